@@ -1,0 +1,77 @@
+"""What a stack model is, without PyTorch: its settings and its table of blocks."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+CELL = 32  # input pixels to a cell of the output map
+STACKS = 5  # stacks to a prediction
+STEM_WIDTH = 32
+FEATURE_WIDTH = 192
+HEAD_WIDTH = 512
+NORM_EPS = 1e-3
+
+DFL_CLASSES = ("challenge", "play", "throwin")
+DEPTHS = {"b0": (1, 2, 2, 3, 5, 8), "b1": (2, 3, 3, 4, 6, 9)}
+
+Kind = Literal["plain", "fused", "inverted"]
+# EfficientNetV2's stages: kind, stride, expansion, width.
+_STAGES: tuple[tuple[Kind, int, int, int], ...] = (
+    ("plain", 1, 1, 16),
+    ("fused", 2, 4, 32),
+    ("fused", 2, 4, 48),
+    ("inverted", 2, 4, 96),
+    ("inverted", 1, 6, 112),
+    ("inverted", 2, 6, FEATURE_WIDTH),
+)
+
+
+class BlockShape(NamedTuple):
+    kind: Kind
+    inputs: int
+    hidden: int
+    outputs: int
+    stride: int
+
+    @property
+    def residual(self) -> bool:
+        return self.stride == 1 and self.inputs == self.outputs
+
+
+def backbone_shapes(architecture: str) -> list[list[BlockShape]]:
+    """The 2D blocks, stage by stage. The network's last block is left out: it is the 3D one."""
+    stages, inputs = [], STEM_WIDTH
+    for (kind, stride, expansion, width), depth in zip(_STAGES, DEPTHS[architecture], strict=True):
+        first = BlockShape(kind, inputs, inputs * expansion, width, stride)
+        stages.append([first] + [BlockShape(kind, width, width * expansion, width, 1)] * (depth - 1))
+        inputs = width
+    stages[-1].pop()
+    return stages
+
+
+@dataclass(frozen=True)
+class StackConfig:
+    architecture: str = "b0"
+    classes: tuple[str, ...] = DFL_CLASSES
+    width: int = 1024
+    height: int = 1024
+    step: int = 4  # frames between the centres of neighbouring stacks
+    fps: float = 25.0
+    multiscale: bool = True  # trained on crops at many scales, so a small pass and a cropped one both work
+
+    def __post_init__(self) -> None:
+        if self.architecture not in DEPTHS:
+            raise ValueError(f"unknown architecture {self.architecture!r}")
+        names = self.classes
+        if not names or len(set(names)) < len(names) or not all(isinstance(n, str) and n for n in names):
+            raise ValueError("classes must be distinct names")
+        for name, low, high in (("width", CELL, 4096), ("height", CELL, 4096), ("step", 1, 50)):
+            value = getattr(self, name)
+            if not isinstance(value, int) or not low <= value <= high:
+                raise ValueError(f"{name} must be a whole number from {low} to {high}")
+        if not 1 <= self.fps <= 120:
+            raise ValueError("fps must be from 1 to 120")
+
+    @property
+    def offsets(self) -> list[list[int]]:
+        """For each stack of a prediction, its three frames relative to the predicted frame."""
+        return [[k * self.step + d for d in (-1, 0, 1)] for k in range(-(STACKS // 2), STACKS // 2 + 1)]
