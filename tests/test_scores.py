@@ -1,0 +1,77 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pitchspot.errors import FormatError, WeightsError
+from pitchspot.scores import LOST, SCORED, SKIPPED, Scores, blend, load_folder
+
+
+def ramp(rows=101, rate=25.0, stride=1, phase=0, start=0.0, gain=1.0):
+    """Scores that rise by a tenth each second, with rubbish in the rows that are skipped."""
+    state = np.where(np.arange(rows) % stride == phase, SCORED, SKIPPED)
+    curve = np.where(state == SCORED, gain * (start + np.arange(rows) / rate) / 10, np.nan)
+    return Scores("a", ("play",), rate, curve[:, None], state=state, start=start, stride=stride)
+
+
+@given(st.integers(1, 6), st.integers(0, 5), st.sampled_from([25.0, 12.5, 10.0, 2.0]), st.floats(0.1, 0.9))
+def test_members_of_any_stride_and_rate_blend_without_a_sawtooth(stride, phase, rate, weight):
+    members = [ramp(stride=stride, phase=phase % stride), ramp(int(4 * rate) + 1, rate, gain=0.5)]
+    mixed = blend(members, [weight, 1 - weight])
+    expected = mixed.times / 10 * (weight + (1 - weight) / 2)
+    assert mixed.rate == 25
+    np.testing.assert_allclose(mixed.probabilities[6:-6, 0], expected[6:-6], atol=1e-6)
+
+
+def test_skipped_and_lost_spans_are_not_bridged():
+    member = ramp(stride=2)
+    member.state[20:40] = SKIPPED
+    member.state[61] = LOST
+    mixed = blend([member])
+    assert mixed.spans(SKIPPED) == [(19 / 25, 40 / 25)]
+    assert mixed.spans(LOST) == [(61 / 25, 62 / 25)]
+    assert not mixed.probabilities[mixed.state != SCORED].any()
+
+
+def test_where_one_member_is_silent_the_other_keeps_its_level():
+    mixed = blend([ramp(), ramp(rows=26, start=1.0)], [0.2, 0.8])
+    np.testing.assert_allclose(mixed.probabilities[:, 0], mixed.times / 10, atol=1e-6)
+
+
+def test_classes_are_matched_by_name_and_the_strongest_member_gives_the_position():
+    one = Scores("a", ("x", "y"), 25, [[0.9, 0.1]], np.full((1, 2, 2), 0.25))
+    other = Scores("a", ("y", "x"), 25, [[0.7, 0.1]], np.full((1, 2, 2), 0.75))
+    mixed = blend([one, other])
+    np.testing.assert_allclose(mixed.probabilities, [[0.5, 0.4]], atol=1e-6)
+    assert mixed.positions[0, :, 0].tolist() == [0.25, 0.75]
+
+
+def test_mismatched_classes_are_named():
+    with pytest.raises(WeightsError, match="b2 has classes PASS, but b0 has play"):
+        blend([ramp(), Scores("a", ("PASS",), 25, [[0.5]])], names=["b0", "b2"])
+
+
+def test_empty_scores_blend():
+    assert len(blend([ramp(rows=0), ramp(rows=0)])) == 0
+
+
+def test_saved_scores_come_back(tmp_path):
+    saved = ramp(stride=2, start=3.0)
+    saved.video_id = "league/1. Köln"
+    saved.save_in(tmp_path)
+    loaded = load_folder(tmp_path)["league/1. Köln"]
+    assert (loaded.classes, loaded.rate, loaded.start, loaded.stride) == (("play",), 25, 3, 2)
+    np.testing.assert_array_equal(loaded.probabilities, saved.probabilities)
+    np.testing.assert_array_equal(loaded.state, saved.state)
+
+
+def test_pickles_other_versions_and_other_files_are_refused(tmp_path):
+    np.savez(tmp_path / "pickle.npz", header=np.array({}, dtype=object))
+    np.savez(tmp_path / "newer.npz", header=json.dumps({"format_version": 2}))
+    (tmp_path / "text.npz").write_text("hello")
+    causes = {"pickle": "not a file of", "newer": "version 2", "text": "not a file of", "gone": "No such"}
+    for name, cause in causes.items():
+        with pytest.raises(FormatError, match=f"{name}.npz: .*{cause}"):
+            Scores.load(tmp_path / f"{name}.npz")
