@@ -1,0 +1,107 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pitchspot.inference.peaks import find_events, radius_of
+from pitchspot.scores import LOST, SCORED, SKIPPED, Scores
+
+RATE = 25
+
+
+def scores_of(curve, name="play", **options):
+    return Scores("match", (name,), RATE, np.asarray(curve, np.float32)[:, None], **options)
+
+
+def frames_of(scores, **options):
+    return (find_events(scores, **options).table["time"] * RATE).tolist()
+
+
+def bump(centre, height=0.9, width=2.0, length=100):
+    return height * np.exp(-0.5 * ((np.arange(length) - centre) / width) ** 2)
+
+
+@given(st.floats(20, 80), st.floats(1, 6))
+def test_a_peak_is_timed_between_frames(centre, width):
+    assert frames_of(scores_of(bump(centre, width=width))) == pytest.approx([centre], abs=0.1)
+
+
+def test_a_ripple_on_a_flat_top_does_not_move_the_time():
+    curve = np.zeros(60)
+    curve[26:35] = 0.9
+    curve[27] = 0.91
+    assert frames_of(scores_of(curve)) == pytest.approx([30], abs=0.01)
+
+
+@pytest.mark.parametrize("width", [2, 7, 60])
+def test_a_plateau_is_one_event_at_its_middle(width):
+    curve = np.zeros(100)
+    curve[20 : 20 + width] = 1
+    assert frames_of(scores_of(curve)) == pytest.approx([20 + (width - 1) / 2])
+
+
+def test_the_earliest_of_tied_peaks_wins_and_only_a_kept_peak_breaks_a_tie():
+    curve = np.zeros(100)
+    curve[[20, 28, 36]] = 0.5
+    assert frames_of(scores_of(curve)) == pytest.approx([20, 36])
+
+
+def test_events_in_the_first_and_last_frames_are_found():
+    assert frames_of(scores_of(bump(0) + bump(99))) == pytest.approx([0, 99])
+    assert frames_of(scores_of([0.5])) == [0]
+    assert frames_of(scores_of([])) == []
+    assert frames_of(scores_of(np.zeros(9)), min_score=0) == []
+
+
+def test_nothing_comes_from_lost_frames_nor_is_hidden_by_them():
+    state = np.full(100, SCORED)
+    state[40:60] = LOST
+    assert frames_of(scores_of(bump(45, 1.0, 1) + bump(36, 0.5, 1), state=state)) == pytest.approx(
+        [36], abs=0.01
+    )
+
+
+def test_a_model_that_scores_every_second_frame_gives_one_peak_between_them():
+    state = np.where(np.arange(100) % 2, SKIPPED, SCORED)
+    strided = scores_of(bump(41, width=3) * (state == SCORED), state=state, stride=2)
+    assert frames_of(strided, radii=0.04) == pytest.approx([41], abs=0.01)
+
+
+def test_each_class_has_its_own_radius_and_position():
+    curve = bump(30) + bump(45, 0.6)
+    positions = np.linspace(0, 1, 400).reshape(100, 2, 2)
+    scores = Scores("a/b", ("play", "throwin"), RATE, np.stack([curve, curve], 1), positions, start=60)
+    table = find_events(scores).table
+    assert table["event"].tolist() == ["play", "throwin", "play"]
+    assert table["time"].tolist() == pytest.approx([61.2, 61.2, 61.8], abs=1e-3)
+    assert table[["x", "y"]].to_numpy() == pytest.approx(positions[[30, 30, 45], [0, 1, 0]])
+    assert set(table["video_id"]) == {"a/b"}
+    assert len(find_events(scores, radii={"throwin": 0.2})) == 4
+    assert len(find_events(scores, min_score=0.7)) == 2
+
+
+def test_default_radii_ignore_spelling():
+    assert radius_of("THROW IN") == radius_of("Throw-in") == radius_of("throwin") > radius_of("PASS")
+    assert radius_of("Yellow->red card") == 3
+    assert radius_of("my own class") == radius_of("play")
+
+
+@given(st.lists(st.integers(0, 5), max_size=60), st.integers(1, 8))
+def test_peaks_are_the_highest_around_them_and_lie_apart(levels, radius):
+    curve = np.array(levels) / 8
+    positions = np.repeat(np.arange(len(curve)), 2).reshape(-1, 1, 2)
+    table = find_events(scores_of(curve, positions=positions), radii=radius / RATE).table
+    rows = np.sort(table["x"].to_numpy(int))
+    assert (np.diff(rows) > radius).all()
+    assert all(curve[row] == curve[max(row - radius, 0) : row + radius + 1].max() for row in rows)
+    assert max(table["score"], default=0) == max(curve, default=0)
+    assert (table["time"] * RATE).between(0, len(curve) - 1 + 1e-9).all()
+
+
+def test_compiling_needs_no_cache_folder():
+    """Code with no source file has nowhere to be cached, like a read-only install without a home folder."""
+    code = "from pitchspot.compiled import compiled; print(compiled(lambda n: n + 1)(41))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "42"
