@@ -21,6 +21,7 @@ MAX_BYTES = 2**30
 # Each family's config class and model class, below `pitchspot.models`.
 FAMILIES = {
     "stack": ("stack_config:StackConfig", "stack:StackNet"),
+    "e2e": ("e2e_config:E2EConfig", "e2e:E2ENet"),
 }
 
 WeightsArgument = str | Path | Iterable[str | Path] | None

@@ -1,0 +1,154 @@
+"""The ensemble file: which weights files to run, and how much each member counts in the blend.
+
+A file of the same form beside saved scores says which weights made them.
+"""
+
+import hashlib
+import json
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pitchspot.errors import WeightsError
+from pitchspot.files import write_text
+from pitchspot.scores import Scores
+
+FORMAT = "pitchspot-ensemble"
+FORMAT_VERSION = 1
+SUFFIX = ".json"
+ORIGIN_SUFFIX = ".weights.json"
+MAX_BYTES = 1 << 20
+MAX_MEMBERS = 100
+
+
+@dataclass(frozen=True)
+class EnsembleMember:
+    """Weights files that are given to `--weights` together, as the shipped pair is."""
+
+    name: str
+    weight: float
+    files: tuple[Path, ...]
+    digests: tuple[str, ...]  # each file's SHA-256
+
+    @classmethod
+    def of(cls, files: Iterable[Path], weight: float = 1.0) -> "EnsembleMember":
+        paths = tuple(files)
+        return cls("+".join(path.stem for path in paths), weight, paths, tuple(map(_digest, paths)))
+
+    def check(self, source: str | Path) -> None:
+        """Raise unless the member's files are still the ones that made its scores."""
+        where = f"{source}: the member {self.name}"
+        if not self.files:
+            raise WeightsError(f"{where} cannot run: its saved scores did not say which weights made them")
+        for path, digest in zip(self.files, self.digests, strict=True):
+            if not path.is_file():
+                raise WeightsError(f"{where} is missing: no such weights file as {path}")
+            if _digest(path) != digest:
+                raise WeightsError(f"{where} has changed: {path} is not the file that made its scores")
+
+
+@dataclass(frozen=True)
+class Ensemble:
+    """On disk, paths are relative to the file, so it can move together with its members."""
+
+    members: tuple[EnsembleMember, ...]
+    radii: Mapping[str, float] = field(default_factory=dict)  # seconds, for classes that leave the default
+
+    @classmethod
+    def of(cls, files: Iterable[Path]) -> "Ensemble":
+        """What plain `--weights` options amount to."""
+        return cls((EnsembleMember.of(files),))
+
+    def save(self, path: str | Path) -> None:
+        folder = Path(path).resolve().parent
+        members = [
+            {
+                "name": member.name,
+                "weight": member.weight,
+                "files": [
+                    {"path": _relative(file, folder), "sha256": digest}
+                    for file, digest in zip(member.files, member.digests, strict=True)
+                ],
+            }
+            for member in self.members
+        ]
+        record = {"format": FORMAT, "version": FORMAT_VERSION, "members": members, "radii": dict(self.radii)}
+        write_text(path, json.dumps(record, indent=2) + "\n")
+
+    @classmethod
+    def load(cls, path: str | Path, check: bool = True) -> "Ensemble":
+        """With `check`, every member's weights must be in place and unchanged."""
+        path = Path(path)
+        if not path.is_file():
+            raise WeightsError(f"{path}: no such ensemble file")
+        try:
+            if path.stat().st_size > MAX_BYTES:
+                raise WeightsError(f"{path}: too large for an ensemble file (over {MAX_BYTES >> 20} MiB)")
+            ensemble = _parse(json.loads(path.read_bytes()), path)
+        except OSError as error:
+            raise WeightsError(f"{path}: {error.strerror or error}") from error
+        except KeyError as error:
+            raise WeightsError(f"{path}: the ensemble file lacks the key {error}") from error
+        except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+            raise WeightsError(f"{path}: not a valid ensemble file: {error}") from error
+        if check:
+            for member in ensemble.members:
+                member.check(path)
+        return ensemble
+
+
+def is_ensemble_file(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == SUFFIX
+
+
+def save_scores(scores: Scores, folder: str | Path, origin: Ensemble) -> None:
+    """Save a video's scores in `folder`, with a note of the weights that made them."""
+    scores.save_in(folder)
+    origin.save(origin_path(folder, scores.video_id))
+
+
+def origin_path(folder: str | Path, video_id: str) -> Path:
+    return Path(folder) / f"{video_id}{ORIGIN_SUFFIX}"
+
+
+def _parse(record: Any, path: Path) -> Ensemble:
+    if not isinstance(record, dict) or record.get("format") != FORMAT:
+        raise WeightsError(f"{path}: not an ensemble file; `pitchspot ensemble` writes them")
+    if (version := record["version"]) != FORMAT_VERSION:
+        raise WeightsError(f"{path}: ensemble format {version!r}; this pitchspot reads {FORMAT_VERSION}")
+    if not 1 <= len(record["members"]) <= MAX_MEMBERS:
+        raise ValueError(f"it must have from 1 to {MAX_MEMBERS} members")
+    folder = path.resolve().parent
+    members = tuple(
+        EnsembleMember(
+            str(member["name"]),
+            _positive(member["weight"], f"the weight of {member['name']}"),
+            tuple((folder / file["path"]).resolve() for file in member["files"]),
+            tuple(file["sha256"] for file in member["files"]),
+        )
+        for member in record["members"]
+    )
+    radii = {name: _positive(s, f"the radius of {name}") for name, s in record.get("radii", {}).items()}
+    return Ensemble(members, radii)
+
+
+def _positive(value: Any, what: str) -> float:
+    if not isinstance(value, int | float) or not 0 < value < math.inf:
+        raise ValueError(f"{what} must be a number above 0, not {value!r}")
+    return float(value)
+
+
+def _digest(path: Path) -> str:
+    try:
+        with path.open("rb") as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    except OSError as error:
+        raise WeightsError(f"{path}: {error.strerror or error}") from error
+
+
+def _relative(file: Path, folder: Path) -> str:
+    file = file.resolve()
+    return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()

@@ -1,0 +1,51 @@
+"""What an E2E-Spot model is, without PyTorch: its settings and where its clips start."""
+
+from dataclasses import dataclass
+
+BACKBONES = {"regnet-gsm": "regnety_008.pycls_in1k", "b2-gsm": "efficientnet_b2.ra_in1k"}
+OVERHANG = 5  # steps by which a clip may reach past either end of a video; those frames are blank
+
+
+@dataclass(frozen=True)
+class E2EConfig:
+    """The defaults are the paper's, but for `centre_crop`, which hides 44% of the picture's width."""
+
+    architecture: str = "b2-gsm"
+    classes: tuple[str, ...] = ("PASS", "DRIVE")
+    width: int = 398
+    height: int = 224
+    steps: int = 100  # frames in a clip
+    stride: int = 1  # a clip takes every `stride`-th frame
+    overlap: float = 0.5  # the share of its steps that a clip has in common with the next, at inference
+    centre_crop: bool = False  # at inference, see only the square in the middle
+    fps: float = 25.0
+
+    def __post_init__(self) -> None:
+        if self.architecture not in BACKBONES:
+            raise ValueError(f"unknown architecture {self.architecture!r}")
+        names = self.classes
+        if not names or len(set(names)) < len(names) or not all(isinstance(n, str) and n for n in names):
+            raise ValueError("classes must be distinct names")
+        for name, low, high in (
+            ("width", 32, 1920),
+            ("height", 32, 1920),
+            ("steps", 4, 500),
+            ("stride", 1, 25),
+        ):
+            value = getattr(self, name)
+            if not isinstance(value, int) or not low <= value <= high:
+                raise ValueError(f"{name} must be a whole number from {low} to {high}")
+        if not 0 <= self.overlap < 1:
+            raise ValueError("overlap must be at least 0 and below 1")
+        if not 1 <= self.fps <= 120:
+            raise ValueError("fps must be from 1 to 120")
+
+    @property
+    def hop(self) -> int:
+        """Steps from the start of one clip to the start of the next, at inference."""
+        return max(1, round(self.steps * (1 - self.overlap)))
+
+    @property
+    def overhang(self) -> int:
+        """`OVERHANG`, but never so much that a short clip is mostly blank."""
+        return min(OVERHANG, self.steps // 4)
