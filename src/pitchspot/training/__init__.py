@@ -1,0 +1,1 @@
+"""Samples, augmentation and one training loop for every model."""

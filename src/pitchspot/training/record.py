@@ -1,0 +1,122 @@
+"""What a run leaves in its folder for each model: settings, log, plot and the state to resume from."""
+
+import json
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor, nn
+
+from pitchspot.errors import UsageError, WeightsError
+from pitchspot.files import atomic, write_text
+
+FORMAT = "pitchspot-run-1"
+
+
+@dataclass
+class Progress:
+    """How far a run has come, over all the commands that worked on it."""
+
+    step: int = 0
+    spent_s: float = 0.0
+    lead_in_s: float = 0.0  # spent before the first step
+    validation_s: float = 0.0  # what the last validation took
+    swa_updates: int = 0
+    scaler: dict[str, Any] = field(default_factory=dict)
+    log: list[dict[str, float]] = field(default_factory=list)
+
+
+class Record:
+    """The files `NAME.*` in a run's folder."""
+
+    def __init__(self, run: Path, name: str, identity: dict[str, Any]) -> None:
+        self.name = name
+        self.identity = json.loads(json.dumps(identity, default=str))
+        self.weights = run / f"{name}.safetensors"
+        self.state = run / f"{name}.resume"
+        self.settings = run / f"{name}.settings.json"
+        self.log = run / f"{name}.log.csv"
+        self.plot = run / f"{name}.png"
+
+    def restore(self, modules: dict[str, nn.Module], optimiser: torch.optim.Optimizer) -> Progress:
+        """Load the saved state, if there is one, into `modules` and `optimiser`."""
+        if not self.state.exists():
+            if self.weights.exists():
+                raise UsageError(f"{self.weights}: training would overwrite these weights; choose another -o")
+            return Progress()
+        try:
+            with safe_open(self.state, "pt") as file:
+                header = file.metadata() or {}
+                if header.get("format") != FORMAT:
+                    raise ValueError(f"its format is not {FORMAT}")
+                self._check_identity(json.loads(header["identity"]))
+                groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+                for key in file.keys():  # noqa: SIM118 (not a dict)
+                    group, name = key.split("/", 1)
+                    groups[group][name] = file.get_tensor(key)
+            for group, module in modules.items():
+                module.load_state_dict(groups[group])
+            for index, parameter in enumerate(_parameters(optimiser)):
+                for name, value in groups[str(index)].items():
+                    # A fused optimiser needs its moments laid out in memory as the parameter is.
+                    like = torch.empty_like(parameter) if name != "step" else value.to(parameter.device)
+                    optimiser.state[parameter][name] = like.copy_(value)
+            return Progress(**json.loads(header["progress"]))
+        except (SafetensorError, OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+            cause = str(error).splitlines()[0]
+            raise WeightsError(f"{self.state}: cannot resume: {cause}") from error
+
+    def _check_identity(self, saved: dict[str, Any]) -> None:
+        for key, value in self.identity.items():
+            if saved.get(key) != value:
+                raise UsageError(
+                    f"{self.state.parent}: this run was started with {key} {saved.get(key)}, not {value}; "
+                    "repeat its command, or choose another -o"
+                )
+
+    def store(
+        self, modules: dict[str, nn.Module], optimiser: torch.optim.Optimizer, progress: Progress
+    ) -> None:
+        groups = {group: module.state_dict() for group, module in modules.items()}
+        groups |= {str(i): optimiser.state.get(p, {}) for i, p in enumerate(_parameters(optimiser))}
+        tensors = {
+            f"{group}/{name}": value.detach().cpu().contiguous()
+            for group, values in groups.items()
+            for name, value in values.items()
+        }
+        header = {
+            "format": FORMAT,
+            "identity": json.dumps(self.identity),
+            "progress": json.dumps(asdict(progress)),
+        }
+        with atomic(self.state) as scratch:
+            save_file(tensors, scratch, header)
+        columns = list(dict.fromkeys(key for row in progress.log for key in row))
+        rows = [[f"{row[key]:.7g}" if key in row else "" for key in columns] for row in progress.log]
+        write_text(self.log, "".join(",".join(row) + "\n" for row in [columns, *rows]))
+
+    def write_settings(self, settings: dict[str, Any]) -> None:
+        everything = {"format": FORMAT, **self.identity, **settings}
+        write_text(self.settings, json.dumps(everything, indent=2, default=str) + "\n")
+
+    def draw(self, log: list[dict[str, float]]) -> None:
+        from matplotlib.figure import Figure
+
+        figure = Figure(figsize=(8, 4.5), layout="constrained")
+        losses = figure.add_subplot(title=self.name, xlabel="step", ylabel="loss", yscale="log")
+        losses.plot([row["step"] for row in log], [row["loss"] for row in log], ".-")
+        if scored := [row for row in log if "validation" in row]:
+            scores = losses.twinx()
+            scores.plot([row["step"] for row in scored], [row["validation"] for row in scored], "o-C1")
+            scores.set_ylabel("validation score", color="C1")
+            scores.set_ylim(0, 1)
+        with atomic(self.plot) as scratch:
+            figure.savefig(scratch)
+
+
+def _parameters(optimiser: torch.optim.Optimizer) -> list[Tensor]:
+    return [parameter for group in optimiser.param_groups for parameter in group["params"]]
