@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.errors import FormatError, WeightsError
-from pitchspot.scores import LOST, SCORED, SKIPPED, Scores, blend, load_folder
+from pitchspot.scores import LOST, SCORED, SKIPPED, Scores, blend, join, load_folder
 
 
 def ramp(rows=101, rate=25.0, stride=1, phase=0, start=0.0, gain=1.0):
@@ -51,6 +51,13 @@ def test_classes_are_matched_by_name_and_the_strongest_member_gives_the_position
 def test_mismatched_classes_are_named():
     with pytest.raises(WeightsError, match="b2 has classes PASS, but b0 has play"):
         blend([ramp(), Scores("a", ("PASS",), 25, [[0.5]])], names=["b0", "b2"])
+
+
+def test_segments_join_with_the_time_between_them_skipped():
+    whole = join([ramp(rows=25, start=3.0), ramp(rows=25, start=1.0)])
+    scored = whole.state == SCORED
+    assert whole.spans(SKIPPED) == [(2.0, 3.0)]
+    np.testing.assert_allclose(whole.probabilities[scored, 0], whole.times[scored] / 10, atol=1e-6)
 
 
 def test_empty_scores_blend():

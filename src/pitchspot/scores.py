@@ -127,6 +127,27 @@ def load_folder(folder: str | Path) -> dict[str, Scores]:
     return found
 
 
+def join(parts: Sequence[Scores]) -> Scores:
+    """Segments of one video, on one grid, as one Scores. Time between them is skipped."""
+    first = min(parts, key=lambda part: part.start)
+    offsets = [round((part.start - first.start) * first.rate) for part in parts]
+    if any((part.rate, part.classes) != (first.rate, first.classes) for part in parts):
+        raise ValueError("segments differ in rate or classes")
+    length = max(offset + len(part) for offset, part in zip(offsets, parts, strict=True))
+    probabilities = np.zeros((length, len(first.classes)), np.float32)
+    positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
+    state = np.full(length, SKIPPED, np.uint8)
+    for offset, part in zip(offsets, parts, strict=True):
+        rows = np.flatnonzero(part.state != SKIPPED)
+        probabilities[offset + rows], positions[offset + rows] = (
+            part.probabilities[rows],
+            part.positions[rows],
+        )
+        state[offset + rows] = part.state[rows]
+    stride = max(part.stride for part in parts)
+    return replace(first, probabilities=probabilities, positions=positions, state=state, stride=stride)
+
+
 def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
     """The same curves on another grid, interpolated across the stride and nothing wider."""
     at = (start - scores.start + np.arange(length) / rate) * scores.rate

@@ -1,0 +1,171 @@
+"""Opening a local video file safely, and what its header and first picture say."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+from pitchspot.errors import VideoError
+
+MAX_PIXELS = 8192 * 4608
+MAX_SECONDS = 12 * 3600
+
+# FFmpeg's names. Playlists, image sequences and text art are absent on purpose.
+BARE_FORMATS = ("h264", "hevc", "mpegvideo", "m4v")  # no timestamps
+STREAM_FORMATS = ("mpegts", "mpeg", *BARE_FORMATS)  # no index and no stated length
+_FORMATS = ("mov", "matroska", "avi", "mxf", "flv", "asf", "ogg", "dv", "yuv4mpegpipe", *STREAM_FORMATS)
+
+_PACKETS_TO_FIRST_PICTURE = 2000
+_READ_ERRORS_IN_A_ROW = 100
+
+
+@contextmanager
+def open_video(path: str | Path, hwaccel: bool = False) -> Iterator[tuple[Any, Any]]:
+    """Yield a local file's PyAV container and its main video stream, or raise VideoError."""
+    import av
+    from av.codec.hwaccel import HWAccel
+
+    _check_file(path)
+    limit = {"max_pixels": str(MAX_PIXELS)}
+    try:
+        container = av.open(
+            os.path.abspath(path),
+            metadata_errors="replace",
+            options=limit,
+            container_options={"protocol_whitelist": "file", "format_whitelist": ",".join(_FORMATS)},
+            hwaccel=HWAccel("cuda", allow_software_fallback=True) if hwaccel else None,
+        )
+    except OSError as error:
+        raise VideoError(f"{path}: {error.strerror}") from error
+    except av.FFmpegError as error:
+        raise VideoError(f"{path}: {_why_unreadable(path)}") from error
+    with container:
+        stream = container.streams.best("video")
+        if not isinstance(stream, av.VideoStream) or stream.disposition & av.stream.Disposition.attached_pic:
+            raise VideoError(f"{path}: has no video stream")
+        if stream.codec_context is None:
+            raise VideoError(f"{path}: its video codec is not supported")
+        if stream.width * stream.height > MAX_PIXELS:
+            raise VideoError(f"{path}: {stream.width}x{stream.height} is above the limit of 8192x4608 pixels")
+        stream.codec_context.options = limit
+        yield container, stream
+
+
+def _check_file(path: str | Path) -> None:
+    if os.path.isdir(path):
+        raise VideoError(f"{path}: is a folder with no video in it")
+    if not os.path.exists(path):
+        hint = "; only local files are read" if ":/" in str(path)[2:] else ""
+        raise VideoError(f"{path}: no such file{hint}")
+    if not os.path.isfile(path):
+        raise VideoError(f"{path}: is not a regular file")
+    if not os.path.getsize(path):
+        raise VideoError(f"{path}: is empty")
+
+
+def _why_unreadable(path: str | Path) -> str:
+    with open(path, "rb") as file:
+        if file.read(8)[4:] == b"ftyp":
+            return "its index is missing or damaged; the recording or download may not have finished"
+    return "is not a video file"
+
+
+def packets(container: Any, *streams: Any) -> Iterator[Any]:
+    """The packets that hold data, carrying on past the parts of a file that cannot be parsed."""
+    import av
+
+    errors = 0
+    while errors < _READ_ERRORS_IN_A_ROW:
+        try:
+            for packet in container.demux(*streams):
+                if packet.size:
+                    errors = 0
+                    yield packet
+            return
+        except av.FFmpegError:
+            errors += 1
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    stamp: tuple[str, int, int]  # tells one state of one file from any other
+    format: str
+    codec: str
+    width: int  # as displayed: upright, in square pixels
+    height: int
+    turns: int  # quarter turns anticlockwise that set a stored picture upright
+    fps: float
+    stated_seconds: float | None
+    has_audio: bool
+    interlaced: bool
+    reorders: bool  # pictures may be stored in another order than they are shown
+    first_pts: int | None
+
+
+def read_header(path: str | Path) -> Header:
+    _check_file(path)
+    status = os.stat(path)
+    return _read_header(Path(path), (os.path.abspath(path), status.st_size, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=1024)
+def _read_header(path: Path, stamp: tuple[str, int, int]) -> Header:
+    with open_video(path) as (container, stream):
+        first = _first_picture(container, stream)
+        if first is None:
+            raise VideoError(f"{path}: no picture can be decoded; it is damaged, or above 8192x4608 pixels")
+        pixel_aspect = float(stream.sample_aspect_ratio or 1)
+        width = max(round(first.width * (pixel_aspect if 0.2 <= pixel_aspect <= 5 else 1)), 1)
+        turns = round(first.rotation / 90) % 4
+        seconds = _stated_seconds(container, stream)
+        check_length(path, seconds or 0)
+        return Header(
+            path=path,
+            stamp=stamp,
+            format=container.format.name.split(",")[0],
+            codec=stream.codec_context.codec.canonical_name,
+            width=first.height if turns % 2 else width,
+            height=width if turns % 2 else first.height,
+            turns=turns,
+            fps=float(stream.guessed_rate or stream.average_rate or 25),
+            stated_seconds=seconds,
+            has_audio=bool(container.streams.audio),
+            interlaced=bool(first.interlaced_frame),
+            reorders=bool(stream.codec_context.has_b_frames),
+            first_pts=first.pts,
+        )
+
+
+def check_length(path: Path, seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise VideoError(
+            f"{path}: is longer than the limit of {MAX_SECONDS // 3600} hours; cut it into parts"
+        )
+
+
+def _first_picture(container: Any, stream: Any) -> Any:
+    import av
+
+    for packet in islice(packets(container, stream), _PACKETS_TO_FIRST_PICTURE):
+        with suppress(av.FFmpegError):
+            for picture in stream.decode(packet):
+                return picture
+    with suppress(av.FFmpegError):
+        for picture in stream.decode(None):
+            return picture
+    return None
+
+
+def _stated_seconds(container: Any, stream: Any) -> float | None:
+    if container.format.name in STREAM_FORMATS:
+        return None
+    if stream.duration:
+        return float(stream.duration * stream.time_base)
+    # Matroska's length runs from zero on its clock, which may be long before the first frame.
+    seconds = (container.duration or 0) / 1e6 - float((stream.start_time or 0) * stream.time_base)
+    return seconds if container.duration and seconds > 0 else None

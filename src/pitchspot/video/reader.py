@@ -1,0 +1,133 @@
+"""The one video reader: upright frames on a regular grid, timed by timestamps."""
+
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pitchspot.video.container import read_header
+from pitchspot.video.decoder import Decoder
+from pitchspot.video.frame import Frame, Source
+from pitchspot.video.scaling import Box, Size
+from pitchspot.video.timeline import read_timeline
+
+
+@dataclass(frozen=True)
+class VideoInfo:
+    path: Path
+    width: int  # as displayed: upright, in square pixels
+    height: int
+    fps: float
+    duration: float  # seconds; from the header it is an estimate, and VideoReader.duration is exact
+    codec: str
+    format: str
+    has_audio: bool
+
+    @property
+    def aspect(self) -> float:
+        return self.width / self.height
+
+
+def probe(path: str | Path) -> VideoInfo:
+    """Describe a video, or raise VideoError. It reads past one frame only if no length is stated."""
+    header = read_header(path)
+    seconds = header.stated_seconds or read_timeline(header).seconds
+    return VideoInfo(
+        header.path,
+        header.width,
+        header.height,
+        header.fps,
+        seconds,
+        header.codec,
+        header.format,
+        header.has_audio,
+    )
+
+
+class VideoReader:
+    """Frame `i` is the picture shown nearest to `i / fps` seconds after the first one.
+
+    Iterating gives uint8 arrays of `size` (width, height; as displayed by default), grey or RGB, for the
+    frames with `start <= time < end`. `frames` gives them unconverted, and `read` gives any by index.
+    With `fps=None` the frames are the file's own, at their own times. `threads=0` uses every core, and
+    `hwaccel` tries NVDEC first. No file is held open between reads, so workers can share a reader.
+    """
+
+    def __init__(
+        self,
+        path: str | Path,
+        size: Size | None = None,
+        fps: float | None = 25.0,
+        colour: bool = False,
+        start: float | None = None,
+        end: float | None = None,
+        threads: int = 0,
+        hwaccel: bool = False,
+    ) -> None:
+        self._header = read_header(path)
+        self._timeline = timeline = read_timeline(self._header)
+        self._broken = np.zeros(len(timeline.times), bool)
+        self._threads, self._hwaccel = threads, hwaccel
+        self.path, self.info, self.fps, self.colour = Path(path), probe(path), fps, colour
+        self.size = size or (self.info.width, self.info.height)
+        self.duration = timeline.seconds
+        self.origin = timeline.origin  # the first picture's time on the file's own clock
+        # `times` holds the time of every frame of the video; `indices` are those between start and end.
+        if fps is None:
+            self.times, self._packets = timeline.times[timeline.shown], timeline.shown
+        else:
+            self.times = np.arange(timeline.grid_length(fps), dtype=np.float64) / fps
+            self._packets = timeline.nearest(self.times)
+        self._span = (start or 0.0, np.inf if end is None else end)
+        self.indices = range(*np.searchsorted(self.times, np.array(self._span) - 1e-6).tolist())
+
+    def __len__(self) -> int:
+        return len(self.indices)
+
+    def __iter__(self) -> Iterator[NDArray[np.uint8]]:
+        with closing(self.frames()) as frames:
+            for frame in frames:
+                yield frame.picture(self.size, self.colour)
+
+    def frames(self, indices: Iterable[int] | None = None) -> Generator[Frame, None, None]:
+        """The frames at ascending `indices`, by default `self.indices`. Only what they need is decoded."""
+        chosen = np.fromiter(self.indices if indices is None else indices, np.intp)
+        if len(chosen) and (chosen[0] < 0 or chosen[-1] >= len(self.times) or (np.diff(chosen) < 0).any()):
+            raise IndexError(f"frame indices must ascend from 0 to {len(self.times) - 1}")
+        packets = self._packets[chosen]
+        fresh = (packets >= 0) & (np.diff(packets, prepend=-1) != 0)
+        decoder = Decoder(self._header, self._timeline, self._broken, self._threads, self._hwaccel)
+        source, lost = None, True
+        with closing(decoder.pictures(packets[fresh])) as pictures:  # type: ignore[type-var]
+            for index, packet, is_fresh in zip(
+                chosen.tolist(), packets.tolist(), fresh.tolist(), strict=True
+            ):
+                if is_fresh:
+                    lost = (raw := next(pictures)) is None
+                    source = source if lost else Source(raw)
+                yield Frame(index, float(self.times[index]), lost or packet < 0, source, self._header)
+
+    def read(self, indices: Iterable[int], box: Box | None = None) -> NDArray[np.uint8]:
+        """(N, H, W[, 3]): frames in any order, or `box` of each. Indices stop at the ends."""
+        chosen = np.clip(np.fromiter(indices, np.intp), 0, len(self.times) - 1)
+        distinct, places = np.unique(chosen, return_inverse=True)
+        width, height = (box or self.size)[-2:]
+        pictures = np.empty((len(chosen), height, width, *([3] if self.colour else [])), np.uint8)
+        for place, frame in enumerate(self.frames(distinct)):
+            pictures[places == place] = frame.picture(self.size, self.colour, box)
+        return pictures
+
+    @property
+    def lost(self) -> list[tuple[float, float]]:
+        """[start, end) in seconds of the damage met so far, between `start` and `end`.
+
+        The last span of a file that was cut short lies beyond its last frame.
+        """
+        missing = self._timeline.missing
+        times = np.append(self.times, [self.duration, self.duration + missing])
+        lost = np.append((self._packets < 0) | self._broken[self._packets], missing > 0)
+        edges = np.flatnonzero(np.diff(lost, prepend=False, append=False))
+        return [(a, b) for a, b in np.clip(times[edges], *self._span).reshape(-1, 2).tolist() if a < b]

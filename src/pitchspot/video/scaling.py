@@ -1,0 +1,70 @@
+"""The one way that a picture is brought to a model's size, in training and in inference."""
+
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+Size = tuple[int, int]  # width, height
+Box = tuple[int, int, int, int]  # left, top, width, height
+
+_WIDESCREEN = 16 / 9
+_MARGIN = 2  # source pixels around a crop that the filters reach
+
+
+def fit_size(size: Size, aspect: float, multiple: int = 32) -> Size:
+    """The input size for a picture of `aspect` (width / height), for a model that takes 16:9 at `size`.
+
+    It has about as many pixels, and squeezes players and the ball just as 16:9 is squeezed.
+    """
+    stretch = math.sqrt(aspect / _WIDESCREEN)
+    if abs(stretch - 1) < 0.02:
+        return size
+    stretch = min(max(stretch, 0.25), 4)
+    width, height = (
+        max(round(side / multiple), 1) * multiple for side in (size[0] * stretch, size[1] / stretch)
+    )
+    return width, height
+
+
+def scale(picture: NDArray[Any], size: Size, box: Box | None = None) -> NDArray[np.uint8]:
+    """A new picture of `size`, anti-aliased; or only `box` of it, at the cost of that part alone.
+
+    Where the box overhangs the picture, the edge is repeated.
+    """
+    while picture.shape[1] >= 2 * size[0] or picture.shape[0] >= 2 * size[1]:
+        # Bilinear sampling at half size is the mean of each pair, and far quicker than INTER_AREA at large.
+        height, width = picture.shape[:2]
+        halved = (
+            width // 2 if width >= 2 * size[0] else width,
+            height // 2 if height >= 2 * size[1] else height,
+        )
+        picture = cv2.resize(picture, halved)
+    across, down = picture.shape[1] / size[0], picture.shape[0] / size[1]
+    if box is None:
+        return np.asarray(cv2.resize(_soften(picture, across, down), size))
+
+    left, top, width, height = box
+    x, y = (left + 0.5) * across - 0.5, (top + 0.5) * down - 0.5
+    columns, rows = _reach(x, width * across, picture.shape[1]), _reach(y, height * down, picture.shape[0])
+    to_source = np.array([[across, 0, x - columns.start], [0, down, y - rows.start]])
+    part = _soften(picture[rows, columns], across, down)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(part, to_source, (width, height), None, flags, cv2.BORDER_REPLICATE))
+
+
+def _reach(start: float, length: float, limit: int) -> slice:
+    first = min(max(math.floor(start) - _MARGIN, 0), limit - 1)
+    return slice(first, max(math.ceil(start + length) + _MARGIN, first + 1))
+
+
+def _soften(picture: NDArray[Any], across: float, down: float) -> NDArray[Any]:
+    """Blur with three taps, so that shrinking by up to 2 does not make thin lines flicker."""
+    taps, sigmas = [1, 1], [0.0, 0.0]
+    for axis, ratio in enumerate((across, down)):
+        if ratio > 1.1:
+            outer = (ratio - 1) / 4
+            taps[axis], sigmas[axis] = 3, math.sqrt(0.5 / math.log((1 - 2 * outer) / outer))
+    return picture if taps == [1, 1] else cv2.GaussianBlur(picture, taps, sigmas[0], sigmaY=sigmas[1])

@@ -1,0 +1,143 @@
+"""When every picture of a file is shown, found from its packets without decoding them.
+
+Whole reads, segments and random access all take their frames from this one table, so they agree.
+"""
+
+from array import array
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pitchspot.errors import VideoError
+from pitchspot.video.container import (
+    BARE_FORMATS,
+    MAX_SECONDS,
+    STREAM_FORMATS,
+    Header,
+    check_length,
+    open_video,
+    packets,
+)
+
+MAX_PACKETS = MAX_SECONDS * 120
+LONGEST_HOLD_S = 1.0  # a longer wait for the next picture is a lost span, not a variable frame rate
+_CLOCK_JUMP_S = 10.0  # in a transport stream a longer step is a new clock, as it is to FFmpeg
+_LENGTH_SLACK_S = 0.25
+
+
+@dataclass(frozen=True)
+class Keyframe:
+    offset: int | None  # in bytes
+    size: int
+    timestamp: int
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Packets are numbered in the order they are stored."""
+
+    times: NDArray[np.float64]  # of each packet, in seconds from the first picture
+    shown: NDArray[np.intp]  # the packets that are displayed, in order of time
+    entry: NDArray[np.intp]  # for each packet, the keyframe that decoding must start from
+    keyframes: dict[int, Keyframe]
+    stored_order: bool  # times follow the packets' order, so they may not belong to their own pictures
+    step: float  # the usual time between pictures
+    origin: float  # the first picture's time on the file's own clock
+    missing: float  # seconds that the header promises beyond the last packet
+
+    @property
+    def seconds(self) -> float:
+        return float(self.times[self.shown[-1]]) + self.step
+
+    def grid_length(self, fps: float) -> int:
+        return max(int(np.ceil(self.seconds * fps - 0.25)), 1)
+
+    def nearest(self, times: NDArray[np.float64]) -> NDArray[np.intp]:
+        """The packet shown nearest to each time, the earlier of two; -1 in a gap."""
+        shown = self.times[self.shown]
+        after = np.minimum(np.searchsorted(shown, times), len(shown) - 1)
+        before = np.maximum(after - 1, 0)
+        chosen = np.where(shown[after] - times < times - shown[before] - 1e-6, after, before)
+        in_gap = shown[after] - shown[before] > max(LONGEST_HOLD_S, 3 * self.step)
+        in_gap &= np.abs(shown[chosen] - times) > 0.75 * self.step
+        return np.where(in_gap, -1, self.shown[chosen])
+
+
+@lru_cache(maxsize=64)
+def read_timeline(header: Header) -> Timeline:
+    stamps, hidden, keyframes = array("d"), array("b"), {}
+    with open_video(header.path) as (container, stream):
+        tick, ends = float(stream.time_base), {}
+        for packet in packets(container):
+            pts, dts, index = packet.pts, packet.dts, packet.stream_index
+            if (stamp := dts if pts is None else pts) is not None:
+                ends[index] = max(ends.get(index, stamp), stamp + (packet.duration or 0))
+            if index != stream.index:
+                continue
+            if packet.is_keyframe:
+                keyframes[len(hidden)] = Keyframe(packet.pos, packet.size, stamp or 0)
+            stamps.extend((np.nan if pts is None else pts, np.nan if dts is None else dts))
+            hidden.append(packet.is_discard)
+            if len(hidden) > MAX_PACKETS:
+                raise VideoError(f"{header.path}: has more than the limit of {MAX_PACKETS:,} frames")
+        missing = _missing_seconds(header, container, stream, ends)
+
+    times, step = _packet_times(header, *(np.array(stamps).reshape(-1, 2).T * tick))
+    stored_order = bool((np.diff(times) >= 0).all())
+    keyframes = keyframes or {0: Keyframe(None, 0, 0)}
+    keys, numbers = np.array(list(keyframes)), np.arange(len(times))
+    # A picture stored after a keyframe but shown before it leans on the keyframe before that.
+    latest = np.maximum(np.searchsorted(keys, numbers, side="right") - 1, 0)
+    entry = keys[np.maximum(latest - (times < times[keys[latest]]), 0)]
+
+    # A recording that begins between keyframes begins with packets that give no picture.
+    begins = times[keys[0]]
+    if header.first_pts is not None and not stored_order:
+        begins = min(begins, header.first_pts * tick)
+    shown = np.flatnonzero((np.array(hidden) == 0) & (numbers >= keys[0]) & (times >= begins))
+    if not len(shown):
+        raise VideoError(f"{header.path}: has no picture to show")
+    shown = shown[np.argsort(times[shown], kind="stable")]
+    origin = float(times[shown[0]])
+    timeline = Timeline(times - origin, shown, entry, keyframes, stored_order, step, origin, missing)
+    check_length(header.path, timeline.seconds)
+    return timeline
+
+
+def _packet_times(header: Header, pts: NDArray[Any], dts: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
+    """Each packet's time on one unbroken clock, and the usual step."""
+    numbers, dated = np.arange(len(pts)), ~np.isnan(dts)
+    if header.format in BARE_FORMATS or (np.isnan(pts).any() and not dated.any()):
+        return numbers / header.fps, 1 / header.fps
+    dts = np.interp(numbers, numbers[dated], dts[dated]) if dated.any() else pts
+    times = dts.copy() if header.format == "avi" or np.isnan(pts).any() else pts
+
+    gaps = np.diff(np.unique(times))
+    step = float(np.median(gaps)) if len(gaps) else 1 / header.fps
+    if header.format in STREAM_FORMATS:
+        jumps = np.flatnonzero((np.diff(dts) < -step) | (np.diff(dts) > _CLOCK_JUMP_S)) + 1
+        for before, part in pairwise(np.split(times, jumps)):
+            part += before.max() + step - part.min()
+    # A muxer that was given no presentation times squeezes the first few against zero.
+    squeezed = int(np.argmax(np.abs(np.diff(times, append=np.inf)) > step / 10))
+    times[:squeezed] = times[squeezed] - step * np.arange(squeezed, 0, -1)
+    return times, step
+
+
+def _missing_seconds(header: Header, container: Any, stream: Any, ends: dict[int, int]) -> float:
+    """How far the file falls short of its stated length. `ends` is the last timestamp of each stream."""
+    if header.stated_seconds is None or stream.index not in ends:
+        return 0.0
+    if header.format == "avi":
+        missing = float((stream.frames - ends[stream.index]) * stream.time_base)
+    elif header.format in ("mov", "mxf"):
+        reached = (ends[stream.index] - (stream.start_time or 0)) * stream.time_base
+        missing = header.stated_seconds - float(reached)
+    else:  # the length is that of the longest stream, which may be the sound
+        reached = max(end * container.streams[index].time_base for index, end in ends.items())
+        missing = (container.duration or 0) / 1e6 - float(reached)
+    return missing if missing > _LENGTH_SLACK_S else 0.0
