@@ -1,0 +1,78 @@
+"""A folder of labelled video, in the DFL's, SoccerNet's or E2E-Spot's layout, as videos and Labels."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from pitchspot.errors import FormatError
+from pitchspot.events import Events, Labels
+from pitchspot.formats.any_format import LABEL_FILES, read_labels
+from pitchspot.formats.games import game_and_half, pair_videos
+from pitchspot.video import find_videos, videos_in
+
+_USUAL_NAMES = ("train.csv", "labels.csv", "train.json")
+_NOT_LABELS = ("sample_submission.csv", "submission.csv")
+
+
+@dataclass(frozen=True)
+class Dataset:
+    videos: dict[str, Path]  # by the video_id that the labels use
+    labels: Labels
+
+
+def read_dataset(data: str | Path, videos: str | Path | None = None) -> Dataset:
+    """`data` is a folder or a file of labels. Videos are looked for below it, or beside the file.
+
+    `videos` names another folder, or one video. A label whose video is missing is refused, by its row.
+    """
+    data = Path(data)
+    source = _find_labels(data) if data.is_dir() else data
+    labels = read_labels(source)
+    if not labels.video_ids:
+        raise FormatError(f"{source}: holds no labels")
+    place = Path(videos) if videos else data if data.is_dir() else data.parent
+    if not videos and source.is_file() and (place / source.stem).is_dir():
+        place /= source.stem  # train.csv labels train/, whatever test/ holds
+    files = _one_a_half(find_videos(place) if videos_in(place) or place.is_file() else {})
+
+    pairs = pair_videos(labels.video_ids, files)
+    for video_id in labels.video_ids:
+        if video_id not in pairs:
+            rows = labels.events.of_video(video_id).table
+            row = rows["source"].iloc[0] if len(rows) and "source" in rows else source
+            raise FormatError(f"{row}: {place} does not hold exactly one video named {video_id}")
+    # The videos' own ids are used from here on, so that they are the ones that `predict` gives.
+    events = Events(labels.events.table.assign(video_id=labels.events.table["video_id"].map(pairs)))
+    intervals = labels.intervals.assign(video_id=labels.intervals["video_id"].map(pairs))
+    labels = Labels(events, intervals, pairs.values())
+    return Dataset({video_id: files[video_id] for video_id in labels.video_ids}, labels)
+
+
+def _find_labels(folder: Path) -> Path:
+    files = {file.name.lower(): file for file in sorted(folder.iterdir()) if not file.name.startswith(".")}
+    for name in _USUAL_NAMES:
+        if name in files:
+            return files[name]
+    wanted = {name.lower() for name in LABEL_FILES}
+    if any(name.lower() in wanted for _, _, names in os.walk(folder) for name in names):
+        return folder
+    tables = [file for name, file in files.items() if name.endswith(".csv") and name not in _NOT_LABELS]
+    if len(tables) > 1:
+        raise FormatError(
+            f"{folder}: holds {', '.join(file.name for file in tables)}; name the one with the labels"
+        )
+    if not tables:
+        raise FormatError(f"{folder}: holds no labels: no CSV file, train.json, {' or '.join(LABEL_FILES)}")
+    return tables[0]
+
+
+def _one_a_half(files: dict[str, Path]) -> dict[str, Path]:
+    """SoccerNet offers each half at two resolutions; keep the larger file. 1_HQ is not cut to kick-off."""
+    best: dict[tuple[str, int], str] = {}
+    for video_id in sorted(files, key=lambda name: (name.endswith("_HQ"), -_size(files[name]))):
+        best.setdefault(game_and_half(video_id), video_id)
+    return {video_id: files[video_id] for video_id in best.values()}
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0

@@ -1,0 +1,110 @@
+"""SoccerNet's tree of games, in a folder or a zip, and the names of their videos."""
+
+import json
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from pitchspot.errors import FormatError
+from pitchspot.files import atomic, write_text
+from pitchspot.formats.text import parse_json, read_json, reading
+
+MAX_ZIP_BYTES = 4 << 30  # of the files that are read, unpacked
+
+_HALF = re.compile(r"([12])(?:_(?:\d+p|HQ|LQ))?", re.IGNORECASE)
+_WHOLE_GAME = re.compile(r"\d{3,4}p")
+
+
+def read_games(path: str | Path, names: Sequence[str]) -> Iterator[tuple[str, str, Any]]:
+    """(game, the file's name for messages, its JSON) for each game of a folder or zip, or for one file.
+
+    A game is its folder's path below the one given, so "" for a file at the top. Where a game has
+    several of `names`, the earliest in the list is read.
+    """
+    path = Path(path)
+    with reading(path):
+        if path.is_dir():
+            files = (file.relative_to(path).as_posix() for file in path.rglob("*"))
+            for game, name in _one_a_game(path, files, names).items():
+                yield game, str(path / name), read_json(path / name)
+        elif path.suffix.lower() == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                chosen = _one_a_game(path, archive.namelist(), names)
+                entries = [archive.getinfo(name) for name in chosen.values()]
+                if sum(entry.file_size for entry in entries) > MAX_ZIP_BYTES:
+                    raise FormatError(f"{path}: unpacks to more than the limit of {MAX_ZIP_BYTES >> 30} GiB")
+                for game, entry in zip(chosen, entries, strict=True):
+                    if entry.flag_bits & 1:
+                        raise FormatError(f"{path}: has a password; unpack it first")
+                    name = f"{path}/{entry.filename}"
+                    with archive.open(entry) as file:
+                        yield game, name, parse_json(file, name)
+        else:
+            yield "", str(path), read_json(path)
+
+
+def _one_a_game(path: Path, files: Iterable[str], names: Sequence[str]) -> dict[str, str]:
+    rank = {name.lower(): index for index, name in enumerate(names)}
+    split = ((*file.replace("\\", "/").rpartition("/")[::2], file) for file in files)
+    chosen: dict[str, str] = {}
+    for game, _, file in sorted((g, rank[n.lower()], file) for g, n, file in split if n.lower() in rank):
+        chosen.setdefault(game, file)
+    if not chosen:
+        raise FormatError(f"{path}: holds no {' or '.join(names)}")
+    return chosen
+
+
+def write_games(path: str | Path, name: str, games: Mapping[str, Any]) -> None:
+    """Write each game's JSON as `<game>/<name>`, in a folder or, if `path` ends in .zip, a zip."""
+    for game in games:
+        if PurePosixPath(game).is_absolute() or Path(game).anchor or ".." in re.split(r"[/\\]", game):
+            raise FormatError(f"{path}: the video_id {game!r} would be written outside it")
+    texts = {str(PurePosixPath(game, name)): json.dumps(content, indent=1) for game, content in games.items()}
+    if Path(path).suffix.lower() == ".zip":
+        with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
+            for file, text in texts.items():
+                archive.writestr(file, text)
+    else:
+        for file, text in texts.items():
+            write_text(Path(path, file), text)
+
+
+def game_and_half(video_id: str) -> tuple[str, int]:
+    """`game/2_720p` and `game/2` are second halves; `game/720p`, and any other video, is a whole game."""
+    game, _, name = video_id.rpartition("/")
+    if half := _HALF.fullmatch(name):
+        return game, int(half[1])
+    return game if _WHOLE_GAME.fullmatch(name) else video_id, 1
+
+
+def half_id(game: str, half: int) -> str:
+    return f"{game}/{half}" if game else str(half)
+
+
+def pair_videos(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
+    """For each of our video ids that has one, their id for the same video.
+
+    Ids that differ are paired if they differ only in leading folders or in SoccerNet's resolution
+    suffix, and neither could be any other video.
+    """
+    ours, theirs = set(ours), set(theirs)
+    pairs = {video_id: video_id for video_id in ours & theirs}
+    ours, theirs = ours - pairs.keys(), theirs - pairs.keys()
+    candidates = _ending_with(ours, theirs) | {(a, b) for b, a in _ending_with(theirs, ours)}
+    ours_count, theirs_count = Counter(a for a, _ in candidates), Counter(b for _, b in candidates)
+    return pairs | {a: b for a, b in candidates if ours_count[a] == theirs_count[b] == 1}
+
+
+def _ending_with(longer: set[str], shorter: set[str]) -> set[tuple[str, str]]:
+    by_half: dict[str, list[str]] = {}
+    for video_id in shorter:
+        by_half.setdefault(half_id(*game_and_half(video_id)), []).append(video_id)
+    found = set()
+    for video_id in longer:
+        parts = half_id(*game_and_half(video_id)).split("/")
+        for skipped in range(len(parts)):
+            found |= {(video_id, other) for other in by_half.get("/".join(parts[skipped:]), ())}
+    return found

@@ -1,0 +1,102 @@
+"""Reading text and JSON within limits, and numbers as people write them."""
+
+import gzip
+import json
+import math
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from pitchspot.errors import FormatError
+
+MAX_JSON_BYTES = 64 << 20  # unpacked
+
+_THOUSANDS_THEN_POINT = re.compile(r"\d{1,3}(?:[,' \xa0\u202f]\d{3})+\.\d+")
+_THOUSANDS_THEN_COMMA = re.compile(r"\d{1,3}(?:[.' \xa0\u202f]\d{3})+,\d+")
+_COMMA_EITHER_WAY = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+@contextmanager
+def reading(name: str | Path) -> Iterator[None]:
+    """Turn a failure to read the named file into one line."""
+    try:
+        yield
+    except UnicodeDecodeError as error:
+        raise FormatError(f"{name}: is not UTF-8 text; save it as UTF-8") from error
+    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise FormatError(f"{name}: cannot be unpacked: {error}") from error
+    except OSError as error:
+        raise FormatError(f"{name}: {error.strerror or error}") from error
+
+
+def read_json(path: str | Path) -> Any:
+    """The contents of a .json or .json.gz file."""
+    opener: Any = gzip.open if Path(path).suffix.lower() == ".gz" else open
+    with reading(path), opener(path, "rb") as file:
+        return parse_json(file, str(path))
+
+
+def parse_json(file: IO[bytes], name: str) -> Any:
+    with reading(name):
+        data = file.read(MAX_JSON_BYTES + 1)
+        if len(data) > MAX_JSON_BYTES:
+            raise FormatError(f"{name}: is larger than the limit of {MAX_JSON_BYTES >> 20} MiB for JSON")
+        try:
+            return json.loads(data)
+        except UnicodeDecodeError:
+            raise
+        except RecursionError as error:
+            raise FormatError(f"{name}: is nested too deeply") from error
+        except ValueError as error:
+            raise FormatError(f"{name}: is not valid JSON: {error}") from error
+
+
+@contextmanager
+def entry_errors(name: str) -> Iterator[None]:
+    """Name the JSON entry whose field is missing or wrong."""
+    try:
+        yield
+    except KeyError as error:
+        raise FormatError(f"{name}: has no {error}") from error
+    except ValueError as error:
+        raise FormatError(f"{name}: {error}") from error
+    except (TypeError, AttributeError) as error:
+        raise FormatError(f"{name}: has a field of the wrong type") from error
+
+
+def parse_number(value: Any, what: str, decimal_comma: bool = False) -> float:
+    """A finite number from a JSON number or text, or ValueError. `decimal_comma` settles 1,234."""
+    try:
+        number = float(value)
+    except (ValueError, TypeError, OverflowError):
+        number = _respelled(str(value).strip(), what, decimal_comma)
+    if not math.isfinite(number) or isinstance(value, bool):
+        raise ValueError(f"the {what} {str(value)[:40]!r} is not a number")
+    return number
+
+
+def _respelled(text: str, what: str, decimal_comma: bool) -> float:
+    if _COMMA_EITHER_WAY.fullmatch(text) and not decimal_comma:
+        point, whole = text.replace(",", "."), text.replace(",", "")
+        raise ValueError(f"the {what} {text!r} is ambiguous; write {point} or {whole}")
+    if _THOUSANDS_THEN_POINT.fullmatch(text):
+        text = re.sub(r"[^\d.]", "", text)
+    elif _THOUSANDS_THEN_COMMA.fullmatch(text):
+        text = re.sub(r"[^\d,]", "", text)
+    percent = what != "time" and text.endswith("%")
+    try:
+        return float(text[:-1].replace(",", ".")) / 100 if percent else float(text.replace(",", "."))
+    except ValueError:
+        return math.nan
+
+
+def parse_name(value: Any, what: str) -> str:
+    if not isinstance(value, str) or not value.strip():
+        raise ValueError(
+            f"the {what} is empty" if value is None or isinstance(value, str) else f"the {what} is not text"
+        )
+    return value.strip()

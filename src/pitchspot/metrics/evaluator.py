@@ -1,0 +1,235 @@
+"""Matching predictions to labels and scoring them, for every spotting metric."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pitchspot.errors import FormatError, UsageError
+from pitchspot.events import Events, Labels, within
+from pitchspot.formats.games import pair_videos
+from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES, BALL_NAMES
+from pitchspot.metrics import dfl, soccernet
+
+METRICS = ("dfl", *soccernet.WIDTHS)
+
+Indices = NDArray[np.intp]
+Floats = NDArray[np.float64]
+_GROUP_SPAN = 2.0**24  # sets each class and video apart on one axis, beyond any time or frame number
+
+
+@dataclass(frozen=True)
+class Result:
+    metric: str
+    score: float
+    per_class: dict[str, float]
+
+    def as_dict(self) -> dict[str, Any]:
+        return {"metric": self.metric, "score": self.score, "per_class": self.per_class}
+
+
+@dataclass(frozen=True)
+class Matches:
+    """Rows are those of the predictions' table and of the labels' table of events."""
+
+    truth: Indices  # for each prediction, the row of the label that it found, or -1
+    event: Indices  # for each prediction, its place in Evaluator.classes, or -1 if it is not scored
+    error: Floats  # for each hit, seconds after its label; otherwise NaN
+    missed: NDArray[np.bool_]  # for each label
+
+    @property
+    def hits(self) -> NDArray[np.bool_]:
+        return self.truth >= 0
+
+    @property
+    def false_alarms(self) -> NDArray[np.bool_]:
+        """Predictions in unlabelled time, or of a class that is not scored, are neither hits nor these."""
+        return (self.event >= 0) & (self.truth < 0)
+
+
+class Evaluator:
+    """Labels made ready to score many sets of predictions. `tolerances` (± seconds) replace the metric's."""
+
+    def __init__(self, labels: Labels, metric: str = "dfl", tolerances: Sequence[float] = ()) -> None:
+        if metric not in METRICS:
+            raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
+        if not len(labels.events):
+            raise FormatError("the labels hold no event to score against")
+        self.labels, self.metric, self.video_ids = labels, metric, labels.video_ids
+        self.classes = _classes(labels.events.classes, metric)
+        self.tolerances = [tuple(sorted(tolerances)) or _tolerances(name, metric) for name in self.classes]
+        self._spans = {
+            self.video_ids.index(v): labels.spans(v) for v in labels.intervals["video_id"].unique()
+        }
+
+        table = labels.events.table
+        video = _lookup(table["video_id"], {name: index for index, name in enumerate(self.video_ids)})
+        event = _lookup(table["event"], {name: index for index, name in enumerate(self.classes)})
+        self._rows, self._places = self._arrange(
+            np.flatnonzero(event >= 0), video, event, table["time"].to_numpy()
+        )
+        self._times = table["time"].to_numpy()[self._rows]
+        self._groups = (event * len(self.video_ids) + video)[self._rows]
+        self._bounds = np.searchsorted(self._groups, np.arange(len(self.classes) * len(self.video_ids) + 1))
+        self.truth_counts = np.bincount(event[self._rows], minlength=len(self.classes))
+
+    def video_index(self, video_ids: Iterable[str]) -> Indices:
+        """Each id's place in `self.video_ids`, or -1. Give all the predicted videos in one call."""
+        video_ids = list(video_ids)
+        places = {name: index for index, name in enumerate(self.video_ids)}
+        return _lookup(
+            video_ids, {ours: places[name] for ours, name in pair_videos(video_ids, places).items()}
+        )
+
+    def class_index(self, names: Iterable[str]) -> Indices:
+        """Each name's place in `self.classes`, or -1. A DFL class also answers to its ball name, and back."""
+        places = {name: index for index, name in enumerate(self.classes)}
+        names = list(names)
+        present = set(names)
+        others = BALL_NAMES | {ball: name for name, ball in BALL_NAMES.items()}
+        folded = {name.casefold(): name for name in self.classes}
+        for name in present - places.keys():
+            same = folded.get(name.casefold()) or others.get(name)
+            if same in places and same not in present:
+                places[name] = places[same]
+        return _lookup(names, places)
+
+    def per_class(self, video: Indices, event: Indices, time: Floats, score: Floats) -> Floats:
+        """The AP of each of `self.classes`, for arrays made with `video_index` and `class_index`."""
+        score, result = np.asarray(score, np.float64), np.zeros(len(self.classes))
+        rules: Any = dfl if self.metric == "dfl" else soccernet
+        for index, (rows, claims) in enumerate(self._claims(video, event, time, score)):
+            values = [
+                rules.average_precision(score[rows], row >= 0, self.truth_counts[index]) for row in claims
+            ]
+            result[index] = np.mean(values) if self.metric == "dfl" else soccernet.trapezoid(values)
+        return result
+
+    def score(self, video: Indices, event: Indices, time: Floats, score: Floats) -> float:
+        return float(self.per_class(video, event, time, score).mean())
+
+    def evaluate(self, predictions: Events) -> Result:
+        values = self.per_class(*self._arrays(predictions))
+        return Result(
+            self.metric, float(values.mean()), dict(zip(self.classes, values.tolist(), strict=True))
+        )
+
+    def match(self, predictions: Events) -> Matches:
+        """Hits, false alarms and misses at each class's widest tolerance."""
+        arrays = self._arrays(predictions)
+        truth, event = np.full((2, len(predictions)), -1, np.intp)
+        for index, (rows, claims) in enumerate(self._claims(*arrays)):
+            event[rows] = index
+            found = claims[-1] >= 0
+            truth[rows[found]] = self._rows[claims[-1][found]]
+        missed = np.zeros(len(self.labels.events), bool)
+        missed[self._rows] = True
+        missed[truth[truth >= 0]] = False
+        error = np.where(truth >= 0, arrays[2] - self.labels.events.table["time"].to_numpy()[truth], np.nan)
+        return Matches(truth, event, error, missed)
+
+    def _arrays(self, predictions: Events) -> tuple[Indices, Indices, Floats, Floats]:
+        table = predictions.table
+        (video, video_ids), (event, names) = table["video_id"].factorize(), table["event"].factorize()
+        video, event = self.video_index(video_ids)[video], self.class_index(names)[event]
+        return video, event, table["time"].to_numpy(), table["score"].to_numpy()
+
+    def _arrange(self, rows: Indices, video: Indices, event: Indices, time: Floats) -> tuple[Indices, Floats]:
+        """The rows by class, video and time, and their places on one axis that rises in that order."""
+        at = (
+            time[rows]
+            if self.metric == "dfl"
+            else soccernet.to_frames(time[rows], soccernet.RATES[self.metric])
+        )
+        groups = event[rows] * len(self.video_ids) + video[rows]
+        places = groups * _GROUP_SPAN + np.clip(at, -_GROUP_SPAN / 4, _GROUP_SPAN / 4)
+        if self.metric == "dfl":
+            order = np.lexsort((at, groups))
+        else:
+            order = np.argsort(places, kind="stable")
+            order = order[np.diff(places[order], append=np.inf) > 0]  # the last on a frame wins
+        return rows[order], places[order]
+
+    def _claims(
+        self, video: Indices, event: Indices, time: Floats, score: Floats
+    ) -> list[tuple[Indices, Indices]]:
+        """For each class: the rows that count and, for each tolerance, the sorted truth that each claims."""
+        video, event, time = (
+            np.asarray(video, np.intp),
+            np.asarray(event, np.intp),
+            np.asarray(time, np.float64),
+        )
+        counts = (video >= 0) & (event >= 0)
+        if self._spans:
+            by_video = np.argsort(video, kind="stable")
+            edges = np.searchsorted(video[by_video], np.arange(len(self.video_ids) + 1))
+            for index, spans in self._spans.items():
+                rows = by_video[edges[index] : edges[index + 1]]
+                counts[rows] &= within(spans, time[rows])
+        arranged, all_places = self._arrange(np.flatnonzero(counts), video, event, time)
+        edges = np.searchsorted(event[arranged], np.arange(len(self.classes) + 1))
+
+        result = []
+        for index, tolerances in enumerate(self.tolerances):
+            rows, places = (values[edges[index] : edges[index + 1]] for values in (arranged, all_places))
+            keep = np.argsort(-score[rows], kind="stable") if self.metric == "dfl" else score[rows] >= 0
+            rows, places = rows[keep], places[keep]
+            claims = np.full((len(tolerances), len(rows)), -1, np.intp)
+            if self.metric == "dfl":
+                groups = index * len(self.video_ids) + video[rows]
+                around = np.searchsorted(self._places, places), self._bounds[groups], self._bounds[groups + 1]
+                for tolerance, claimed in zip(tolerances, claims, strict=True):
+                    dfl.claim(self._times, time[rows], *around, float(tolerance), claimed)
+            else:
+                for tolerance, claimed in zip(tolerances, claims, strict=True):
+                    reach = min(tolerance * soccernet.RATES[self.metric], _GROUP_SPAN / 4)
+                    soccernet.claim(self._places, places, score[rows], float(reach), claimed)
+            result.append((rows, claims))
+        return result
+
+
+def _lookup(names: Iterable[str], places: dict[str, int]) -> Indices:
+    return np.array([places.get(name, -1) for name in names], np.intp)
+
+
+def _classes(labelled: list[str], metric: str) -> tuple[str, ...]:
+    """SoccerNet's metrics average over a fixed list, unless the labels use none of its names."""
+    fixed = () if metric == "dfl" else BALL_CLASSES if metric == "ball" else ACTION_CLASSES
+    known = set(labelled).intersection(fixed)
+    if not known:
+        return tuple(labelled)
+    return fixed[:2] if metric == "ball" and known <= set(fixed[:2]) else fixed
+
+
+def _tolerances(name: str, metric: str) -> tuple[float, ...]:
+    if metric == "dfl":
+        return dfl.TOLERANCES.get(name, dfl.OTHER_TOLERANCES)
+    return tuple(width / 2 for width in soccernet.WIDTHS[metric])
+
+
+def evaluate(
+    labels: Labels, predictions: Events, metric: str = "dfl", tolerances: Sequence[float] = ()
+) -> Result:
+    """Score predictions. A labelled class or video that has none counts as missed."""
+    return Evaluator(labels, metric, tolerances).evaluate(predictions)
+
+
+def match(
+    labels: Labels, predictions: Events, metric: str = "dfl", tolerances: Sequence[float] = ()
+) -> Matches:
+    """Which predictions are hits and false alarms, and which labels were missed, at the widest tolerance."""
+    if not len(labels.events):
+        nothing = np.full(len(predictions), -1, np.intp)
+        scored = np.where(labels.covers(predictions), 0, nothing)
+        return Matches(nothing, scored, np.full(len(predictions), np.nan), np.zeros(0, bool))
+    return Evaluator(labels, metric, tolerances).match(predictions)
+
+
+def default_metric(labels: Labels) -> str:
+    """The metric of the task whose class names the labels use."""
+    names = set(labels.events.classes)
+    if not len(labels.intervals) and names.intersection(BALL_CLASSES):
+        return "ball"
+    return "tight" if not len(labels.intervals) and names.intersection(ACTION_CLASSES) else "dfl"
