@@ -97,18 +97,27 @@ class VideoReader:
         chosen = np.fromiter(self.indices if indices is None else indices, np.intp)
         if len(chosen) and (chosen[0] < 0 or chosen[-1] >= len(self.times) or (np.diff(chosen) < 0).any()):
             raise IndexError(f"frame indices must ascend from 0 to {len(self.times) - 1}")
-        packets = self._packets[chosen]
+        return self._frames(chosen, self.times[chosen], self._packets[chosen])
+
+    def frames_at(self, times: Iterable[float]) -> Generator[Frame, None, None]:
+        """The pictures nearest to ascending `times`, on any grid. `index` is the place in `times`."""
+        chosen = np.fromiter(times, np.float64)
+        if (np.diff(chosen) < 0).any():
+            raise ValueError("times must ascend")
+        return self._frames(np.arange(len(chosen)), chosen, self._timeline.nearest(chosen))
+
+    def _frames(
+        self, indices: NDArray[np.intp], times: NDArray[np.float64], packets: NDArray[np.intp]
+    ) -> Generator[Frame, None, None]:
         fresh = (packets >= 0) & (np.diff(packets, prepend=-1) != 0)
         decoder = Decoder(self._header, self._timeline, self._broken, self._threads, self._hwaccel)
         source, lost = None, True
         with closing(decoder.pictures(packets[fresh])) as pictures:  # type: ignore[type-var]
-            for index, packet, is_fresh in zip(
-                chosen.tolist(), packets.tolist(), fresh.tolist(), strict=True
-            ):
+            for index, time, packet, is_fresh in zip(indices, times, packets, fresh, strict=True):
                 if is_fresh:
                     lost = (raw := next(pictures)) is None
                     source = source if lost else Source(raw)
-                yield Frame(index, float(self.times[index]), lost or packet < 0, source, self._header)
+                yield Frame(int(index), float(time), bool(lost or packet < 0), source, self._header)
 
     def read(self, indices: Iterable[int], box: Box | None = None) -> NDArray[np.uint8]:
         """(N, H, W[, 3]): frames in any order, or `box` of each. Indices stop at the ends."""
