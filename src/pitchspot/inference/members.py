@@ -34,5 +34,8 @@ class Member(Protocol):
     def view(self, aspect: float, effort: Effort) -> View:
         """The pictures wanted from a video whose upright width over height is `aspect`."""
 
-    def begin(self, first: int, view: View, effort: Effort) -> Consumer:
-        """Start a pass whose first picture is number `first` on the view's grid, from the video's start."""
+    def begin(self, first: int, wanted: range, view: View, effort: Effort) -> Consumer:
+        """Start a pass whose first picture is number `first` on the view's grid, from the video's start.
+
+        Only the rows of `wanted` are kept. The other pictures are context.
+        """

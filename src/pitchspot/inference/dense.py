@@ -1,0 +1,66 @@
+"""The exact pass: every frame at full size, with the models taking turns."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from pitchspot.inference.track import Model, Schedule, Track, covering
+from pitchspot.scores import SCORED, SKIPPED, Scores, blend
+
+Rows = tuple[np.ndarray, np.ndarray]  # probabilities (T, K) and positions (T, K, 2)
+
+
+def stride_of(model: Model, models: Sequence[Model]) -> int:
+    """Models in company score every second frame. An odd step needs every frame's features anyway."""
+    return 2 if len(models) > 1 and model.step % 2 == 0 else 1
+
+
+class DensePass:
+    """Scores the `wanted` frames from pictures numbered from `first`. `read` turns a map into (K, 3)."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        schedule: Schedule,
+        upload: Callable[[np.ndarray], Any],
+        read: Callable[[np.ndarray], np.ndarray],
+        first: int,
+        wanted: range,
+    ) -> None:
+        self._tracks = [
+            Track(model, schedule, covering(wanted, stride_of(model, models), phase), first)
+            for phase, model in enumerate(models)
+        ]
+        self._rows = [bytearray() for _ in models]
+        self._classes = models[0].checkpoint.config.classes
+        self._upload, self._read = upload, read
+        self._fed = range(first, first)
+
+    def feed(self, picture: np.ndarray) -> None:
+        self._fed = range(self._fed.start, self._fed.stop + 1)
+        uploaded = self._upload(picture)
+        for track, rows in zip(self._tracks, self._rows, strict=True):
+            rows += b"".join(self._read(cells).tobytes() for cells in track.feed(uploaded))
+
+    def finish(self) -> Rows:
+        for track, rows in zip(self._tracks, self._rows, strict=True):
+            rows += b"".join(self._read(cells).tobytes() for cells in track.finish())
+        readings = [np.frombuffer(rows, np.float32).reshape(-1, len(self._classes), 3) for rows in self._rows]
+        return interpolate(readings, [track.frames for track in self._tracks], self._classes, self._fed)
+
+
+def interpolate(
+    readings: Sequence[np.ndarray], frames: Sequence[range], classes: tuple[str, ...], onto: range
+) -> Rows:
+    """Blend models' (N, K, 3) readings, each of its own `frames`, into one row for each frame of `onto`."""
+    start = min(onto.start, *(own.start for own in frames))
+    length = max(onto.stop, *(own[-1] + 1 for own in frames if own), start) - start
+    members = []
+    for reading, own in zip(readings, frames, strict=True):
+        rows, state = np.zeros((length, len(classes), 3), np.float32), np.full(length, SKIPPED, np.uint8)
+        at = np.arange(own.start, own.stop, own.step) - start
+        rows[at], state[at] = reading, SCORED
+        members.append(Scores("", classes, 1.0, rows[..., 0], rows[..., 1:], state, stride=own.step))
+    blended, kept = blend(members), slice(onto.start - start, onto.stop - start)
+    return blended.probabilities[kept], blended.positions[kept]

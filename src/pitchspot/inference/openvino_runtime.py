@@ -1,0 +1,73 @@
+"""Stack models in OpenVINO, the fastest runtime on a CPU. Each core works on a stack of its own."""
+
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
+from typing import Any
+
+import cv2
+import numpy as np
+
+from pitchspot.inference.openvino_graph import features_graph, head_graph, mix_graph, openvino
+from pitchspot.inference.runtime import Triple
+from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.models.stack_folded import fold
+
+MAX_STREAMS = 4  # each holds its own activations, so more cores than this share streams
+_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
+
+
+class OpenVinoRuntime:
+    name = "openvino"
+    device = "cpu"
+    batch_pixels = 1
+
+    def __init__(self, precision: str, threads: int) -> None:
+        self._core = openvino.Core()
+        native = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        self.precision = precision if precision != "auto" else "bfloat16" if native else "float32"
+        self.workers = min(threads, MAX_STREAMS)
+        self.submit = ThreadPoolExecutor(self.workers, "pitchspot-model").submit
+        self._settings = {
+            "INFERENCE_PRECISION_HINT": _HINTS[self.precision],
+            "INFERENCE_NUM_THREADS": threads,
+            "NUM_STREAMS": self.workers,
+            "ENABLE_CPU_PINNING": False,  # the decoder needs the same cores
+        }
+
+    def load(self, checkpoint: Checkpoint) -> "OpenVinoNetwork":
+        return OpenVinoNetwork(checkpoint, self)
+
+    def upload(self, picture: np.ndarray) -> np.ndarray:
+        return picture
+
+    def compile(self, graph: Any) -> Any:
+        return self._core.compile_model(graph, "CPU", self._settings)
+
+
+class OpenVinoNetwork:
+    """Compiling a stage takes a fraction of a second, so it is kept in memory and never on disk."""
+
+    def __init__(self, checkpoint: Checkpoint, runtime: OpenVinoRuntime) -> None:
+        model = fold(checkpoint)
+        # Three stages at three sizes: the full picture, the cheap pass and the second look.
+        self._compiled = lru_cache(9)(lambda graph, shape: runtime.compile(graph(model, shape)))
+        self._compiling = threading.Lock()
+
+    def features(self, stacks: Sequence[Triple]) -> list[np.ndarray]:
+        return [self._infer(features_graph, [cv2.merge(list(stack))[None]]) for stack in stacks]
+
+    def mix(self, triples: Sequence[Triple]) -> list[np.ndarray]:
+        return [self._infer(mix_graph, triple) for triple in triples]
+
+    def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
+        maps = np.concatenate([self._infer(head_graph, triple) for triple in triples])
+        return lambda: maps
+
+    def _infer(self, graph: Callable[..., Any], inputs: Sequence[np.ndarray]) -> np.ndarray:
+        with self._compiling:
+            request = self._compiled(graph, inputs[0].shape).create_infer_request()
+        request.start_async(list(inputs), share_inputs=True)  # only an asynchronous call picks a free stream
+        request.wait()
+        return request.get_output_tensor().data.copy()

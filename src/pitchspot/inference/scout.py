@@ -1,0 +1,172 @@
+"""The cheap pass: one model glances at small pictures, and all of them look closely where it points."""
+
+from collections import deque
+from collections.abc import Sequence
+from concurrent.futures import Future
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from pitchspot.inference.dense import DensePass, Rows, interpolate
+from pitchspot.inference.effort import Scout
+from pitchspot.inference.runtime import Runtime, batch_size, run_now
+from pitchspot.inference.track import Model, Schedule, Track, covering, read_map, sigmoid
+from pitchspot.models.stack_config import CELL
+
+LOOK_FRAMES = 5  # a second look scores this many frames on each side of a candidate
+PLACES = 2  # the most candidates in one picture
+_NEARBY = np.ones((5, 5), np.uint8)  # cells that count as the same place
+
+
+class Candidate(NamedTuple):
+    frame: int
+    x: float  # from 0 to 1
+    y: float
+
+
+def context_frames(models: Sequence[Model]) -> int:
+    """What a segment needs on each side: a look reaches it from a candidate that beat its neighbours."""
+    return LOOK_FRAMES + 2 * models[0].step + max(model.reach for model in models) + 1
+
+
+class ScoutPass:
+    """Scores the `wanted` frames from full-size pictures numbered from `first`."""
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        runtime: Runtime,
+        scout: Scout,
+        size: tuple[int, int],
+        first: int,
+        wanted: range,
+    ) -> None:
+        self._models, self._runtime, self._scout, self._size = models, runtime, scout, size
+        self._first, self._wanted = first, wanted
+        self._small = _whole_cells(size[0] * scout.scale[0]), _whole_cells(size[1] * scout.scale[1])
+        self._step = models[0].step
+        self._margin = LOOK_FRAMES + max(model.reach for model in models) + 1  # of pictures, round a look
+        around = LOOK_FRAMES + self._step if scout.threshold else 0
+        frames = covering(range(max(wanted.start - around, 0), wanted.stop + around), self._step)
+        schedule = Schedule(runtime.submit, batch_size(runtime, self._small), runtime.workers)
+        self._track = Track(models[0], schedule, frames, first)
+        self._glances = bytearray()  # the track's (K, 3) readings
+        self._recent: deque[np.ndarray | None] = deque([None], maxlen=3)  # its last three maps
+        self._judged = frames.start - 2 * self._step  # the frame of the middle one
+        self._pictures: deque[np.ndarray] = deque()
+        self._stop = first  # the number of the next picture
+        self._candidates: deque[Candidate] = deque()
+        self._looking: deque[Future[tuple[range, Rows]]] = deque()
+        self._looks: list[tuple[range, Rows]] = []
+
+    def feed(self, picture: np.ndarray) -> None:
+        self._pictures.append(picture)
+        self._stop += 1
+        small = cv2.resize(picture, self._small)
+        self._take(self._track.feed(self._runtime.upload(small)))
+        self._look(self._stop - self._margin - 1, leave=self._runtime.workers)
+        needed = self._candidates[0].frame if self._candidates else self._judged
+        while len(self._pictures) > max(self._stop - (needed - self._margin), 1):
+            self._pictures.popleft()
+
+    def finish(self) -> Rows:
+        self._take(self._track.finish())
+        self._judge(None)
+        self._look(self._stop + self._step, leave=0)
+
+        classes = self._models[0].checkpoint.config.classes
+        glances = np.frombuffer(self._glances, np.float32).reshape(-1, len(classes), 3)
+        fed = range(self._first, self._stop)
+        probabilities, positions = interpolate([glances], [self._track.frames], classes, fed)
+        if self._scout.threshold:
+            self._overlay(probabilities, positions)
+        return probabilities, positions
+
+    def _take(self, maps: list[np.ndarray]) -> None:
+        for cells in maps:
+            self._glances += read_map(cells, self._small).tobytes()
+            self._judge(cells)
+
+    def _judge(self, newest: np.ndarray | None) -> None:
+        """With the next map in hand, find the candidates in the one before."""
+        self._recent.append(newest)
+        self._judged += self._step
+        if self._scout.threshold and len(self._recent) == 3 and (cells := self._recent[1]) is not None:
+            for column, row in find_places(cells, self._recent[0], newest, self._scout.threshold):
+                _, x, y = read_map(cells[:, row, column, None, None], self._small, (column, row))[0]
+                self._candidates.append(Candidate(self._judged, x, y))
+
+    def _look(self, until: int, leave: int) -> None:
+        oldest = self._stop - len(self._pictures)
+        while self._candidates and self._candidates[0].frame <= until:
+            candidate = self._candidates.popleft()
+            low, high = candidate.frame - LOOK_FRAMES, candidate.frame + LOOK_FRAMES + 1
+            if wanted := range(max(low, self._wanted.start), min(high, self._wanted.stop, self._stop)):
+                first = max(candidate.frame - self._margin, oldest)
+                stop = min(candidate.frame + self._margin + 1, self._stop)
+                pictures = [self._pictures[number - oldest] for number in range(first, stop)]
+                self._looking.append(
+                    self._runtime.submit(self._second_look, candidate, pictures, first, wanted)
+                )
+        while len(self._looking) > leave:
+            self._looks.append(self._looking.popleft().result())
+
+    def _second_look(
+        self, candidate: Candidate, pictures: list[np.ndarray], first: int, wanted: range
+    ) -> tuple[range, Rows]:
+        """The exact pass on a crop. Only its middle cells are read: the others lack their surroundings."""
+        (left, right), (x0, x1) = crop_span(candidate.x, self._size[0], self._scout.crop)
+        (top, bottom), (y0, y1) = crop_span(candidate.y, self._size[1], self._scout.crop)
+        look = DensePass(
+            self._models,
+            Schedule(run_now, batch_size(self._runtime, (self._scout.crop,) * 2), 0),
+            self._runtime.upload,
+            lambda cells: read_map(
+                cells[:, y0 - top : y1 - top, x0 - left : x1 - left], self._size, (x0, y0)
+            ),
+            first,
+            wanted,
+        )
+        for picture in pictures:
+            look.feed(picture[top * CELL : bottom * CELL, left * CELL : right * CELL])
+        probabilities, positions = look.finish()
+        kept = slice(wanted.start - first, wanted.stop - first)
+        return wanted, (probabilities[kept].copy(), positions[kept].copy())
+
+    def _overlay(self, probabilities: np.ndarray, positions: np.ndarray) -> None:
+        """Second looks replace the glance, which elsewhere may not claim more than it takes to earn one."""
+        np.minimum(probabilities, self._scout.threshold, out=probabilities)
+        rows = [slice(frames.start - self._first, frames.stop - self._first) for frames, _ in self._looks]
+        for own in rows:
+            probabilities[own] = 0
+        for own, (_, (seen, places)) in zip(rows, self._looks, strict=True):
+            better = seen >= probabilities[own]
+            probabilities[own][better], positions[own][better] = seen[better], places[better]
+
+
+def find_places(
+    cells: np.ndarray, before: np.ndarray | None, after: np.ndarray | None, threshold: float
+) -> list[tuple[int, int]]:
+    """The column and row of the best cells that pass `threshold` and beat all near in space and time."""
+    heat = cells[:-2].max(0)
+    best = (sigmoid(heat) >= threshold) & (heat >= cv2.dilate(heat, _NEARBY))
+    if before is not None:
+        best &= heat > cv2.dilate(before[:-2].max(0), _NEARBY)
+    if after is not None:
+        best &= heat >= cv2.dilate(after[:-2].max(0), _NEARBY)
+    rows, columns = np.nonzero(best)
+    return [(int(columns[i]), int(rows[i])) for i in np.argsort(-heat[best], kind="stable")[:PLACES]]
+
+
+def crop_span(at: float, pixels: int, crop: int) -> tuple[tuple[int, int], tuple[int, int]]:
+    """Along one side of the picture, in cells: the crop round the point `at`, and the part of it to read."""
+    cells = -(-pixels // CELL)
+    side = min(crop // CELL, cells)
+    centre = min(int(at * pixels / CELL), cells - 1)
+    start = min(max(round(at * pixels / CELL - side / 2), 0), cells - side)
+    return (start, start + side), (max(centre - 1, start), min(centre + 2, start + side))
+
+
+def _whole_cells(pixels: float) -> int:
+    return max(round(pixels / CELL), 1) * CELL

@@ -1,0 +1,75 @@
+"""Which devices PyTorch can really use, at what precision, and in batches of what size."""
+
+import logging
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+import torch
+
+from pitchspot.errors import PitchspotError, UsageError
+
+log = logging.getLogger(__name__)
+Output = TypeVar("Output")
+
+
+def find_devices(wanted: str) -> list[str]:
+    """The devices meant by `auto`, by `cuda` (every GPU), or by names with commas between them."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    if wanted == "auto":
+        working = []
+        for name in gpus:
+            if fault := _fault(name):
+                log.warning(f"not using {name}: {fault}")
+            else:
+                working.append(name)
+        return working or ["cpu"]
+    names = gpus if wanted == "cuda" and gpus else [name.strip() for name in wanted.split(",")]
+    for name in names:
+        if not re.fullmatch(r"(cpu|cuda|mps)(:\d+)?", name):
+            raise UsageError(
+                f"unknown device {name!r}; give auto, cpu, cuda, mps or a list like cuda:0,cuda:1"
+            )
+        if fault := _fault(name):
+            raise UsageError(f"cannot use the device {name}: {fault}")
+    return names
+
+
+def _fault(device: str) -> str | None:
+    """A GPU can be listed and still be too old for this build of PyTorch: only real work shows it."""
+    try:
+        ones = torch.ones(1, 1, 2, 2, device=device, dtype=precision(device))
+        torch.nn.functional.conv2d(ones, ones).item()
+    except (RuntimeError, AssertionError) as error:
+        return str(error).strip().partition("\n")[0] or type(error).__name__
+    return None
+
+
+def precision(device: str | torch.device) -> torch.dtype:
+    """fp16 on a GPU. bf16 on a processor that has it natively: emulating it is far slower than float32."""
+    if torch.device(device).type != "cpu":
+        return torch.float16
+    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+
+
+class Shrinking:
+    """Calls a function on slices of its items, halving them for good when the device runs out of memory."""
+
+    def __init__(self, limit: int = 256) -> None:
+        self.limit = limit
+
+    def __call__(
+        self, function: Callable[[Any], Output], items: Sequence[Any] | torch.Tensor
+    ) -> list[Output]:
+        outputs, done = [], 0
+        while done < len(items):
+            batch = items[done : done + self.limit]
+            try:
+                outputs.append(function(batch))
+                done += len(batch)
+            except torch.OutOfMemoryError as error:
+                if len(batch) == 1:
+                    raise PitchspotError("the GPU has too little free memory; try --device cpu") from error
+                self.limit = len(batch) // 2
+                log.warning(f"the GPU ran out of memory; going on in batches of {self.limit}")
+        return outputs

@@ -1,0 +1,100 @@
+"""A stack model as plain convolutions, with its normalisation and batch norms folded in. No PyTorch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.models.stack_config import (
+    FEATURE_WIDTH,
+    HEAD_WIDTH,
+    NORM_EPS,
+    STEM_WIDTH,
+    BlockShape,
+    backbone_shapes,
+)
+
+MOTION_GAIN, GREY_SCALE = 3.0, 58.0
+
+
+class Conv(NamedTuple):
+    """Zero-padded to keep the size. `mean` and `spread` describe its output before SiLU, by channel."""
+
+    kernel: np.ndarray
+    bias: np.ndarray
+    stride: int
+    groups: int
+    act: bool
+    mean: np.ndarray
+    spread: np.ndarray
+
+
+class Block(NamedTuple):
+    convs: list[Conv]
+    residual: bool = False
+
+
+class FoldedStack(NamedTuple):
+    """The three stages of `StackNet`. The centre input is added to the output of `mix`."""
+
+    features: list[Block]
+    mix: list[Conv]
+    head: list[Conv]
+
+
+def fold(checkpoint: Checkpoint) -> FoldedStack:
+    def tensor(name: str, *shape: int) -> np.ndarray:
+        array = checkpoint.arrays.get(name)
+        if array is None or array.shape != shape or (name.endswith("running_var") and array.min() < 0):
+            raise checkpoint.mismatch(name)
+        return array.astype(np.float32)
+
+    def conv(
+        name: str,
+        inputs: int,
+        outputs: int,
+        side: int = 1,
+        stride: int = 1,
+        groups: int = 1,
+        act: bool = True,
+    ) -> Conv:
+        kernel = tensor(f"{name}.conv.weight", outputs, inputs // groups, side, side)
+        spread, mean, seen_mean, seen_variance = (
+            tensor(f"{name}.norm.{part}", outputs)
+            for part in ("weight", "bias", "running_mean", "running_var")
+        )
+        gain = spread / np.sqrt(seen_variance + NORM_EPS)
+        kernel *= gain[:, None, None, None]
+        return Conv(
+            kernel, mean - seen_mean * gain, stride, groups, act, mean, abs(gain) * seen_variance**0.5
+        )
+
+    def layers(name: str, shape: BlockShape) -> list[Conv]:
+        kind, inputs, hidden, outputs, stride = shape
+        if kind == "plain":
+            return [conv(f"{name}.0", inputs, outputs, 3, stride)]
+        if kind == "fused":
+            return [
+                conv(f"{name}.0", inputs, hidden, 3, stride),
+                conv(f"{name}.1", hidden, outputs, act=False),
+            ]
+        return [
+            conv(f"{name}.0", inputs, hidden),
+            conv(f"{name}.1", hidden, hidden, 3, stride, groups=hidden),
+            conv(f"{name}.2", hidden, outputs, act=False),
+        ]
+
+    stem = conv("stem", 3, STEM_WIDTH, 3, 2)
+    still = stem.kernel.mean(1, keepdims=True)
+    features = [Block([stem._replace(kernel=(still + MOTION_GAIN * (stem.kernel - still)) / GREY_SCALE)])]
+    for i, stage in enumerate(backbone_shapes(checkpoint.config.architecture)):
+        features += [Block(layers(f"stages.{i}.{j}.layers", s), s.residual) for j, s in enumerate(stage)]
+
+    outputs = {"classifier": len(checkpoint.config.classes), "locator": 2}
+    kernel = np.concatenate([tensor(f"{name}.weight", n, HEAD_WIDTH, 1, 1) for name, n in outputs.items()])
+    bias = np.concatenate([tensor(f"{name}.bias", n) for name, n in outputs.items()])
+    return FoldedStack(
+        features,
+        layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1)),
+        [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, False, bias, abs(bias))],
+    )

@@ -1,0 +1,74 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from stack_weights import flash_video, flash_weights
+
+from pitchspot.inference import Spotter
+from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT
+from pitchspot.inference.scout import crop_span
+from pitchspot.scores import join
+
+# At both ends, in corners, and at every phase of the glance.
+FLASHES = [(0, 0.5, 0.5), (17, 0.1, 0.15), (34, 0.9, 0.85), (51, 0.35, 0.6), (69, 0.6, 0.3)]
+
+
+@pytest.fixture(scope="module")
+def spotter(tmp_path_factory):
+    return Spotter([flash_weights(tmp_path_factory.mktemp("weights") / "b0.safetensors")] * 2, "cpu")
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return flash_video(tmp_path_factory.mktemp("video") / "flashes.mp4", FLASHES, 70)
+
+
+@pytest.fixture(scope="module")
+def cheap(spotter, video):
+    return spotter.scores(video)
+
+
+def test_the_cheap_pass_finds_the_exact_pass_s_events(spotter, video, cheap):
+    assert spotter.effort == CHEAP
+    found, exact = (spotter.events(one).table for one in (cheap, spotter.scores(video, effort=EXACT)))
+    frames, x, y = np.transpose(FLASHES)
+    np.testing.assert_allclose(exact["time"], frames / 25, atol=0.07)
+    np.testing.assert_allclose(exact[["x", "y"]], np.c_[x, y], atol=0.1)
+    columns = ["time", "score", "x", "y"]
+    np.testing.assert_allclose(found[columns], exact[columns], atol=0.01)
+
+
+def test_the_sparsest_effort_still_finds_them(spotter, video):
+    found = spotter.events(spotter.scores(video, effort=EFFORTS["sparse"])).table
+    np.testing.assert_allclose(found["time"], [frame / 25 for frame, _, _ in FLASHES], atol=0.12)
+
+
+def test_cheap_segments_join_to_the_whole(spotter, video, cheap):
+    parts = [spotter.scores(video, *span) for span in ((0, 1.25), (1.25, 2.05), (2.05, None))]
+    np.testing.assert_allclose(join(parts).probabilities, cheap.probabilities, atol=2e-3)
+
+
+def test_an_empty_pitch_gets_no_second_look(spotter, tmp_path, monkeypatch):
+    second = spotter.stations[0].members[0].models[1].network
+    monkeypatch.setattr(second, "features", lambda stacks: pytest.fail("the second model ran"))
+    assert spotter.spot(flash_video(tmp_path / "black.mp4", [], 30), min_score=0.01).empty
+
+
+@pytest.mark.parametrize("settings", [{"multiscale": False}, {"step": 8}])
+def test_weights_that_it_cannot_serve_run_exactly(tmp_path, settings):
+    spotter = Spotter(flash_weights(tmp_path / "own.safetensors", **settings), "cpu")
+    assert spotter.effort == EXACT
+    assert not any(effort.scout for effort in spotter.efforts)
+
+
+def test_efforts_are_listed_dearest_first(spotter):
+    costs = [spotter.cost(effort) for effort in spotter.efforts]
+    assert costs == sorted(set(costs), reverse=True)
+    assert spotter.cost(EXACT) == pytest.approx(1)
+
+
+@given(st.floats(0, 1), st.integers(32, 2000))
+def test_a_crop_lies_in_the_picture_and_reads_its_point(at, pixels):
+    (start, stop), (low, high) = crop_span(at, pixels, 224)
+    assert 0 <= start <= low < high <= stop <= -(-pixels // 32)
+    assert low * 32 <= at * pixels <= high * 32

@@ -1,0 +1,147 @@
+"""The GPU path's scheduling and fallbacks, on stand-in devices, and the real thing where there is one."""
+
+import threading
+
+import numpy as np
+import pytest
+import torch
+from stack_weights import random_weights
+from videos import noise_video
+
+from pitchspot.errors import PitchspotError, UsageError, WeightsError
+from pitchspot.inference import Spotter, torch_device
+from pitchspot.inference import spotter as spotter_module
+from pitchspot.inference.decoding import nvdec_is_faster
+from pitchspot.inference.torch_runtime import TorchNetwork, TorchRuntime
+from pitchspot.models.checkpoint import load_model, save_model
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    return random_weights(tmp_path_factory.mktemp("weights") / "b0.safetensors", width=64, height=32)
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return noise_video(tmp_path_factory.mktemp("video") / "noise.mp4", 50, size=(128, 72))
+
+
+def on(device, weights, precision="float32"):
+    return Spotter(weights, device, runtime="torch", precision=precision)
+
+
+@pytest.fixture(scope="module")
+def expected(weights, video):
+    return on("cpu", weights).scores(video).probabilities
+
+
+def test_two_devices_share_a_video_and_work_at_once(weights, video, expected, monkeypatch):
+    monkeypatch.setattr(spotter_module, "SHORTEST_SEGMENT_S", 0.9)
+    spotter, together, waited = on("cpu:0,cpu:1", weights), threading.Barrier(2, timeout=60), set()
+    upload = TorchRuntime.upload
+
+    def meeting(runtime, picture):
+        if runtime.device not in waited:
+            waited.add(runtime.device)
+            together.wait()
+        return upload(runtime, picture)
+
+    monkeypatch.setattr(TorchRuntime, "upload", meeting)
+    np.testing.assert_allclose(spotter.scores_on_all_lanes(video).probabilities, expected, atol=1e-4)
+    assert waited == {"cpu:0", "cpu:1"}
+
+
+def test_a_pair_shares_one_8_bit_upload_a_frame(weights, video, monkeypatch):
+    uploads, upload = [], TorchRuntime.upload
+    monkeypatch.setattr(TorchRuntime, "upload", lambda *args: uploads.append(upload(*args)) or uploads[-1])
+    on("cpu:0", [weights, weights]).scores(video)
+    assert [picture.dtype for picture in uploads] == [torch.uint8] * 50
+
+
+def test_the_next_batch_is_queued_before_the_last_is_waited_for(weights, video, monkeypatch):
+    calls, head = [], TorchNetwork.head
+
+    def recording(network, triples):
+        calls.append("queue")
+        maps = head(network, triples)
+        return lambda: calls.append("wait") or maps()
+
+    monkeypatch.setattr(TorchNetwork, "head", recording)
+    spotter = on("cpu:0", weights)
+    spotter.stations[0].runtime.batch_pixels = 8 * 64 * 32
+    spotter.scores(video)
+    assert calls[:5] == ["queue", "queue", "wait", "queue", "wait"]
+
+
+def short_of_memory(monkeypatch, most):
+    features = TorchNetwork._features
+
+    def limited(network, stacks):
+        if len(stacks) > most:
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return features(network, stacks)
+
+    monkeypatch.setattr(TorchNetwork, "_features", limited)
+
+
+def test_running_out_of_memory_shrinks_the_batch(weights, video, expected, monkeypatch, caplog):
+    short_of_memory(monkeypatch, 9)
+    np.testing.assert_allclose(on("cpu:0", weights).scores(video).probabilities, expected, atol=1e-4)
+    assert [record.message[-2:] for record in caplog.records] == ["16", " 8"]
+
+
+def test_no_memory_at_all_is_a_clear_error(weights, video, monkeypatch):
+    short_of_memory(monkeypatch, 0)
+    with pytest.raises(PitchspotError, match="too little free memory"):
+        on("cpu:0", weights).scores(video)
+
+
+def amplified(weights, path, gain):
+    model = load_model(weights).requires_grad_(False)
+    model.stem.norm.weight *= gain
+    model.stages[0][0].layers[0].norm.weight *= gain
+    save_model(model, path)
+    return path
+
+
+def test_fp16_overflow_is_reported_and_redone_in_float32(weights, tmp_path, caplog):
+    loud, video = amplified(weights, tmp_path / "loud.safetensors", 1e4), noise_video(tmp_path / "a.mp4", 2)
+    found = on("cpu:0", loud, "float16").scores(video).probabilities
+    assert "float16 overflowed" in caplog.text
+    np.testing.assert_array_equal(found, on("cpu:0", loud).scores(video).probabilities)
+
+
+def test_output_that_is_never_finite_names_the_weights(weights, video, tmp_path):
+    with pytest.raises(WeightsError, match=r"wild\.safetensors: the model's output is not finite"):
+        on("cpu:0", amplified(weights, tmp_path / "wild.safetensors", 1e30)).scores(video, end=0.1)
+
+
+def test_a_listed_gpu_that_cannot_work_is_passed_over(monkeypatch, caplog):
+    if torch.cuda.is_available():
+        pytest.skip("this GPU works")
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
+    assert torch_device.find_devices("auto") == ["cpu"]
+    assert "not using cuda:0" in caplog.text
+
+
+@pytest.mark.parametrize(("device", "message"), [("tpu", "unknown device"), ("cuda:99", "cannot use")])
+def test_a_wrong_device_is_refused(weights, device, message):
+    with pytest.raises(UsageError, match=message):
+        Spotter(weights, device)
+
+
+@pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_bf16_is_used_only_where_it_is_native(monkeypatch, native, dtype):
+    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    assert torch_device.precision("cpu") == dtype
+
+
+@pytest.mark.parametrize(("nvdec_s", "chosen"), [(1, True), (3, False)])
+def test_nvdec_is_chosen_only_if_it_measures_faster(video, nvdec_s, chosen):
+    assert nvdec_is_faster(video, iter([0, 2, 0, nvdec_s]).__next__) == chosen
+
+
+@pytest.mark.gpu
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")
+def test_fp16_on_a_gpu_matches_float32_on_the_cpu(weights, video, expected):
+    np.testing.assert_allclose(Spotter(weights, "cuda").scores(video).probabilities, expected, atol=0.02)

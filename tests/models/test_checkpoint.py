@@ -1,0 +1,78 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.numpy
+import torch
+from stack_weights import random_weights
+
+from pitchspot.errors import WeightsError
+from pitchspot.models import checkpoint
+from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint, save_model
+from pitchspot.models.stack_config import StackConfig
+from pitchspot.models.stack_folded import fold
+
+SETTINGS = {"classes": ("pass", "Schuß"), "width": 64, "height": 32, "step": 3}
+
+
+@pytest.fixture(scope="module")
+def saved(tmp_path_factory):
+    return random_weights(tmp_path_factory.mktemp("run") / "b0.safetensors", **SETTINGS)
+
+
+def test_a_checkpoint_describes_itself_and_survives_a_round_trip(saved, tmp_path):
+    model = load_model(saved)
+    assert model.config == StackConfig(**SETTINGS)
+    assert not model.training
+    save_model(model, tmp_path / "again.safetensors")
+    assert (tmp_path / "again.safetensors").read_bytes() == saved.read_bytes()
+    assert read_checkpoint(saved).arrays["stem.conv.weight"].dtype == np.float16
+
+
+def test_a_diverged_model_does_not_replace_a_good_file(saved):
+    model, before = load_model(saved), saved.read_bytes()
+    torch.nn.init.constant_(model.classifier.weight, 1e6)
+    with pytest.raises(WeightsError, match="not finite"):
+        save_model(model, saved)
+    assert saved.read_bytes() == before
+
+
+def described(**changes):
+    record = {"version": 1, "family": "stack", "config": {}} | changes
+    return safetensors.numpy.save({"a": np.zeros(1)}, {"pitchspot": json.dumps(record)})
+
+
+BAD_FILES = {
+    "empty": (b"", "not a readable safetensors file"),
+    "pickle": (pickle.dumps({"weights": [1.0]}), "not a readable safetensors file"),
+    "truncated": (described()[:-3], "not a readable safetensors file"),
+    "foreign": (safetensors.numpy.save({"a": np.zeros(1)}), "not pitchspot weights"),
+    "nested": (safetensors.numpy.save({}, {"pitchspot": "[" * 60000}), "description is invalid"),
+    "newer": (described(version=2), "weights format 2"),
+    "family": (described(family="os:system"), "unknown model family"),
+    "huge": (described(config={"width": 10**9}), "width must be"),
+    "setting": (described(config={"colour\n": 1}), "description is invalid"),
+    "tensors": (described(), "does not fit the model"),
+}
+
+
+@pytest.mark.parametrize("load", [load_model, lambda path: fold(read_checkpoint(path))])
+@pytest.mark.parametrize("name", BAD_FILES)
+def test_a_bad_file_gets_one_line(tmp_path, name, load):
+    content, message = BAD_FILES[name]
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(WeightsError, match=message) as refusal:
+        load(tmp_path / name)
+    assert str(refusal.value).startswith(str(tmp_path / name))
+    assert "\n" not in str(refusal.value)
+
+
+def test_weights_are_a_file_a_run_or_the_shipped_pair(saved, tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "shipped_folder", lambda: saved.parent)
+    for value in (saved, str(saved.parent), [saved], None, [], "shipped"):
+        assert find_weights(value) == [saved]
+    with pytest.raises(WeightsError, match=r"no \.safetensors weights in this folder"):
+        find_weights(tmp_path)
+    with pytest.raises(WeightsError, match="no such weights file"):
+        find_weights(tmp_path / "absent")
