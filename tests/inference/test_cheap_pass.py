@@ -39,7 +39,7 @@ def test_the_cheap_pass_finds_the_exact_pass_s_events(spotter, video, cheap):
 
 
 def test_the_sparsest_effort_still_finds_them(spotter, video):
-    found = spotter.events(spotter.scores(video, effort=EFFORTS["sparse"])).table
+    found = spotter.events(spotter.scores(video, effort=EFFORTS["sparse"]), 0.05).table
     np.testing.assert_allclose(found["time"], [frame / 25 for frame, _, _ in FLASHES], atol=0.12)
 
 
