@@ -1,0 +1,1 @@
+"""Kaggle: the offline bundle, the mounted inputs and the submission."""

@@ -1,0 +1,153 @@
+"""Writing the two folders that the Kaggle command line uploads: a dataset and a kernel."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+
+from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.files import write_text
+from pitchspot.inference.spotter import Spotter
+from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, Bundle
+from pitchspot.models.checkpoint import shipped_folder
+
+SCRIPT = "submit.py"
+# What each folder may hold, beginning with the file that marks it as ours.
+CONTENTS = {
+    "dataset": (MANIFEST, "dataset-metadata.json", SCRIPT, "pitchspot", "weights", "av-*.whl", ".DS_Store"),
+    "kernel": ("kernel-metadata.json", SCRIPT, ".DS_Store"),
+}
+# Kaggle runs Python 3.12 or 3.13 on Ubuntu 22.04, whose glibc is 2.35. One abi3 wheel serves both.
+KAGGLE_PYTHON = ["--python-version=3.12", "--implementation=cp", "--abi=abi3"]
+KAGGLE_PYTHON += [f"--platform=manylinux_2_{glibc}_x86_64" for glibc in range(35, 16, -1)]
+
+
+@dataclass(frozen=True)
+class Upload:
+    owner: str
+    competition: str = DFL
+    name: str = "pitchspot"
+    public: bool = False
+
+    def __post_init__(self) -> None:
+        for option, text, pattern, meaning in (
+            ("--owner", self.owner, r"[a-z0-9][a-z0-9_-]*", "your Kaggle user name"),
+            (
+                "--competition",
+                self.competition,
+                r"[a-z0-9][a-z0-9_-]*",
+                f"the end of its address, like {DFL}",
+            ),
+            (
+                "--name",
+                self.name,
+                r"(?=.{1,43}$)[a-z0-9]+(-[a-z0-9]+)*",
+                "up to 43 letters, digits and dashes",
+            ),
+        ):
+            if not re.fullmatch(pattern, text):
+                raise UsageError(f"{option} {text[:80]!r} is not valid; it takes {meaning}")
+
+    def dataset_metadata(self) -> dict[str, object]:
+        # "other", because the wheel's licence is not the package's.
+        title = f"{self.name}-bundle"
+        return {"title": title, "id": f"{self.owner}/{title}", "licenses": [{"name": "other"}]}
+
+    def kernel_metadata(self) -> dict[str, object]:
+        title = f"{self.name}-submit"
+        return {
+            "id": f"{self.owner}/{title}",
+            "title": title,
+            "code_file": SCRIPT,
+            "language": "python",
+            "kernel_type": "script",
+            "is_private": not self.public,
+            "enable_gpu": True,
+            "machine_shape": "NvidiaTeslaT4",  # the image's PyTorch cannot use a P100
+            "enable_internet": False,  # Kaggle's client takes a missing value as true
+            "dataset_sources": [self.dataset_metadata()["id"]],
+            "competition_sources": [self.competition],
+        }
+
+    def commands(self, folder: Path) -> list[str]:
+        create = ["kaggle", "datasets", "create", "-p", str(folder / "dataset"), "--dir-mode", "zip"]
+        push = ["kaggle", "kernels", "push", "-p", str(folder / "kernel")]
+        quote = subprocess.list2cmdline if os.name == "nt" else shlex.join
+        return [quote([*create, "--public"] if self.public else create), quote(push)]
+
+
+def write_bundle(folder: Path, upload: Upload, weights: Sequence[str] = ()) -> None:
+    """Write `folder/dataset` and `folder/kernel`. An earlier bundle is replaced once the new one is whole."""
+    spotter = Spotter(weights, "cpu")  # weights that cannot run are refused here, where there is a log
+    try:
+        _check_replaceable(folder, spotter.files)
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".packing-", dir=folder) as scratch:
+            dataset, kernel = Path(scratch, "dataset"), Path(scratch, "kernel")
+            _fetch_wheels(dataset)
+            leave_out = shutil.ignore_patterns("__pycache__", ".*", "weights", "kernel")
+            shutil.copytree(PACKAGE, dataset / "pitchspot", ignore=leave_out, copy_function=shutil.copyfile)
+            for copied, _, _ in os.walk(dataset):
+                os.chmod(copied, 0o755)  # the install may be read-only
+            Bundle(dataset, upload.competition, _copy_weights(spotter, dataset, bool(weights))).save()
+            write_text(dataset / "dataset-metadata.json", json.dumps(upload.dataset_metadata(), indent=2))
+            write_text(kernel / "kernel-metadata.json", json.dumps(upload.kernel_metadata(), indent=2))
+            for made in (dataset, kernel):
+                shutil.copyfile(shipped_folder().parent / "kernel" / SCRIPT, made / SCRIPT)
+            for made in (dataset, kernel):
+                if (folder / made.name).exists():
+                    (folder / made.name).rename(made.with_suffix(".old"))
+                made.rename(folder / made.name)
+    except OSError as error:
+        raise PitchspotError(f"{folder}: cannot write: {error.strerror or error}") from error
+
+
+def _check_replaceable(folder: Path, inputs: Sequence[Path]) -> None:
+    if folder.resolve().is_relative_to(PACKAGE):
+        raise UsageError(f"{folder}: this is inside the package that would be copied; choose another folder")
+    for name, patterns in CONTENTS.items():
+        target = folder / name
+        present = sorted(target.iterdir()) if target.exists() else []
+        ours = (target / patterns[0]).is_file()
+        at_risk = [path for path in present if not (ours and any(map(path.match, patterns)))]
+        at_risk += [path for path in inputs if path.resolve().is_relative_to(target.resolve())]
+        if at_risk:
+            raise UsageError(f"{at_risk[0]}: packing would remove this; move it, or choose another folder")
+
+
+def _fetch_wheels(folder: Path) -> None:
+    """Kaggle has every dependency that inference needs but PyAV. It gets the version that is used here."""
+    wanted = f"av=={version('av')}"
+    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--disable-pip-version-check", "--no-input"]
+    options = ["--no-deps", "--only-binary=:all:", *KAGGLE_PYTHON, f"--dest={folder}"]
+    done = subprocess.run([*pip, *options, wanted], capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        cause = done.stderr.strip().rpartition("\n")[2]
+        raise PitchspotError(f"cannot fetch the wheel of {wanted}, which takes pip and a network: {cause}")
+
+
+def _copy_weights(spotter: Spotter, dataset: Path, chosen: bool) -> list[Path]:
+    """The shipped pair goes where the package looks for it. Chosen weights go in as one ensemble file."""
+    if not chosen:
+        (dataset / "pitchspot" / "weights").mkdir()
+        for source in [*spotter.files, *shipped_folder().glob("*.md")]:
+            shutil.copyfile(source, dataset / "pitchspot" / "weights" / source.name)
+        return []
+    folder = dataset / "weights"
+    folder.mkdir()
+    copies: dict[Path, Path] = {}
+    for source in dict.fromkeys(file for member in spotter.origin.members for file in member.files):
+        # Kaggle mangles or refuses other characters, and two runs both have a b0.
+        name = re.sub(r"[^A-Za-z0-9_-]", "_", source.stem)
+        copies[source] = shutil.copyfile(source, folder / f"{len(copies) + 1}-{name}.safetensors")
+    members = [replace(m, files=tuple(copies[file] for file in m.files)) for m in spotter.origin.members]
+    replace(spotter.origin, members=tuple(members)).save(folder / "ensemble.json")
+    return [folder / "ensemble.json"]

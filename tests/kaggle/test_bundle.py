@@ -1,0 +1,247 @@
+"""`pitchspot pack`, and its script in a mock of a Kaggle kernel."""
+
+import json
+import os
+import platform
+import re
+import shlex
+import shutil
+import site
+import sys
+import venv
+import zipfile
+from dataclasses import replace
+from importlib.metadata import distribution
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from stack_weights import flash_video, flash_weights
+from typer.testing import CliRunner
+
+from pitchspot.cli.app import app
+from pitchspot.errors import PitchspotError, UsageError, WeightsError
+from pitchspot.formats.ensemble import Ensemble, EnsembleMember
+from pitchspot.kaggle.pack import Upload, write_bundle
+
+DFL = "dfl-bundesliga-data-shootout"
+like_kaggle = pytest.mark.skipif(
+    (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="not Linux"
+)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def offline_index(tmp_path_factory):
+    """pip finds the installed PyAV, made back into a wheel for Kaggle, beside two wheels that must not do."""
+    folder, av = tmp_path_factory.mktemp("index"), distribution("av")
+    with zipfile.ZipFile(folder / f"av-{av.version}-cp311-abi3-manylinux_2_28_x86_64.whl", "w") as wheel:
+        for file in av.files:
+            if file.suffix != ".pyc" and ".." not in file.parts:
+                wheel.write(file.locate(), str(file))
+    for tags in ("cp311-abi3-macosx_14_0_arm64", "cp312-cp312-manylinux_2_28_x86_64"):
+        (folder / f"av-{av.version}-{tags}.whl").touch()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PIP_NO_INDEX", "1")
+        patch.setenv("PIP_FIND_LINKS", folder.as_uri())
+        yield
+
+
+@pytest.fixture(scope="module")
+def packed(checkout, run, tmp_path_factory):
+    """The bundle's folder, and what the command printed."""
+    folder = tmp_path_factory.mktemp("packed") / "my bundle"
+    environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
+    done = run("-m", "pitchspot", "pack", folder, "--owner", "Someone", env=environment)
+    assert done.returncode == 0, done.stderr
+    return folder, done.stdout
+
+
+@pytest.fixture(scope="module")
+def image(tmp_path_factory, run):
+    """A Python that has this one's packages, but for pitchspot, PyAV and OpenVINO."""
+    folder = tmp_path_factory.mktemp("image")
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/*/site-packages")
+    for entry in (entry for source in site.getsitepackages() for entry in Path(source).glob("*")):
+        if not (re.search(r"^av\b|pitchspot|openvino", entry.name) or (packages / entry.name).exists()):
+            (packages / entry.name).symlink_to(entry)
+    python = folder / "bin" / "python"
+    absent = "from importlib.util import find_spec as f; print(f('av'), f('pitchspot'), f('openvino'))"
+    assert run("-c", absent, python=python, env={}).stdout == "None None None\n"
+    return python
+
+
+class Kernel:
+    """Kaggle's tree, with a competition and a bundle under the given mounts."""
+
+    def __init__(self, root, python, run, bundle, competition, dataset):
+        self.root, self._python, self._run = root, python, run
+        self.dataset = shutil.copytree(bundle / "dataset", root / "input" / dataset, copy_function=os.link)
+        self.script = (bundle / "kernel" / "submit.py").read_text()
+        data = root / "input" / competition
+        flash_video(data / "test" / "0012e4_0.mp4", [(15, 0.5, 0.5)], frames=30)
+        flash_video(data / "test" / "quiet.mp4", [], frames=10)
+        for decoy in ("train", "clips"):
+            flash_video(data / decoy / f"{decoy}.mp4", [(5, 0.5, 0.5)], frames=10)
+        for name in ("working", "home", "src", "tmp"):
+            (root / name).mkdir()
+
+    def pushed(self):
+        (self.root / "src" / "script.py").write_text(self.script)
+        return self.start(self.root / "src" / "script.py")
+
+    def mounted(self):
+        return self.start(self.dataset / "submit.py")
+
+    def pasted(self):
+        """A cell has no __file__, sees the notebook's arguments, and must not exit."""
+        cell = f"exec({self.script!r}, {{'__name__': '__main__'}}); print('next cell')"
+        done = self.start("-c", cell, "-f", "kernel-1.json")
+        assert done.stdout.endswith("next cell\n"), done.stderr
+        return done
+
+    def start(self, *arguments):
+        inputs = sorted((self.root / "input").rglob("*"))
+        for path in inputs:
+            path.chmod(0o555)
+        environment = {"PITCHSPOT_KAGGLE": self.root, "HOME": self.root / "home", "TMPDIR": self.root / "tmp"}
+        # Root may write anyway, so Python is told what a read-only mount would teach it.
+        done = self._run("-B", *arguments, python=self._python, cwd=self.root / "working", env=environment)
+        for path in inputs:
+            path.chmod(0o755)
+        assert sorted((self.root / "input").rglob("*")) == inputs
+        return done
+
+    def submission(self):
+        return pd.read_csv(self.root / "working" / "submission.csv", dtype={"video_id": str})
+
+
+def test_the_bundle_is_what_kaggles_client_takes(packed):
+    folder, printed = packed
+    dataset = json.loads((folder / "dataset" / "dataset-metadata.json").read_text())
+    kernel = json.loads((folder / "kernel" / "kernel-metadata.json").read_text())
+    assert dataset == {
+        "title": "pitchspot-bundle",
+        "id": "someone/pitchspot-bundle",
+        "licenses": [{"name": "other"}],
+    }
+    assert kernel["id"] == f"someone/{kernel['title']}" != dataset["id"]
+    assert (kernel["dataset_sources"], kernel["competition_sources"]) == ([dataset["id"]], [DFL])
+    assert (kernel["is_private"], kernel["enable_internet"], kernel["machine_shape"]) == (
+        True,
+        False,
+        "NvidiaTeslaT4",
+    )
+    assert (folder / "kernel" / kernel["code_file"]).is_file()
+    assert [wheel.name.split("-", 2)[2] for wheel in folder.rglob("*.whl")] == [
+        "cp311-abi3-manylinux_2_28_x86_64.whl"
+    ]
+    assert [
+        path for path in folder.rglob("*") if not re.fullmatch(r"[A-Za-z0-9_][A-Za-z0-9._-]*", path.name)
+    ] == []
+    commands = [
+        [word.strip('"') for word in shlex.split(line, posix=os.name != "nt")]
+        for line in printed.splitlines()
+    ]
+    assert commands == [
+        ["kaggle", "datasets", "create", "-p", str(folder / "dataset"), "--dir-mode", "zip"],
+        ["kaggle", "kernels", "push", "-p", str(folder / "kernel")],
+    ]
+
+
+@like_kaggle
+@pytest.mark.parametrize(
+    ("way", "competition", "dataset"),
+    [
+        (Kernel.mounted, DFL, "pitchspot-bundle"),
+        (Kernel.pushed, f"competitions/{DFL}", "datasets/someone/pitchspot-bundle"),
+        (Kernel.pasted, f"competitions/{DFL}", "pitchspot-bundle"),
+    ],
+    ids=["mounted", "pushed", "pasted"],
+)
+def test_each_way_of_running_gives_the_submission(packed, image, run, tmp_path, way, competition, dataset):
+    kernel = Kernel(tmp_path, image, run, packed[0], competition, dataset)
+    done = way(kernel)
+    assert done.returncode == 0, done.stderr
+    assert re.search(r"of video needs about .*; 8h2\dm is left", done.stderr)
+    table = kernel.submission()
+    assert list(table) == ["video_id", "time", "event", "score"]
+    flash, blank = table.to_numpy().tolist()
+    assert flash[:3] == ["0012e4_0", pytest.approx(0.6, abs=0.1), "play"] and flash[3] > 0.01
+    assert blank == ["quiet", 0, "play", 0]
+    assert os.listdir(tmp_path / "working") == ["submission.csv"]
+
+
+@like_kaggle
+def test_no_bundle_or_two_is_said_in_one_line(packed, image, run, tmp_path):
+    kernel = Kernel(tmp_path, image, run, packed[0], DFL, "one")
+    shutil.copytree(kernel.dataset, tmp_path / "input" / "two", copy_function=os.link)
+    done = kernel.pushed()
+    assert done.returncode == 1
+    assert re.fullmatch(r"pitchspot: more than one bundle fits: .*/one and .*/two; .*\n", done.stderr)
+    for name in ("one", "two"):
+        shutil.rmtree(tmp_path / "input" / name)
+    assert re.fullmatch(r"pitchspot: no bundle under .*\n", kernel.pushed().stderr)
+
+
+def test_an_ensemble_travels_with_its_members_and_is_what_runs(run, tmp_path):
+    settings = {"width": 160, "height": 128, "classes": ("goal", "play")}
+    runs = [tmp_path / name / "b0+ü.safetensors" for name in ("first", "second")]
+    members = tuple(EnsembleMember.of([flash_weights(file, **settings)], n) for n, file in enumerate(runs, 1))
+    Ensemble(members, {"play": 2.0}).save(tmp_path / "best.json")
+    options = ["--owner", "me", "--competition", "cup", "--weights", str(tmp_path / "best.json"), "--public"]
+    printed = (
+        CliRunner().invoke(app, ["pack", str(tmp_path / "out"), *options], catch_exceptions=False).stdout
+    )
+    assert printed.splitlines()[0].endswith("--public")
+    for file in runs:
+        file.unlink()
+    moved = (tmp_path / "out").rename(tmp_path / "moved")
+    carried = Ensemble.load(moved / "dataset" / "weights" / "ensemble.json")
+    assert [file.name for m in carried.members for file in m.files] == [
+        "1-b0__.safetensors",
+        "2-b0__.safetensors",
+    ]
+    assert [replace(m, files=()) for m in carried.members] == [replace(m, files=()) for m in members]
+
+    flash_video(tmp_path / "in" / "a.mp4", [(10, 0.5, 0.5), (35, 0.5, 0.5)], frames=45)
+    done = run(moved / "kernel" / "submit.py", "--input", "in", "--output", "out.csv", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert pd.read_csv(tmp_path / "out.csv")["event"].tolist() == ["play"]  # two, but for the radius
+
+
+def test_packing_again_replaces_the_bundle_unless_it_fails(packed, weights, tmp_path, monkeypatch):
+    folder = shutil.copytree(packed[0], tmp_path / "out", copy_function=os.link)
+    write_bundle(folder, Upload("other"), [str(weights.parent)])
+    assert [path.name for path in folder.rglob("*.safetensors")] == ["1-flash.safetensors"]
+    monkeypatch.setenv("PIP_FIND_LINKS", tmp_path.as_uri())
+    with pytest.raises(PitchspotError, match="cannot fetch the wheel of av=="):
+        write_bundle(folder, Upload("third"), [str(weights)])
+    assert "other/" in (folder / "kernel" / "kernel-metadata.json").read_text()
+    assert sorted(os.listdir(folder)) == ["dataset", "kernel"]
+    with pytest.raises(UsageError, match=r"1-flash\.safetensors: packing would remove"):
+        write_bundle(folder, Upload("other"), [str(folder / "dataset" / "weights")])
+
+
+@pytest.mark.parametrize("files", [["kernel/submit.py"], ["kernel/kernel-metadata.json", "kernel/notes.txt"]])
+def test_a_users_own_files_are_never_replaced(weights, tmp_path, files):
+    (tmp_path / "kernel").mkdir()
+    for name in files:
+        (tmp_path / name).write_text("mine")
+    with pytest.raises(UsageError, match=f"{Path(files[-1]).name}: packing would remove"):
+        write_bundle(tmp_path, Upload("me"), [str(weights)])
+
+
+def test_bad_weights_are_refused_before_anything_is_written(tmp_path):
+    (tmp_path / "bad.safetensors").write_text("no")
+    with pytest.raises(WeightsError, match=r"bad\.safetensors"):
+        write_bundle(tmp_path / "out", Upload("me"), [str(tmp_path / "bad.safetensors")])
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "wrong", [{"owner": "a b"}, {"owner": ""}, {"competition": "c/cup"}, {"name": "x" * 44}]
+)
+def test_names_that_kaggle_would_refuse_are_refused_here(wrong):
+    with pytest.raises(UsageError, match=f"--{next(iter(wrong))} "):
+        Upload(**{"owner": "me"} | wrong)

@@ -1,0 +1,101 @@
+"""kernel/submit.py from a checkout, as a real process."""
+
+import os
+import random
+import shutil
+import subprocess
+import sys
+import time
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from stack_weights import flash_video
+
+SCRIPT = Path(__file__).resolve().parents[2] / "kernel" / "submit.py"
+HEADER = "video_id,time,event,score"
+KILLS = int(os.environ.get("PITCHSPOT_KILLS", "4"))
+
+
+@pytest.fixture(autouse=True)
+def off_kaggle(tmp_path, monkeypatch):
+    monkeypatch.setenv("PITCHSPOT_KAGGLE", str(tmp_path / "no-kaggle"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def submit(run, weights):
+    flash_video(Path("in", "a.mp4"), [(20, 0.5, 0.5)], frames=40)
+    return partial(run, SCRIPT, "--input", "in", "--weights", weights)
+
+
+def test_a_bad_video_is_named_and_the_run_still_succeeds(submit):
+    Path("in", "bad.mp4").write_text("not a video")
+    done = submit()
+    assert done.returncode == 0
+    assert ["bad.mp4" in line for line in done.stderr.splitlines()] == [True]
+    table = pd.read_csv("submission.csv")
+    assert ",".join(table) == HEADER
+    assert table[["video_id", "event"]].to_numpy().tolist() == [["a", "play"]]
+    assert table["time"][0] == pytest.approx(0.8, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("options", "status", "message"),
+    [
+        (["--input", "nowhere"], 1, "nowhere"),
+        (["--weights", "in/a.mp4"], 1, "a.mp4"),
+        (["--budget", "soon"], 2, "not a duration"),
+        (["--output", "in/a.mp4"], 2, "would overwrite"),
+    ],
+)
+def test_a_refusal_is_one_line_and_loses_nothing(submit, options, status, message):
+    Path("submission.csv").write_text("earlier")
+    video = Path("in", "a.mp4").read_bytes()
+    done = submit(*options)
+    assert (done.returncode, [message in line for line in done.stderr.splitlines()]) == (status, [True])
+    assert (Path("submission.csv").read_text(), Path("in", "a.mp4").read_bytes()) == ("earlier", video)
+
+
+def test_a_duplicate_id_is_refused_before_any_work(submit):
+    shutil.copy(Path("in", "a.mp4"), Path("in", "a.mov"))
+    done = submit()
+    assert (done.returncode, "same video_id" in done.stderr) == (1, True)
+    assert not Path("submission.csv").exists()
+
+
+def test_off_kaggle_the_input_must_be_named(run):
+    done = run(SCRIPT)
+    assert (done.returncode, "--input" in done.stderr) == (2, True)
+
+
+def test_random_kills_leave_a_valid_file_and_the_same_events_in_the_end(run, weights):
+    """PITCHSPOT_KILLS sets how many. Each comes at a random point of the work, not of the start-up."""
+    clip = flash_video(Path("clip.mp4"), [(6, 0.3, 0.5), (24, 0.7, 0.5)], frames=30)
+    Path("in").mkdir()
+    for number in range(4 * KILLS):
+        shutil.copy(clip, Path("in", f"{number:03}.mp4"))
+    command = [SCRIPT, "--input", "in", "--weights", weights, "--exact"]
+    assert run(*command, "--output", "whole.csv").returncode == 0
+    whole = Path("whole.csv").read_text().splitlines()
+    assert len(whole) == 1 + 8 * KILLS
+
+    chance, output, kills = random.Random(0), Path("submission.csv"), 0
+    for _ in range(KILLS):
+        records = partial(Path().glob, ".submission.csv.resume/[!.]*")
+        wanted = len(list(records())) + chance.randint(0, 2)
+        with subprocess.Popen([sys.executable, *command], stderr=subprocess.DEVNULL) as process:
+            while process.poll() is None and not (output.exists() and len(list(records())) >= wanted):
+                time.sleep(0.005)
+            time.sleep(chance.uniform(0, 0.04))
+            process.kill()
+        kills += process.returncode != 0
+        lines = output.read_text().splitlines()
+        assert lines[0] == HEADER and len(lines) % 2 == 1 and lines == whole[: len(lines)]
+    assert kills >= 1
+
+    resumed = run(*command)
+    assert resumed.returncode == 0
+    assert "Resuming" in resumed.stderr or kills < KILLS
+    assert output.read_text().splitlines() == whole
