@@ -1,0 +1,179 @@
+"""Labelled video, checked before any training starts, and its splits. Every spotting family reads this."""
+
+import hashlib
+import logging
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pitchspot.errors import FormatError, UsageError
+from pitchspot.events import Events, Labels, within
+from pitchspot.formats import read_dataset
+from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
+from pitchspot.models.stack_config import DFL_CLASSES
+from pitchspot.times import format_duration
+from pitchspot.video import VideoReader
+
+log = logging.getLogger(__name__)
+
+END_SLACK_S = 1.0  # an `end` row is often the video's length rounded up
+
+Floats = NDArray[np.float64]
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledVideo:
+    video_id: str
+    path: Path
+    duration: float
+    aspect: float
+    times: Floats  # of the events, ascending; all lie in `spans`
+    kinds: NDArray[np.intp]  # each event's place in the list of classes
+    positions: Floats  # (N, 2) from 0 to 1, or NaN
+    spans: Floats  # (M, 2): the labelled time, ascending, apart and inside the video
+
+    def targets(self, frames: NDArray[np.intp], fps: float, classes: int, reach: int) -> NDArray[np.float32]:
+        """(frames, classes): 1 within `reach` frames of an event, 0 in other labelled time, else NaN."""
+        targets = np.zeros((len(frames), classes), np.float32)
+        row, event = np.nonzero(np.abs(frames[:, None] - self.event_frames(fps)) <= reach)
+        targets[row, self.kinds[event]] = 1
+        spans = self.frame_spans(fps).astype(np.float64)
+        targets[~within(spans, frames.astype(np.float64))] = np.nan
+        return targets
+
+    def event_frames(self, fps: float) -> NDArray[np.intp]:
+        return self._nearest(self.times, fps)
+
+    def frame_spans(self, fps: float) -> NDArray[np.intp]:
+        """The first and last frame of each span."""
+        return self._nearest(self.spans, fps)
+
+    def _nearest(self, times: Floats, fps: float) -> NDArray[np.intp]:
+        return np.rint(times * fps).astype(np.intp).clip(0, max(round(self.duration * fps) - 1, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class LabelledSet:
+    classes: tuple[str, ...]
+    videos: tuple[LabelledVideo, ...]
+
+    def __str__(self) -> str:
+        counts = np.bincount(np.concatenate([v.kinds for v in self.videos]), minlength=len(self.classes))
+        events = ", ".join(f"{count} {name}" for name, count in zip(self.classes, counts, strict=True))
+        seconds = sum(np.diff(video.spans).sum() for video in self.videos)
+        return f"{len(self.videos)} video(s), {format_duration(seconds)} labelled: {events}"
+
+    @property
+    def labels(self) -> Labels:
+        rows = [
+            (video.video_id, time, self.classes[kind])
+            for video in self.videos
+            for time, kind in zip(video.times, video.kinds, strict=True)
+        ]
+        spans = [(video.video_id, start, end) for video in self.videos for start, end in video.spans]
+        return Labels(Events.from_rows(rows), spans)
+
+    @property
+    def digest(self) -> str:
+        """Tells these labels from any others, wherever the files are kept."""
+        lists = [(v.video_id, [a.tolist() for a in (v.times, v.kinds, v.positions, v.spans)]) for v in self.videos]
+        return hashlib.sha256(repr(lists).encode()).hexdigest()[:12]
+
+    def split(self, held_out: Iterable[str]) -> tuple["LabelledSet", "LabelledSet"]:
+        """The videos to train on and those held out. A folder's name holds out every video below it."""
+        chosen: set[LabelledVideo] = set()
+        for name in held_out:
+            named = [v for v in self.videos if name in (v.video_id, v.path.name)]
+            named = named or [v for v in self.videos if v.video_id.startswith(f"{name.rstrip('/')}/")]
+            if not named:
+                known = ", ".join(video.video_id for video in self.videos[:5])
+                raise UsageError(f"--val {name}: no labelled video has this id; the first ones are {known}")
+            chosen.update(named)
+        train, held = (tuple(v for v in self.videos if (v in chosen) == side) for side in (False, True))
+        for side, purpose in ((train, "train on"), (held or train, "validate on")):
+            if not any(len(video.times) for video in side):
+                names = ", ".join(video.video_id for video in held)
+                raise UsageError(f"holding out {names} leaves no event to {purpose}")
+        return LabelledSet(self.classes, train), LabelledSet(self.classes, held)
+
+    def folds(self, count: int) -> list[tuple["LabelledSet", "LabelledSet"]]:
+        """Each fold holds out neighbours by id, which tends to keep a match's halves together."""
+        if count > len(self.videos):
+            raise UsageError(f"--folds {count} needs as many videos, and the labels name {len(self.videos)}")
+        parts = np.array_split(np.arange(len(self.videos)), count)
+        return [self.split(self.videos[index].video_id for index in part) for part in parts]
+
+
+def load_labelled(
+    data: str | Path,
+    videos: Path | None = None,
+    classes: Sequence[str] = (),
+    *,
+    usual: Sequence[str] = (),
+    drop_others: bool = False,
+) -> LabelledSet:
+    """Read and check a dataset.
+
+    Without `classes`, the list is whichever fits best of `usual`, E2E-Spot's class.txt, the DFL's and
+    SoccerNet's. A label outside the list is refused, unless `drop_others`.
+    """
+    found = read_dataset(data, videos)
+    table = found.labels.events.table
+    table = table.assign(source=table.get("source", str(data)), name=table["event"].str.casefold())
+    if not classes:
+        lists = [usual, _class_file(Path(data)), DFL_CLASSES, BALL_CLASSES, ACTION_CLASSES]
+        fits = [table["name"].isin([name.casefold() for name in names]).sum() for names in lists]
+        classes = max((pair for pair in zip(fits, lists, strict=True) if pair[1]), key=lambda pair: pair[0])[1]
+    table["kind"] = table["name"].map({name.casefold(): index for index, name in enumerate(classes)})
+    unknown = table["kind"].isna()
+    if unknown.any() and not drop_others:
+        row = table[unknown].iloc[0]
+        raise FormatError(
+            f"{row['source']}: the class {row['event']!r} is not one of {', '.join(classes)}; "
+            "correct it, or name your own with --classes"
+        )
+
+    checked, outside = [], []
+    for video_id, path in found.videos.items():
+        reader = VideoReader(path, fps=None)
+        own = table[(table["video_id"] == video_id) & ~unknown].sort_values("time", kind="stable")
+        marked = found.labels.intervals[found.labels.intervals["video_id"] == video_id]
+        sources = marked.get("source", [f"{data}, an end row"] * len(marked))
+        _check_times(zip(own["time"], own["source"], strict=True), reader, 0.0)
+        _check_times(zip(marked["end"], sources, strict=True), reader, END_SLACK_S)
+        spans = merge_spans(found.labels.spans(video_id).clip(0, reader.duration))
+        inside = within(spans, own["time"].to_numpy())
+        outside += own["source"][~inside].tolist()
+        times, kinds, positions = (own[inside][name].to_numpy(float) for name in ("time", "kind", ["x", "y"]))
+        shape = reader.duration, reader.info.aspect
+        checked.append(LabelledVideo(video_id, path, *shape, times, kinds.astype(np.intp), positions, spans))
+    if outside:
+        log.warning(f"{outside[0]}: not between start and end rows; {len(outside)} such event(s) left out")
+    if not any(len(video.times) for video in checked):
+        raise FormatError(f"{data}: holds no event of the classes {', '.join(classes)} in labelled time")
+    return LabelledSet(tuple(classes), tuple(checked))
+
+
+def merge_spans(spans: Floats) -> Floats:
+    """(N, 2) spans in order, with those that touch or overlap made one."""
+    starts, ends = np.sort(spans, axis=0).T
+    apart = starts[1:] > ends[:-1]
+    return np.column_stack([starts[np.r_[True, apart]], ends[np.r_[apart, True]]])
+
+
+def _check_times(rows: Iterable[tuple[float, str]], reader: VideoReader, slack_s: float) -> None:
+    for time, source in rows:
+        if not 0 <= time <= reader.duration + slack_s + 1e-3:
+            side = "before the start" if time < 0 else "past the end"
+            raise FormatError(
+                f"{source}: the time {time:g} s is {side} of {reader.path}, which lasts {reader.duration:.2f} s"
+            )
+
+
+def _class_file(data: Path) -> list[str]:
+    file = (data if data.is_dir() else data.parent) / "class.txt"
+    lines = file.read_text(encoding="utf-8-sig", errors="replace").splitlines() if file.is_file() else []
+    return list(dict.fromkeys(filter(None, map(str.strip, lines))))
