@@ -33,13 +33,14 @@ def read_dataset(data: str | Path, videos: str | Path | None = None) -> Dataset:
     place = Path(videos) if videos else data if data.is_dir() else data.parent
     if not videos and source.is_file() and (place / source.stem).is_dir():
         place /= source.stem  # train.csv labels train/, whatever test/ holds
-    files = _one_a_half(find_videos(place) if videos_in(place) or place.is_file() else {})
+    files = find_videos(place) if place.is_file() or videos_in(place) else {}
 
-    pairs = pair_videos(labels.video_ids, files)
+    pairs = pair_videos(labels.video_ids, {*one_a_half(files), *(files.keys() & labels.video_ids)})
     for video_id in labels.video_ids:
         if video_id not in pairs:
-            rows = labels.events.of_video(video_id).table
-            row = rows["source"].iloc[0] if len(rows) and "source" in rows else source
+            tables = [table for table in (labels.events.table, labels.intervals) if "source" in table]
+            rows = (row for table in tables for row in table.loc[table["video_id"] == video_id, "source"])
+            row = next(rows, source)
             raise FormatError(f"{row}: {place} does not hold exactly one video named {video_id}")
     # The videos' own ids are used from here on, so that they are the ones that `predict` gives.
     events = Events(labels.events.table.assign(video_id=labels.events.table["video_id"].map(pairs)))
@@ -66,12 +67,12 @@ def _find_labels(folder: Path) -> Path:
     return tables[0]
 
 
-def _one_a_half(files: dict[str, Path]) -> dict[str, Path]:
+def one_a_half(files: dict[str, Path]) -> list[str]:
     """SoccerNet offers each half at two resolutions; keep the larger file. 1_HQ is not cut to kick-off."""
     best: dict[tuple[str, int], str] = {}
     for video_id in sorted(files, key=lambda name: (name.endswith("_HQ"), -_size(files[name]))):
         best.setdefault(game_and_half(video_id), video_id)
-    return {video_id: files[video_id] for video_id in best.values()}
+    return list(best.values())
 
 
 def _size(path: Path) -> int:

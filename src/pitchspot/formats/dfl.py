@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import COLUMNS, Events, Labels
@@ -53,11 +54,12 @@ def read_labels(path: str | Path) -> Labels:
         for index, (end, line) in enumerate(ends):
             if index >= len(starts) or end < starts[index][0]:
                 raise FormatError(f"{path} line {line}: this end in {video_id} has no start before it")
-            intervals.append((video_id, starts[index][0], end))
+            intervals.append((video_id, starts[index][0], end, f"{path} line {line}"))
         if len(starts) > len(ends):
             unclosed = next((k for k, (end, _) in enumerate(ends) if starts[k + 1][0] < end), len(ends))
             raise FormatError(f"{path} line {starts[unclosed][1]}: this start in {video_id} has no end")
-    return Labels(Events(Events.from_rows(events).table.assign(source=sources)), intervals)
+    table = Events.from_rows(events).table.assign(source=sources)
+    return Labels(Events(table), pd.DataFrame(intervals, columns=["video_id", "start", "end", "source"]))
 
 
 def _rows(path: str | Path, needed: tuple[str, ...]) -> Iterator[tuple[int, tuple[Any, ...]]]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -94,17 +95,28 @@ def pair_videos(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
     pairs = {video_id: video_id for video_id in ours & theirs}
     ours, theirs = ours - pairs.keys(), theirs - pairs.keys()
     candidates = _ending_with(ours, theirs) | {(a, b) for b, a in _ending_with(theirs, ours)}
+    if pairs or len(ours) > 1 or len(theirs) > 1:
+        # A lone game's labels do not name it, so any video fits them. Among several, that is a guess.
+        candidates = {pair for pair in candidates if not _is_guess(*pair) and not _is_guess(*pair[::-1])}
     ours_count, theirs_count = Counter(a for a, _ in candidates), Counter(b for _, b in candidates)
     return pairs | {a: b for a, b in candidates if ours_count[a] == theirs_count[b] == 1}
+
+
+def _is_guess(half: str, other: str) -> bool:
+    return not game_and_half(half)[0] and game_and_half(other)[0] == other
+
+
+def _plain_id(video_id: str) -> str:
+    return half_id(*game_and_half(unicodedata.normalize("NFC", video_id)))
 
 
 def _ending_with(longer: set[str], shorter: set[str]) -> set[tuple[str, str]]:
     by_half: dict[str, list[str]] = {}
     for video_id in shorter:
-        by_half.setdefault(half_id(*game_and_half(video_id)), []).append(video_id)
+        by_half.setdefault(_plain_id(video_id), []).append(video_id)
     found = set()
     for video_id in longer:
-        parts = half_id(*game_and_half(video_id)).split("/")
+        parts = _plain_id(video_id).split("/")
         for skipped in range(len(parts)):
             found |= {(video_id, other) for other in by_half.get("/".join(parts[skipped:]), ())}
     return found

@@ -38,9 +38,9 @@ def parse_labels(games: Games) -> Labels:
     """A half is the video `<game>/<half>`, labelled throughout."""
     rows, sources = [], []
     for game, name, content in games:
-        for source, entry in _entries(name, content, "annotations"):
+        for source, entry in entries(name, content, "annotations"):
             with entry_errors(source):
-                rows.append(_event(game, entry, _clock(entry)[0]))
+                rows.append(_event(game, entry, game_clock(entry)[0]))
             sources.append(source)
     return Labels(Events(Events.from_rows(rows).table.assign(source=sources)))
 
@@ -50,13 +50,13 @@ def parse_results(games: Games) -> Events:
 
 
 def _results(game: str, name: str, content: Any) -> Iterator[tuple[str, float, str, float]]:
-    for source, entry in _entries(name, content, "predictions"):
+    for source, entry in entries(name, content, "predictions"):
         with entry_errors(source):
-            half = int(parse_number(entry["half"], "half")) if "half" in entry else _clock(entry)[0]
+            half = int(parse_number(entry["half"], "half")) if "half" in entry else game_clock(entry)[0]
             yield *_event(game, entry, half), parse_number(entry["confidence"], "confidence")
 
 
-def _entries(name: str, content: Any, key: str) -> Iterator[tuple[str, Any]]:
+def entries(name: str, content: Any, key: str) -> Iterator[tuple[str, Any]]:
     if not isinstance(content, dict) or not isinstance(content.get(key), list):
         raise FormatError(f"{name}: has no list of {key!r}")
     return ((f"{name} entry {number}", entry) for number, entry in enumerate(content[key], 1))
@@ -65,7 +65,7 @@ def _entries(name: str, content: Any, key: str) -> Iterator[tuple[str, Any]]:
 def _event(game: str, entry: dict[str, Any], half: int) -> tuple[str, float, str]:
     if entry.get("position") in (None, ""):
         try:
-            time = parse_time(_clock(entry)[1])
+            time = parse_time(game_clock(entry)[1])
         except UsageError as error:
             raise ValueError(error) from error
     else:
@@ -73,7 +73,7 @@ def _event(game: str, entry: dict[str, Any], half: int) -> tuple[str, float, str
     return half_id(game, half), time, parse_name(entry["label"], "label")
 
 
-def _clock(entry: dict[str, Any]) -> tuple[int, str]:
+def game_clock(entry: dict[str, Any]) -> tuple[int, str]:
     half, dash, clock = entry["gameTime"].partition("-")
     if not dash or not half.strip().isdecimal():
         raise ValueError(f"the gameTime {entry['gameTime'][:40]!r} is not like '2 - 07:41'")

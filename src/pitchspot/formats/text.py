@@ -4,6 +4,7 @@ import gzip
 import json
 import math
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -99,4 +100,4 @@ def parse_name(value: Any, what: str) -> str:
         raise ValueError(
             f"the {what} is empty" if value is None or isinstance(value, str) else f"the {what} is not text"
         )
-    return value.strip()
+    return unicodedata.normalize("NFC", value.strip())  # macOS stores accents as separate characters

@@ -2,7 +2,7 @@
 
 import heapq
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain
 from typing import Any
@@ -16,6 +16,7 @@ from pitchspot.video.timeline import Timeline
 
 _REORDER_DEPTH = 16  # no codec shows a picture further than this from where it is stored
 _WORTH_A_SEEK = 8  # packets
+_INTRA = 1  # FFmpeg's AV_PICTURE_TYPE_I
 
 Picture = tuple[int, Any]  # a packet's number and its av.VideoFrame
 
@@ -47,12 +48,12 @@ class Decoder:
             place = (key.offset, key.size)
             self._key_at[place] = None if place in self._key_at or key.offset is None else number
 
-    def pictures(self, wanted: NDArray[np.intp]) -> Iterator[Any]:
+    def pictures(self, wanted: NDArray[np.intp]) -> Generator[Any, None, None]:
         """An av.VideoFrame, or None if it is lost, for each of distinct packets given in order of time."""
         done = 0
         while done < len(wanted):
             try:
-                with closing(self._attempt(wanted[done:])) as attempt:  # type: ignore[type-var]
+                with closing(self._attempt(wanted[done:])) as attempt:
                     for picture in attempt:
                         done += 1
                         yield picture
@@ -69,10 +70,10 @@ class Decoder:
                     self._broken[trouble.packet] = True
                     self._careful = False
 
-    def _attempt(self, wanted: NDArray[np.intp]) -> Iterator[Any]:
+    def _attempt(self, wanted: NDArray[np.intp]) -> Generator[Any, None, None]:
         times = self._timeline.times
         readable = ~self._broken[wanted]
-        with closing(self._decode(wanted[readable])) as decoded:  # type: ignore[type-var]
+        with closing(self._decode(wanted[readable])) as decoded:
             previous: Picture | None = None
             current: Picture | None = None
             for number, is_readable in zip(wanted.tolist(), readable.tolist(), strict=True):
@@ -115,7 +116,7 @@ class Decoder:
         lasts[:-1][apart] = np.minimum(lasts[:-1], firsts[1:] - 1)[apart]
         return list(zip(firsts[np.r_[True, apart]].tolist(), lasts[np.r_[apart, True]].tolist(), strict=True))
 
-    def _decode(self, wanted: NDArray[np.intp]) -> Iterator[Picture]:
+    def _decode(self, wanted: NDArray[np.intp]) -> Generator[Picture, None, None]:
         needed = set(wanted.tolist())
         runs = deque(self._runs(wanted))
         may_seek = runs[0][0] > self._keys[0]
@@ -134,6 +135,8 @@ class Decoder:
                         may_seek = False  # reading from the top of the file always finds it
                         break
                     run = self._run(stream.codec_context, source, first, last, needed)
+                    if first > self._keys[0] and not self._careful:
+                        run = self._from_whole_keyframe(run, first)
                     yield from _with_sorted_numbers(run) if self._sorts else run
                     runs.popleft()
                     may_seek = True
@@ -164,6 +167,15 @@ class Decoder:
         with suppress(av.FFmpegError):
             yield from ((picture.pts, picture) for picture in codec.decode(None) if picture.pts is not None)
         codec.flush_buffers()
+
+    def _from_whole_keyframe(self, pictures: Iterator[Picture], first: int) -> Iterator[Picture]:
+        """Pass pictures on, unless their keyframe only begins a gradual refresh: they would be part blank."""
+        for number, picture in pictures:
+            if self._timeline.entry[number] >= first:
+                if number != first or picture.pict_type != _INTRA:
+                    raise _Trouble
+                yield number, picture
+                yield from pictures
 
     def _numbered(self, container: Any, stream: Any, number: int | None) -> Iterator[Picture]:
         """Packets with their numbers. If the first one's is unknown, start at a keyframe that tells it."""

@@ -70,6 +70,7 @@ class VideoReader:
         self._header = read_header(path)
         self._timeline = timeline = read_timeline(self._header)
         self._broken = np.zeros(len(timeline.times), bool)
+        self._broken[-1] = timeline.cut
         self._threads, self._hwaccel = threads, hwaccel
         self.path, self.info, self.fps, self.colour = Path(path), probe(path), fps, colour
         self.size = size or (self.info.width, self.info.height)
@@ -112,7 +113,7 @@ class VideoReader:
         fresh = (packets >= 0) & (np.diff(packets, prepend=-1) != 0)
         decoder = Decoder(self._header, self._timeline, self._broken, self._threads, self._hwaccel)
         source, lost = None, True
-        with closing(decoder.pictures(packets[fresh])) as pictures:  # type: ignore[type-var]
+        with closing(decoder.pictures(packets[fresh])) as pictures:
             for index, time, packet, is_fresh in zip(indices, times, packets, fresh, strict=True):
                 if is_fresh:
                     lost = (raw := next(pictures)) is None

@@ -48,6 +48,7 @@ class Timeline:
     step: float  # the usual time between pictures
     origin: float  # the first picture's time on the file's own clock
     missing: float  # seconds that the header promises beyond the last packet
+    cut: bool  # the file ends inside its last packet
 
     @property
     def seconds(self) -> float:
@@ -71,17 +72,20 @@ class Timeline:
 def read_timeline(header: Header) -> Timeline:
     stamps, hidden, keyframes = array("d"), array("b"), {}
     with open_video(header.path) as (container, stream):
-        tick, ends = float(stream.time_base), {}
+        tick, ends, cut = float(stream.time_base), dict[int, int](), False
+        # A damaged first keyframe loses its flag, but the index remembers that the video began there.
+        indexed = [entry.timestamp for entry in stream.index_entries[:1] if entry.is_keyframe]
         for packet in packets(container):
             pts, dts, index = packet.pts, packet.dts, packet.stream_index
             if (stamp := dts if pts is None else pts) is not None:
                 ends[index] = max(ends.get(index, stamp), stamp + (packet.duration or 0))
             if index != stream.index:
                 continue
-            if packet.is_keyframe:
+            if packet.is_keyframe or (not hidden and indexed and indexed[0] <= (stamp or 0)):
                 keyframes[len(hidden)] = Keyframe(packet.pos, packet.size, stamp or 0)
             stamps.extend((np.nan if pts is None else pts, np.nan if dts is None else dts))
             hidden.append(packet.is_discard)
+            cut = packet.is_corrupt and header.format not in STREAM_FORMATS
             if len(hidden) > MAX_PACKETS:
                 raise VideoError(f"{header.path}: has more than the limit of {MAX_PACKETS:,} frames")
         missing = _missing_seconds(header, container, stream, ends)
@@ -103,7 +107,7 @@ def read_timeline(header: Header) -> Timeline:
         raise VideoError(f"{header.path}: has no picture to show")
     shown = shown[np.argsort(times[shown], kind="stable")]
     origin = float(times[shown[0]])
-    timeline = Timeline(times - origin, shown, entry, keyframes, stored_order, step, origin, missing)
+    timeline = Timeline(times - origin, shown, entry, keyframes, stored_order, step, origin, missing, cut)
     check_length(header.path, timeline.seconds)
     return timeline
 
