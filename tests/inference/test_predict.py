@@ -86,7 +86,6 @@ def test_events_in_replays_can_be_left_out(weights, video, monkeypatch):
     ("options", "message"),
     [
         (["--start", "2", "--end", "1"], "must come after"),
-        (["--min-score", "nan"], "from 0 to 1"),
         (["--format", "csv"], "needs -o"),
         (["other.mp4", "-o", "events.xml"], "holds one video"),
         (["other.mp4", "-o", "events.json"], "holds one game"),

@@ -1,6 +1,5 @@
 """`pitchspot predict`."""
 
-import math
 import sys
 from collections.abc import Collection
 from contextlib import ExitStack, closing
@@ -61,8 +60,6 @@ def predict(
     scheduler: Annotated[str | None, typer.Option(help="Run on the Dask cluster at this address.")] = None,
 ) -> None:
     """Find the events in videos."""
-    if math.isnan(min_score):
-        raise UsageError("--min-score must be a number from 0 to 1")
     limit = None if budget is None else Budget(parse_duration(budget))
 
     from pitchspot.formats import write_events
@@ -77,7 +74,7 @@ def predict(
     options = JobOptions(
         min_score,
         output=output,
-        write=partial(write_events, format=format, video_ids=list(found)),
+        write=partial(write_events, format=format),
         start=first,
         end=last,
         budget=limit,

@@ -25,7 +25,7 @@ class OpenVinoRuntime:
 
     def __init__(self, precision: str, threads: int) -> None:
         self._core = openvino.Core()
-        native = "BF16" in self._core.get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+        native = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
         self.precision = precision if precision != "auto" else "bfloat16" if native else "float32"
         self.workers = min(threads, MAX_STREAMS)
         self.submit = ThreadPoolExecutor(self.workers, "pitchspot-model").submit

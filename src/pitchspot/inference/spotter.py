@@ -121,7 +121,7 @@ class Spotter:
         path = Path(video)
         job = path, video_id or path.stem, start or 0.0, end, effort or self.effort, progress
         with self._station() as station:
-            hwaccel = station.runtime.device.startswith("cuda") and self._prefers_nvdec(path)
+            hwaccel = self.prefers_nvdec(path)
             half = station.runtime.precision == "float16" and station.runtime.name == "torch"
             try:
                 parts = score_members(station.members, *job, hwaccel)
@@ -166,7 +166,10 @@ class Spotter:
             with self._lock:
                 station.busy -= 1
 
-    def _prefers_nvdec(self, path: Path) -> bool:
+    def prefers_nvdec(self, path: Path) -> bool:
+        """On a GPU, the first video of each codec and size is timed both ways."""
+        if not self.stations[0].runtime.device.startswith("cuda"):
+            return False
         info = probe(path)
         kind = info.codec, info.width, info.height
         with self._lock:

@@ -22,6 +22,8 @@ MAX_BYTES = 2**30
 FAMILIES = {
     "stack": ("stack_config:StackConfig", "stack:StackNet"),
     "e2e": ("e2e_config:E2EConfig", "e2e:E2ENet"),
+    "faster-tad": ("faster_tad:FasterTadConfig", "faster_tad:FasterTad"),
+    "swin": ("swin:SwinConfig", "swin:Swin"),
 }
 
 WeightsArgument = str | Path | Iterable[str | Path] | None

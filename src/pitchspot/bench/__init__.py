@@ -1,0 +1,1 @@
+"""Measuring speed beside the plain pipeline, and what the fast paths cost in accuracy."""

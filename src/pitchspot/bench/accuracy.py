@@ -1,0 +1,110 @@
+"""What the fast paths cost: the default against `--exact`, and the working precision against float32."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from pitchspot.errors import FormatError
+from pitchspot.events import Events, Labels
+from pitchspot.inference.effort import EXACT, Effort
+from pitchspot.inference.peaks import MIN_SCORE
+from pitchspot.inference.spotter import Spotter
+from pitchspot.metrics import evaluate
+from pitchspot.scores import Scores, join
+
+Report = dict[str, Any]
+
+CONFIDENT = 0.5
+SAME_TIME_S = 0.1
+SAME_SCORE = 0.05
+MARGIN_S = 0.2  # scored round a labelled stretch, so that its edge makes no peak inside it
+WORTH_SKIPPING_S = 1.0  # a segment's context costs about this much
+
+
+def labelled_scores(spotter: Spotter, video_id: str, video: Path, labels: Labels, effort: Effort) -> Scores:
+    """A video's scores, with the time that is not labelled skipped."""
+    spans: list[tuple[float, float]] = []
+    for start, end in labels.spans(video_id).tolist():
+        if spans and start - spans[-1][1] < WORTH_SKIPPING_S:
+            start, end = spans[-1][0], max(spans.pop()[1], end)
+        spans.append((start, end))
+    options = {"effort": effort, "video_id": video_id}
+    return join(
+        [spotter.scores_on_all_lanes(video, max(a - MARGIN_S, 0), b + MARGIN_S, **options) for a, b in spans]
+    )
+
+
+def measure_accuracy(
+    videos: Mapping[str, Path],
+    labels: Labels,
+    settings: dict[str, Any],
+    peaks: int,
+    say: Callable[[str], None],
+) -> Report:
+    """Score the labelled time both ways, then the `peaks` highest exact peaks again in float32."""
+    labels = labels.of_videos(videos)
+    if not len(labels.events):
+        raise FormatError(f"the labels hold no event in these videos, such as {next(iter(videos))}")
+    spotter = Spotter(**settings)
+    report: Report = {"runtime": str(spotter), "labelled_events": len(labels.events)}
+    scores: dict[str, dict[str, Scores]] = {}
+    events = {}
+    for name, effort in (("default", spotter.effort), ("exact", EXACT)):
+        began, scores[name] = time.perf_counter(), {}
+        for video_id in labels.video_ids:
+            say(f"Scoring {video_id}: {name}")
+            scores[name][video_id] = labelled_scores(spotter, video_id, videos[video_id], labels, effort)
+        events[name] = Events.concat(spotter.events(one, MIN_SCORE) for one in scores[name].values())
+        report[name] = evaluate(labels, events[name]).as_dict() | {"seconds": time.perf_counter() - began}
+
+    exact = events["exact"][labels.covers(events["exact"])]
+    confident = exact.above(CONFIDENT)
+    report["kept"] = {
+        "exact_events": len(confident),
+        "found": count_kept(confident, events["default"]),
+        "still_confident": count_kept(confident, events["default"].above(CONFIDENT)),
+    }
+    if peaks and len(exact):
+        say(f"Scoring {min(peaks, len(exact))} peaks in float32")
+        reference = Spotter(**settings | {"precision": "float32"})
+        gaps = [
+            _gap(scores["exact"][video_id], reference, videos[video_id], seconds, name)
+            for video_id, seconds, name, *_ in exact.table.nlargest(peaks, "score").itertuples(index=False)
+        ]
+        close = sum(gap <= SAME_SCORE for gap in gaps)
+        report["float32"] = {"peaks": len(gaps), "close": close, "largest_gap": max(gaps)}
+    return report
+
+
+def count_kept(wanted: Events, found: Events) -> int:
+    """How many of `wanted` have an event of their class in `found` at the same time."""
+    pairs = wanted.table.reset_index().merge(found.table, on=["video_id", "event"])
+    return pairs["index"][(pairs["time_x"] - pairs["time_y"]).abs() <= SAME_TIME_S + 1e-9].nunique()
+
+
+def _gap(scores: Scores, reference: Spotter, video: Path, seconds: float, name: str) -> float:
+    """How far the score of a peak's frame lies from the reference's."""
+    row, column = int(np.abs(scores.times - seconds).argmin()), scores.classes.index(name)
+    at = float(scores.times[row])
+    again = reference.scores(video, at, at + 0.5 / scores.rate, EXACT)
+    return abs(float(again.probabilities[0, column] - scores.probabilities[row, column]))
+
+
+def accuracy_lines(report: Report) -> Iterator[str]:
+    yield "{runtime}; {labelled_events} labelled events".format(**report)
+    for name, label in (("exact", "--exact"), ("default", "default")):
+        classes = ", ".join(f"{event} {value:.3f}" for event, value in report[name]["per_class"].items())
+        yield f"{label}: AP {report[name]['score']:.3f} ({classes}) in {report[name]['seconds']:.0f} s"
+    kept = report["kept"]
+    yield (
+        f"Of {kept['exact_events']} events that --exact scores above {CONFIDENT}, the default finds "
+        f"{kept['found']} within {SAME_TIME_S} s, and scores {kept['still_confident']} above {CONFIDENT}."
+    )
+    if again := report.get("float32"):
+        yield (
+            f"Of the {again['peaks']} highest peaks, {again['close']} are within {SAME_SCORE} of float32's "
+            f"score; the largest gap is {again['largest_gap']:.3f}."
+        )

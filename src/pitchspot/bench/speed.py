@@ -1,0 +1,103 @@
+"""The speed report: our two paths beside the plain pipeline and the machine's limits."""
+
+import platform
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+from pitchspot.bench import stages
+from pitchspot.bench.stages import Timing, Trial, isolated
+from pitchspot.inference.effort import EXACT
+from pitchspot.inference.runtime import usable_cores
+from pitchspot.inference.spotter import Spotter
+from pitchspot.video import probe
+
+Report = dict[str, Any]
+
+# A CPU would take minutes over the whole stretch on the slow stages, so they get a share of it.
+PLAIN_SHARE, EXACT_SHARE = 0.08, 0.3
+LABELS = {
+    "plain": "plain pipeline",
+    "exact": "--exact",
+    "default": "default",
+    "decoding": "decoding alone",
+    "exact_models": "models alone, --exact",
+    "default_models": "models alone, default",
+}
+
+
+def measure_speed(
+    video: Path, seconds: float, settings: dict[str, Any], say: Callable[[str], None]
+) -> Report:
+    """Time the first `seconds` of a video. `settings` are a Spotter's."""
+    info, spotter = probe(video), Spotter(**settings)
+    device, seconds = spotter.stations[0].runtime.device, min(seconds, info.duration)
+    on_cpu = device.startswith("cpu")
+    default = Trial(video, seconds, settings, spotter.effort)
+    exact = Trial(video, seconds * (EXACT_SHARE if on_cpu else 1), settings, EXACT)
+    view = stages.first_view(spotter, exact)
+    plain_frames = max(round(seconds * view.fps * (PLAIN_SHARE if on_cpu else 1)), 2)
+
+    plan: dict[str, tuple[Any, ...]] = {
+        "plain": (stages.plain_pipeline, video, view.size, device, plain_frames),
+        "decoding": (stages.decoding_alone, default),
+        "exact": (stages.whole_pipeline, exact),
+        "exact_models": (stages.models_alone, exact),
+        "default": (stages.whole_pipeline, default),
+        "default_models": (stages.models_alone, default),
+    }
+    timings: dict[str, Timing] = {}
+    for name, stage in plan.items():
+        if name.startswith("default") and default.effort == EXACT:
+            timings[name] = timings[name.replace("default", "exact")]
+        else:
+            say(f"Timing: {LABELS[name]}")
+            timings[name] = isolated(*stage)
+    return {
+        "video": {"name": video.name, "width": info.width, "height": info.height, "seconds": seconds},
+        "machine": {"processor": _processor(), "cores": usable_cores(), "runtime": str(spotter)},
+        "default_effort": spotter.effort.name,
+        "stages": summarise(timings, view.fps, on_cpu),
+    }
+
+
+def summarise(timings: dict[str, Timing], rate: float, shared_cores: bool) -> Report:
+    """Ratios and limits. Where the decoder and the models share the cores, their times add up."""
+    rows: Report = {
+        name: {
+            "fps": timings[name].fps,
+            "real_time": timings[name].fps / rate,
+            "times_plain": timings[name].fps / timings["plain"].fps,
+        }
+        for name in LABELS
+    }
+    for name in ("plain", "exact", "default"):
+        rows[name]["peak_memory_mb"] = timings[name].peak_memory_mb
+    for name in ("exact", "default"):
+        decoding, models = timings["decoding"].fps, timings[f"{name}_models"].fps
+        limit = 1 / (1 / decoding + 1 / models) if shared_cores else min(decoding, models)
+        rows[name]["limiting_stage"] = "decoding" if decoding < models else "models"
+        rows[name]["share_of_limit"] = timings[name].fps / limit
+    return rows
+
+
+def speed_lines(report: Report) -> Iterator[str]:
+    yield "{name}: {width}x{height}, {seconds:.1f} s".format(**report["video"])
+    yield "{processor}, {cores} cores; {runtime}".format(**report["machine"])
+    yield f"\n{'':22}{'frames/s':>10}{'real time':>11}{'plain':>9}{'memory':>10}  limited by"
+    for name, row in report["stages"].items():
+        memory = f"{row['peak_memory_mb']:.0f} MB" if row.get("peak_memory_mb") else ""
+        limit = (
+            "{limiting_stage} ({share_of_limit:.0%} of the limit)".format(**row)
+            if "share_of_limit" in row
+            else ""
+        )
+        speeds = "{fps:10.1f}{real_time:10.2f}x{times_plain:8.1f}x".format(**row)
+        yield f"{LABELS[name]:22}{speeds}{memory:>10}  {limit}".rstrip()
+
+
+def _processor() -> str:
+    described = Path("/proc/cpuinfo")
+    names = re.findall(r"model name\s*: (.+)", described.read_text()) if described.exists() else []
+    return names[0] if names else platform.processor() or platform.machine()

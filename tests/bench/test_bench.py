@@ -1,0 +1,75 @@
+import json
+
+import pytest
+from stack_weights import flash_video, flash_weights
+from typer.testing import CliRunner
+
+from pitchspot.bench import speed, stages
+from pitchspot.bench.accuracy import accuracy_lines, count_kept
+from pitchspot.bench.stages import Timing
+from pitchspot.cli.app import app
+from pitchspot.events import Events
+
+
+@pytest.fixture(scope="module")
+def weights(tmp_path_factory):
+    return flash_weights(tmp_path_factory.mktemp("run") / "b0.safetensors")
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    return flash_video(tmp_path_factory.mktemp("video") / "match.mp4", [(8, 0.3, 0.4), (26, 0.7, 0.6)], 32)
+
+
+def bench(*args):
+    done = CliRunner().invoke(app, ["bench", "--json", *map(str, args)], catch_exceptions=False)
+    return json.loads(done.stdout)
+
+
+def test_every_stage_is_timed_and_set_beside_the_plain_pipeline(weights, video, monkeypatch):
+    monkeypatch.setattr(speed, "isolated", lambda stage, *args: Timing(stage(*args), 123.0))
+    monkeypatch.setattr(stages, "WARM_S", 0.04)
+    report = bench(video, "--weights", weights, "--seconds", "0.4s", "--device", "cpu")
+    rows = report["stages"]
+    assert list(rows) == ["plain", "exact", "default", "decoding", "exact_models", "default_models"]
+    assert report["default_effort"] == "cheap"
+    for row in rows.values():
+        assert row["times_plain"] == pytest.approx(row["fps"] / rows["plain"]["fps"])
+        assert row["real_time"] == pytest.approx(row["fps"] / 25)
+    assert sum("123 MB" in line for line in speed.speed_lines(report)) == 3
+
+
+def test_a_stage_runs_in_its_own_process():
+    timing = stages.isolated(float, "2.5")
+    assert timing.fps == 2.5
+    assert timing.peak_memory_mb is None or timing.peak_memory_mb > 0
+
+
+@pytest.mark.parametrize(("shared_cores", "shares"), [(True, (0.88, 0.75)), (False, (0.8, 0.5))])
+def test_limits(shared_cores, shares):
+    fps = {"plain": 2, "exact": 8, "default": 50, "decoding": 100, "exact_models": 10, "default_models": 200}
+    rows = speed.summarise({name: Timing(value, None) for name, value in fps.items()}, 25, shared_cores)
+    assert (rows["exact"]["limiting_stage"], rows["default"]["limiting_stage"]) == ("models", "decoding")
+    assert (rows["exact"]["share_of_limit"], rows["default"]["share_of_limit"]) == pytest.approx(shares)
+
+
+def test_accuracy_is_measured_in_labelled_time_alone(weights, video, tmp_path):
+    labels = tmp_path / "labels.csv"
+    labels.write_text("video_id,time,event\nmatch,0,start\nmatch,0.32,play\nmatch,0.6,end\nother,1,play\n")
+    report = bench(video.parent, "--weights", weights, "--labels", labels)
+    assert report["exact"]["score"] == report["default"]["score"] == 1
+    assert report["kept"] == {"exact_events": 1, "found": 1, "still_confident": 1}
+    assert report["float32"]["close"] == report["float32"]["peaks"] == 1
+    assert "--exact: AP 1.000 (play 1.000)" in "".join(accuracy_lines(report))
+
+
+def test_an_event_is_kept_only_in_its_own_video_class_and_moment():
+    wanted = Events.from_rows([("a", 1, "play"), ("a", 2, "play"), ("a", 3, "play"), ("a", 4, "play")])
+    found = [
+        ("a", 1.1, "play"),
+        ("a", 0.95, "play"),
+        ("a", 2.11, "play"),
+        ("a", 3, "throwin"),
+        ("b", 4, "play"),
+    ]
+    assert count_kept(wanted, Events.from_rows(found)) == 1
