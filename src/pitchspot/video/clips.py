@@ -34,7 +34,7 @@ class Cut:
 
 
 def frame_rate(reader: VideoReader) -> float:
-    """A constant rate that keeps the pictures of a reader opened with `fps=None`, even if their rate varies."""
+    """A constant rate that keeps the pictures of a reader with `fps=None`, even if their rate varies."""
     steps = np.diff(np.unique(reader.times))
     fastest = 1 / float(np.quantile(steps, 0.1)) if len(steps) else reader.info.fps
     return min(reader.info.fps if 0.8 < fastest / reader.info.fps < 1.25 else max(round(fastest), 1), MAX_FPS)

@@ -1,0 +1,80 @@
+"""Time the review page on a 90-minute 720p video with 2,000 events and score curves, in headless Chromium."""
+
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import av
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+from pitchspot.events import Events
+from pitchspot.formats import write_events
+from pitchspot.scores import Scores
+from pitchspot.video import write_video
+
+SECONDS, EVENTS, CLASSES = 5400, 2000, ("challenge", "play", "throwin")
+FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+SCROLL = """async () => {
+  const gaps = [];
+  for (let last = await new Promise(requestAnimationFrame); gaps.length < 300; ) {
+    list.scrollTop += 60;
+    const now = await new Promise(requestAnimationFrame);
+    gaps.push(now - last);
+    last = now;
+  }
+  return gaps;
+}"""
+VERDICT = """() => {
+  const start = performance.now();
+  document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+  return performance.now() - start;
+}"""
+
+
+def make_match(folder: Path) -> None:
+    """The video repeats one encoded second, which is quick to write and just as long to index."""
+    write_video(folder / "second.mp4", (np.full((720, 1280), 9 * shade, np.uint8) for shade in range(25)))
+    with av.open(str(folder / "second.mp4")) as second, av.open(str(folder / "match.mp4"), "w") as match:
+        stream = match.add_stream_from_template(second.streams.video[0])
+        originals = [packet for packet in second.demux() if packet.size]
+        for repeat in range(SECONDS):
+            for original in originals:
+                packet, shift = av.Packet(bytes(original)), int(repeat / original.time_base)
+                packet.pts, packet.dts = original.pts + shift, original.dts + shift
+                packet.time_base, packet.is_keyframe = original.time_base, original.is_keyframe
+                packet.stream = stream
+                match.mux(packet)
+    random = np.random.default_rng(0)
+    rows = [
+        ("match", random.uniform(0, SECONDS), random.choice(CLASSES), *random.random(3))
+        for _ in range(EVENTS)
+    ]
+    write_events(Events.from_rows(rows), folder / "events.csv")
+    Scores("match", CLASSES, 25, random.random((SECONDS * 25, len(CLASSES))) ** 8).save_in(folder)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
+        folder = Path(name)
+        make_match(folder)
+        command = [sys.executable, "-m", "pitchspot", "review", "match.mp4", "events.csv", "--scores", "."]
+        start = time.perf_counter()
+        subprocess.run(command, cwd=folder, check=True, capture_output=True)
+        print(f"the command: {time.perf_counter() - start:.1f} s")
+
+        page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
+        page.goto((folder / "match-review" / "index.html").as_uri())
+        ready = page.wait_for_function("video.readyState >= 2 && !video.seeking && performance.now()")
+        print(f"list, timeline and first picture: {ready.json_value() / 1000:.2f} s")
+        gaps = page.evaluate(SCROLL)
+        print(f"scrolling: {1000 / statistics.mean(gaps):.0f} frames a second, longest {max(gaps):.0f} ms")
+        print(f"a verdict: {statistics.median(page.evaluate(VERDICT) for _ in range(21)):.0f} ms")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,47 @@
+// Small helpers for the page. Text only ever reaches the document as text nodes.
+
+const $ = (id) => document.getElementById(id);
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function tinted(node, colour) {
+  node.style.setProperty("--colour", colour);
+  return node;
+}
+
+/** Show a message over the video for a few seconds. */
+function toast(message, seconds = 3) {
+  $("toast").textContent = message;
+  clearTimeout(toast.timer);
+  toast.timer = setTimeout(() => ($("toast").textContent = ""), 1000 * seconds);
+}
+
+/** Call `follow` when the pointer goes down on `node`, and at each move until it is released. */
+function onDrag(node, follow) {
+  node.addEventListener("pointerdown", (pointer) => {
+    node.setPointerCapture(pointer.pointerId);
+    follow(pointer);
+  });
+  node.addEventListener("pointermove", (pointer) => {
+    if (node.hasPointerCapture(pointer.pointerId)) follow(pointer);
+  });
+}
+
+/** Something that tells its listeners when it changes. */
+class Observable {
+  #listeners = [];
+
+  onChange(listener) {
+    this.#listeners.push(listener);
+  }
+
+  changed() {
+    for (const listener of this.#listeners) listener();
+  }
+}

@@ -1,0 +1,84 @@
+// The keyboard: one table gives the bindings, the help and the buttons' tooltips.
+
+/** For each group: [action, description, ...keys]. */
+const KEYS = {
+  Watch: [
+    ["next", "Next event", "↓", "J"],
+    ["previous", "Previous event", "↑", "K"],
+    ["nextUndecided", "Next undecided event", "N"],
+    ["replay", "Replay the event", "Enter"],
+    ["playPause", "Play or pause", "Space"],
+    ["stepBack", "Back a frame", "←"],
+    ["stepForward", "Forward a frame", "→"],
+    ["skipBack", "Back a second", "Shift+←"],
+    ["skipForward", "Forward a second", "Shift+→"],
+    ["speed", "Change speed", "S"],
+    ["magnify", "Magnify the event", "Z"],
+  ],
+  Correct: [
+    ["accept", "Accept, and go on", "A"],
+    ["reject", "Reject, and go on", "R"],
+    ["nextClass", "Change the class", "C", "1–9"],
+    ["newClass", "New class", "Shift+C"],
+    ["nudgeBack", "A frame earlier", ","],
+    ["nudgeForward", "A frame later", "."],
+    ["moveHere", "Move to this frame", "T"],
+    ["add", "Add an event here", "E"],
+    ["markStretch", "Start or end a reviewed stretch", "M"],
+    ["undo", "Undo", "U", "Ctrl+Z"],
+    ["redo", "Redo", "Shift+U", "Ctrl+Shift+Z"],
+  ],
+  Page: [
+    ["nextClassFilter", "One class at a time", "F"],
+    ["lowerThreshold", "Lower the score filter", "["],
+    ["raiseThreshold", "Raise the score filter", "]"],
+    ["nextTab", "Next tab of the list", "V"],
+    ["zoomIn", "Zoom in", "+", "="],
+    ["zoomOut", "Zoom out", "-"],
+    ["zoomAll", "Whole video", "0"],
+    ["kickOff", "Kick-off is here", "H"],
+    ["secondHalf", "Second half starts here", "Shift+H"],
+    ["exportLabels", "Export labels", "Ctrl+S"],
+    ["help", "These keys", "?"],
+  ],
+};
+const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→", " ": "Space" };
+// Holding a key must not pass verdicts on events that nobody has seen.
+const REPEATABLE = /^(next|previous|(step|skip|nudge)(Back|Forward)|zoom(In|Out)|(lower|raise)Threshold)$/;
+
+/** A key press as the table spells it. Shift and AltGr are left out where they only choose the symbol. */
+function keyName({ key, shiftKey, ctrlKey, metaKey, altKey }) {
+  const symbol = /^[^\p{L} ]$/u.test(key);
+  const name = KEY_NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key);
+  if (symbol && altKey) return name;
+  return `${ctrlKey || metaKey ? "Ctrl+" : ""}${altKey ? "Alt+" : ""}${shiftKey && !symbol ? "Shift+" : ""}${name}`;
+}
+
+function bindKeys(actions) {
+  const bindings = Object.values(KEYS).flat();
+  addEventListener("keydown", (press) => {
+    const name = keyName(press);
+    const forControl = press.target.matches("input") ? /[←→↑↓]/ : press.target.matches("button") && /Space|Enter/;
+    if ($("help").open || (forControl && forControl.test(name))) return;
+    if (/^[1-9]$/.test(name)) return press.repeat || actions.setClass(name - 1);
+    const [action] = bindings.find(([, , ...keys]) => keys.includes(name)) ?? [];
+    if (!action) return;
+    press.preventDefault();
+    if (!press.repeat || REPEATABLE.test(action)) actions[action]();
+  });
+
+  for (const button of document.querySelectorAll("[data-action]")) {
+    const [, description, key] = bindings.find(([action]) => action === button.dataset.action) ?? [];
+    if (key) button.title = `${description} (${key})`;
+    button.addEventListener("click", () => actions[button.dataset.action]());
+  }
+  // A control that the mouse used gives the keys back to the page.
+  addEventListener("click", ({ detail }) => detail && !$("help").open && document.activeElement.blur());
+
+  for (const [group, rows] of Object.entries(KEYS)) {
+    const lines = rows.map(([, description, ...keys]) =>
+      element("div", {}, element("span", {}, description), ...keys.map((key) => element("kbd", {}, key))),
+    );
+    $("key-table").append(element("section", {}, element("h2", {}, group), ...lines));
+  }
+}

@@ -1,0 +1,117 @@
+// Drawing the timeline: a ruler, the labelled time, and for each class its score curve and its events.
+
+const RULER_HEIGHT = 24;
+const TICK_STEPS_S = [0.2, 0.5, 1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200];
+
+/** A cleared canvas, sharp on any screen, whose width stands for the time from `start` to `end`. */
+class Sheet {
+  constructor(canvas, start, end) {
+    const { clientWidth: width, clientHeight: height } = canvas;
+    Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
+    Object.assign(this, { start, end, width, height, pen: canvas.getContext("2d") });
+    this.pen.scale(devicePixelRatio, devicePixelRatio);
+    const style = getComputedStyle(canvas);
+    this.pen.font = `11px ${style.fontFamily}`;
+    const names = ["panel", "line", "text", "muted", "good", "bad", "warn"];
+    this.theme = Object.fromEntries(names.map((name) => [name, style.getPropertyValue(`--${name}`)]));
+  }
+
+  x(time) {
+    return ((time - this.start) / (this.end - this.start)) * this.width;
+  }
+
+  ink(colour, alpha = 1) {
+    return Object.assign(this.pen, { fillStyle: colour, strokeStyle: colour, globalAlpha: alpha });
+  }
+
+  spans(spans, top, height, colour, alpha) {
+    const pen = this.ink(colour, alpha);
+    for (const [start, end] of spans) pen.fillRect(this.x(start), top, this.x(end) - this.x(start), height);
+  }
+
+  /** Ticks on the match clock once a kick-off is marked, and on the video's time before that. */
+  ruler(kickOffs) {
+    const step = TICK_STEPS_S.find((step) => this.x(step) - this.x(0) > 70) ?? TICK_STEPS_S.at(-1);
+    const origin = kickOffs.findLast((time) => time !== null && time <= this.start) ?? kickOffs[0] ?? kickOffs[1] ?? 0;
+    for (let tick = Math.floor((this.start - origin) / step); origin + tick * step <= this.end; tick++) {
+      const time = origin + tick * step;
+      const x = Math.round(this.x(time));
+      const text = (step >= 1 && matchClock(time + 1e-6, kickOffs)) || formatTime(time, step < 1 ? 1 : 0);
+      this.ink(this.theme.line, 0.7).fillRect(x, 6, 1, this.height);
+      this.ink(this.theme.muted).fillText(text, x + 6, 15);
+    }
+  }
+
+  /** Each column of pixels shows the highest score in its time, so no peak is lost when zoomed out. */
+  curve({ values, rate }, floor, height, colour) {
+    const pen = this.ink(colour, 0.25);
+    const first = Math.max(0, Math.floor(this.start * rate));
+    const last = Math.min(values.length - 1, Math.ceil(this.end * rate));
+    const stride = Math.max(1, Math.floor((last - first) / this.width));
+    pen.beginPath();
+    pen.moveTo(this.x(first / rate), floor);
+    for (let i = first; i <= last; i += stride) {
+      let peak = 0;
+      for (let j = i; j < i + stride && j <= last; j++) peak = Math.max(peak, values[j]);
+      pen.lineTo(this.x((i + (stride - 1) / 2) / rate), floor - (peak / 255) * height);
+    }
+    pen.lineTo(this.x(last / rate), floor);
+    pen.fill();
+  }
+
+  /** A pin as high as its score. Its head is hollow until accepted; a miss has a diamond. */
+  pin(event, floor, height, colour, { head, selected }) {
+    const [x, y] = [this.x(event.time), floor - clamp(event.score ?? 1, 0.1, 1) * height];
+    const rejected = event.status === "rejected";
+    const outcome = { miss: this.theme.warn, "false alarm": this.theme.bad }[event.outcome];
+    const pen = this.ink(rejected ? this.theme.muted : (outcome ?? colour), rejected ? 0.5 : 1);
+    const radius = event.outcome === "miss" ? 5 : 3.5;
+    pen.lineWidth = 1.5;
+    pen.fillRect(x - 0.6, y, 1.2, floor - y);
+    if (!head && !selected) return;
+    pen.beginPath();
+    if (rejected) {
+      for (const side of [-3, 3]) {
+        pen.moveTo(x - side, y - 3);
+        pen.lineTo(x + side, y + 3);
+      }
+    } else if (event.outcome === "miss") {
+      for (const [dx, dy] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) pen.lineTo(x + dx * radius, y + dy * radius);
+      pen.closePath();
+    } else pen.arc(x, y, radius, 0, 2 * Math.PI);
+    if (event.status === "undecided") pen.fillStyle = this.theme.panel;
+    pen.fill();
+    pen.stroke();
+    if (!selected) return;
+    pen.beginPath();
+    pen.arc(x, y, radius + 3.5, 0, 2 * Math.PI);
+    this.ink(this.theme.text).stroke();
+  }
+}
+
+function drawLanes(sheet, { work, shown, selected }, curves, laneHeight) {
+  const floorOf = (label) => RULER_HEIGHT + (work.classes.indexOf(label) + 1) * laneHeight - 1;
+  const height = laneHeight - 9;
+  sheet.spans(work.labelled, RULER_HEIGHT, sheet.height, sheet.theme.good, 0.1);
+  sheet.ruler(work.kickOffs);
+  sheet.spans(work.labelled, RULER_HEIGHT - 3, 3, sheet.theme.good, 1);
+  for (const label of work.classes) {
+    sheet.ink(sheet.theme.line).fillRect(0, floorOf(label), sheet.width, 1);
+    if (curves.has(label)) sheet.curve(curves.get(label), floorOf(label), height, work.colour(label));
+  }
+  const events = shown.slice(firstFrom(shown, sheet.start), firstFrom(shown, sheet.end + 1e-6));
+  const head = events.length < sheet.width / 5;
+  for (const event of events) {
+    sheet.pin(event, floorOf(event.label), height, work.colour(event.label), { head, selected: event === selected });
+  }
+}
+
+/** The whole video in one strip, with a frame around the part that the lanes show. */
+function drawOverview(sheet, { work, shown }, [start, end]) {
+  for (const event of shown) sheet.ink(work.colour(event.label), 0.45).fillRect(sheet.x(event.time), 6, 1, 8);
+  sheet.spans(work.labelled, sheet.height - 3, 3, sheet.theme.good, 1);
+  const pen = sheet.ink(sheet.theme.text, 0.08);
+  pen.roundRect(sheet.x(start) + 0.5, 0.5, Math.max(3, sheet.x(end) - sheet.x(start) - 1), sheet.height - 1, 4);
+  pen.fill();
+  sheet.ink(sheet.theme.muted).stroke();
+}

@@ -1,0 +1,85 @@
+// The video: exact seeking, replays of an event, and a record of what was really played.
+
+const SPEEDS = [1, 0.5, 0.25, 2];
+
+/** Show the frame nearest to `time`. Aiming at its middle keeps rounding from landing on the one before. */
+function seekFrame(video, time, { fps, duration }) {
+  video.currentTime = (clamp(Math.round(time * fps), 0, Math.round(duration * fps) - 1) + 0.5) / fps;
+}
+
+class Player extends Observable {
+  #replaying = null; // the event to come back to when its replay ends
+  #played = null; // the span played since the last seek or pause
+  #animation = 0;
+
+  constructor(video, info, onWatched) {
+    super();
+    Object.assign(this, { video, info, onWatched });
+    video.addEventListener("play", () => this.#tick());
+    video.addEventListener("pause", () => this.#report());
+    video.addEventListener("ended", () => this.#replaying && this.show(this.#replaying.time));
+    for (const type of ["pause", "seeked", "ratechange", "loadedmetadata"]) {
+      video.addEventListener(type, () => this.changed());
+    }
+    addEventListener("pagehide", () => this.#report());
+  }
+
+  /** The time of the frame on show. */
+  get time() {
+    const { fps, duration } = this.info;
+    return Math.min(Math.floor(this.video.currentTime * fps + 1e-3), Math.round(duration * fps) - 1) / fps;
+  }
+
+  /** Pause at `time`. */
+  show(time) {
+    this.#report();
+    this.#replaying = null;
+    this.video.pause();
+    seekFrame(this.video, time, this.info);
+    this.changed();
+  }
+
+  step(frames) {
+    this.show(this.time + frames / this.info.fps);
+  }
+
+  /** Play the seconds around an event, then rest on its frame. */
+  replay(event) {
+    this.show(event.time - REPLAY_S);
+    this.#replaying = event;
+    this.#play();
+  }
+
+  playPause() {
+    this.#replaying = null;
+    if (this.video.paused) this.#play();
+    else this.video.pause();
+  }
+
+  nextSpeed() {
+    this.video.playbackRate = SPEEDS[(SPEEDS.indexOf(this.video.playbackRate) + 1) % SPEEDS.length];
+  }
+
+  #play() {
+    // The promise is rejected whenever a quick next key interrupts it; a broken video has its own message.
+    this.video.play().catch(() => {});
+  }
+
+  #tick() {
+    cancelAnimationFrame(this.#animation);
+    if (this.video.paused) return;
+    const now = this.video.currentTime;
+    // A jump means that nobody saw the time between: a hidden tab gets no animation frames.
+    if (this.#played && Math.abs(now - this.#played[1]) > 1) this.#report();
+    this.#played = [this.#played?.[0] ?? now, now];
+    if (this.#replaying && now >= this.#replaying.time + REPLAY_S) this.show(this.#replaying.time);
+    this.changed();
+    this.#animation = requestAnimationFrame(() => this.#tick());
+  }
+
+  #report() {
+    const played = this.#played;
+    this.#played = null;
+    if (played && played[1] > played[0]) this.onWatched(played);
+  }
+}
