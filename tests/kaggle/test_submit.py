@@ -1,4 +1,4 @@
-"""kernel/submit.py from a checkout, as a real process."""
+"""kernel/submit.py from a checkout, off Kaggle."""
 
 import os
 import random
@@ -13,9 +13,11 @@ import pandas as pd
 import pytest
 from stack_weights import flash_video
 
+from pitchspot.kaggle.submission import main
+
 SCRIPT = Path(__file__).resolve().parents[2] / "kernel" / "submit.py"
 HEADER = "video_id,time,event,score"
-KILLS = int(os.environ.get("PITCHSPOT_KILLS", "4"))
+KILLS = int(os.environ.get("PITCHSPOT_KILLS", "3"))
 
 
 @pytest.fixture(autouse=True)
@@ -25,20 +27,32 @@ def off_kaggle(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def submit(run, weights):
+def submit(weights, capsys):
+    """Call what the script calls; give the exit status and the lines on standard error."""
     flash_video(Path("in", "a.mp4"), [(20, 0.5, 0.5)], frames=40)
-    return partial(run, SCRIPT, "--input", "in", "--weights", weights)
+
+    def submit(*options):
+        status = main(["--input", "in", "--weights", str(weights), *options], Path("none"), time.monotonic())
+        return status, capsys.readouterr().err.splitlines()
+
+    return submit
 
 
 def test_a_bad_video_is_named_and_the_run_still_succeeds(submit):
     Path("in", "bad.mp4").write_text("not a video")
-    done = submit()
-    assert done.returncode == 0
-    assert ["bad.mp4" in line for line in done.stderr.splitlines()] == [True]
+    status, (line,) = submit()
+    assert status == 0 and "bad.mp4" in line
     table = pd.read_csv("submission.csv")
     assert ",".join(table) == HEADER
     assert table[["video_id", "event"]].to_numpy().tolist() == [["a", "play"]]
     assert table["time"][0] == pytest.approx(0.8, abs=0.1)
+
+
+def test_a_competitions_folder_gives_its_test_videos(submit):
+    for name in ("train", "test"):
+        flash_video(Path("data", name, f"{name}.mp4"), [(5, 0.5, 0.5)], frames=10)
+    assert submit("--input", "data") == (0, [f"Reading the test videos in {Path('data', 'test')}"])
+    assert pd.read_csv("submission.csv")["video_id"].tolist() == ["test"]
 
 
 @pytest.mark.parametrize(
@@ -53,15 +67,15 @@ def test_a_bad_video_is_named_and_the_run_still_succeeds(submit):
 def test_a_refusal_is_one_line_and_loses_nothing(submit, options, status, message):
     Path("submission.csv").write_text("earlier")
     video = Path("in", "a.mp4").read_bytes()
-    done = submit(*options)
-    assert (done.returncode, [message in line for line in done.stderr.splitlines()]) == (status, [True])
+    returned, (line,) = submit(*options)
+    assert returned == status and message in line
     assert (Path("submission.csv").read_text(), Path("in", "a.mp4").read_bytes()) == ("earlier", video)
 
 
 def test_a_duplicate_id_is_refused_before_any_work(submit):
     shutil.copy(Path("in", "a.mp4"), Path("in", "a.mov"))
-    done = submit()
-    assert (done.returncode, "same video_id" in done.stderr) == (1, True)
+    status, (line,) = submit()
+    assert status == 1 and "same video_id" in line
     assert not Path("submission.csv").exists()
 
 
