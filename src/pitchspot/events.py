@@ -21,10 +21,10 @@ class Events:
     """
 
     def __init__(self, table: pd.DataFrame | dict[str, Any] | None = None) -> None:
-        table = pd.DataFrame(columns=COLUMNS) if table is None else pd.DataFrame(table)
-        table = table.assign(**{name: value for name, value in _DEFAULTS.items() if name not in table})
-        order = [*COLUMNS, *(name for name in table if name not in COLUMNS)]
-        self.table: pd.DataFrame = table[order].astype(_TYPES).reset_index(drop=True)
+        given = pd.DataFrame(columns=COLUMNS) if table is None else pd.DataFrame(table)
+        given = given.assign(**{name: value for name, value in _DEFAULTS.items() if name not in given})
+        order = [*COLUMNS, *(name for name in given if name not in COLUMNS)]
+        self.table: pd.DataFrame = given[order].astype(_TYPES).reset_index(drop=True)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Sequence[Any]]) -> "Events":

@@ -173,7 +173,8 @@ class Evaluator:
 
         result = []
         for index, tolerances in enumerate(self.tolerances):
-            rows, places = (values[edges[index] : edges[index + 1]] for values in (arranged, all_places))
+            of_class = slice(edges[index], edges[index + 1])
+            rows, places = arranged[of_class], all_places[of_class]
             keep = np.argsort(-score[rows], kind="stable") if self.metric == "dfl" else score[rows] >= 0
             rows, places = rows[keep], places[keep]
             claims = np.full((len(tolerances), len(rows)), -1, np.intp)

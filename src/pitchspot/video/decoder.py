@@ -105,8 +105,9 @@ class Decoder:
         entry, margin = self._timeline.entry, _REORDER_DEPTH if self._sorts else 0
         damage_before = np.cumsum(self._broken)
         firsts = entry[wanted]
-        # Some keyframes only begin a gradual refresh, so careful decoding starts one sooner.
-        earlier = entry[np.maximum(firsts - 1 if self._careful else wanted - margin, 0)]
+        earlier = entry[np.maximum(wanted - margin, 0)]
+        if self._careful:  # some keyframes only begin a gradual refresh, which can take two to come clean
+            earlier = np.minimum(earlier, self._keys[np.maximum(np.searchsorted(self._keys, firsts) - 2, 0)])
         firsts = np.where(damage_before[earlier] == damage_before[firsts], earlier, firsts)
         firsts = np.where(self._broken[firsts], entry[wanted], firsts)
         firsts = np.minimum.accumulate(firsts[::-1])[::-1]

@@ -16,6 +16,7 @@ _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 _EIGHT_BIT_LUMA = {"nv12", "nv21"} | {
     f"yuv{j}{n}p" for j in ("", "j") for n in (410, 411, 420, 422, 440, 444)
 }
+_TEN_BIT_LUMA = {"yuv420p10le", "yuv422p10le", "yuv444p10le"}
 
 
 class Source:
@@ -34,10 +35,14 @@ class Source:
     def luma(self) -> tuple[NDArray[np.uint8], bool]:
         """The grey picture as stored, without a copy where possible, and whether it spans 0 to 255."""
         if self._luma is None:
-            raw = self.raw
-            if raw.format.name in _EIGHT_BIT_LUMA and raw.planes[0].line_size > 0:
+            raw, name = self.raw, self.raw.format.name
+            full_range = raw.color_range == _FULL_RANGE or name.startswith("yuvj")
+            if name in _EIGHT_BIT_LUMA and raw.planes[0].line_size > 0:
                 rows = np.frombuffer(raw.planes[0], np.uint8).reshape(raw.height, -1)
-                self._luma = rows[:, : raw.width], raw.color_range == _FULL_RANGE or "j" in raw.format.name
+                self._luma = rows[:, : raw.width], full_range
+            elif name in _TEN_BIT_LUMA:
+                deep = np.frombuffer(raw.planes[0], "<u2").reshape(raw.height, -1)
+                self._luma = np.asarray(cv2.convertScaleAbs(deep[:, : raw.width], alpha=1 / 4)), full_range
             else:
                 self._luma = self.convert((raw.width, raw.height), "gray"), True
         return self._luma

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pitchspot.errors import VideoError
 from pitchspot.files import atomic
 
-_BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's AVCOL_SPC_BT709 and AVCOL_RANGE_MPEG
+_BT709, _LIMITED_RANGE = 1, 1  # FFmpeg's AVCOL_SPC_BT709 (and SWS_CS_ITU709) and AVCOL_RANGE_MPEG
 
 
 def write_video(
@@ -36,7 +36,7 @@ def write_video(
             rgb = picture if picture.ndim == 3 else np.dstack([picture] * 3)
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(rgb), format="rgb24")
             frame = converter.reformat(
-                frame, format=codec.pix_fmt, dst_colorspace="ITU709", dst_color_range="MPEG", threads=1
+                frame, format=codec.pix_fmt, dst_colorspace=_BT709, dst_color_range=_LIMITED_RANGE, threads=1
             )
             frame.pts, frame.time_base = written, 1 / rate
             output.mux(stream.encode(frame))
