@@ -3,7 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels, within
 from pitchspot.formats import read_dataset
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
+from pitchspot.metrics import METRICS, default_metric
 from pitchspot.models.stack_config import DFL_CLASSES
 from pitchspot.times import format_duration
 from pitchspot.video import VideoReader
@@ -59,6 +60,7 @@ class LabelledVideo:
 class LabelledSet:
     classes: tuple[str, ...]
     videos: tuple[LabelledVideo, ...]
+    metric: str = "dfl"  # what validation is scored with
 
     def __str__(self) -> str:
         counts = np.bincount(np.concatenate([v.kinds for v in self.videos]), minlength=len(self.classes))
@@ -79,7 +81,9 @@ class LabelledSet:
     @property
     def digest(self) -> str:
         """Tells these labels from any others, wherever the files are kept."""
-        lists = [(v.video_id, [a.tolist() for a in (v.times, v.kinds, v.positions, v.spans)]) for v in self.videos]
+        lists = [
+            (v.video_id, [a.tolist() for a in (v.times, v.kinds, v.positions, v.spans)]) for v in self.videos
+        ]
         return hashlib.sha256(repr(lists).encode()).hexdigest()[:12]
 
     def split(self, held_out: Iterable[str]) -> tuple["LabelledSet", "LabelledSet"]:
@@ -97,7 +101,7 @@ class LabelledSet:
             if not any(len(video.times) for video in side):
                 names = ", ".join(video.video_id for video in held)
                 raise UsageError(f"holding out {names} leaves no event to {purpose}")
-        return LabelledSet(self.classes, train), LabelledSet(self.classes, held)
+        return replace(self, videos=train), replace(self, videos=held)
 
     def folds(self, count: int) -> list[tuple["LabelledSet", "LabelledSet"]]:
         """Each fold holds out neighbours by id, which tends to keep a match's halves together."""
@@ -114,19 +118,24 @@ def load_labelled(
     *,
     usual: Sequence[str] = (),
     drop_others: bool = False,
+    metric: str | None = None,
 ) -> LabelledSet:
     """Read and check a dataset.
 
     Without `classes`, the list is whichever fits best of `usual`, E2E-Spot's class.txt, the DFL's and
     SoccerNet's. A label outside the list is refused, unless `drop_others`.
     """
+    if metric not in (None, *METRICS):
+        raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
     found = read_dataset(data, videos)
     table = found.labels.events.table
     table = table.assign(source=table.get("source", str(data)), name=table["event"].str.casefold())
     if not classes:
         lists = [usual, _class_file(Path(data)), DFL_CLASSES, BALL_CLASSES, ACTION_CLASSES]
         fits = [table["name"].isin([name.casefold() for name in names]).sum() for names in lists]
-        classes = max((pair for pair in zip(fits, lists, strict=True) if pair[1]), key=lambda pair: pair[0])[1]
+        classes = max((pair for pair in zip(fits, lists, strict=True) if pair[1]), key=lambda pair: pair[0])[
+            1
+        ]
     table["kind"] = table["name"].map({name.casefold(): index for index, name in enumerate(classes)})
     unknown = table["kind"].isna()
     if unknown.any() and not drop_others:
@@ -154,7 +163,7 @@ def load_labelled(
         log.warning(f"{outside[0]}: not between start and end rows; {len(outside)} such event(s) left out")
     if not any(len(video.times) for video in checked):
         raise FormatError(f"{data}: holds no event of the classes {', '.join(classes)} in labelled time")
-    return LabelledSet(tuple(classes), tuple(checked))
+    return LabelledSet(tuple(classes), tuple(checked), metric or default_metric(found.labels))
 
 
 def merge_spans(spans: Floats) -> Floats:
@@ -169,7 +178,7 @@ def _check_times(rows: Iterable[tuple[float, str]], reader: VideoReader, slack_s
         if not 0 <= time <= reader.duration + slack_s + 1e-3:
             side = "before the start" if time < 0 else "past the end"
             raise FormatError(
-                f"{source}: the time {time:g} s is {side} of {reader.path}, which lasts {reader.duration:.2f} s"
+                f"{source}: {time:g} s is {side} of {reader.path}, which lasts {reader.duration:.2f} s"
             )
 
 

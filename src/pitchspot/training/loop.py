@@ -4,6 +4,7 @@ import math
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -13,9 +14,10 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from pitchspot.errors import PitchspotError
+from pitchspot.inference.torch_device import precision
 from pitchspot.models.checkpoint import save_model
 from pitchspot.training import averaging
-from pitchspot.training.parallel import Batch, Peers, batches, choose_device, default_workers, fast_dtype
+from pitchspot.training.parallel import Batch, Peers, batches, default_workers
 from pitchspot.training.record import Record
 
 LOG_ROWS = 20  # at least this many to a run, besides one at each save
@@ -73,20 +75,27 @@ def fit(
     identity: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
     started: float | None = None,
+    validate: Callable[[Any], float] | None = None,
 ) -> Any:
     """Train `model`, or resume it, and return its average as saved in `run/name.safetensors`.
 
     A run refuses to resume with another `identity` or model config; `settings` are only recorded.
     The budget counts from `started`, a `time.monotonic()`, so that it can cover the caller's preparation.
+    `validate` stands in for the task's own.
     """
     started = time.monotonic() if started is None else started
     config = asdict(model.config)  # type: ignore[arg-type]
     record = Record(Path(run), name, {"family": model.family, **config, **(identity or {})})
-    loop = _Loop(model, task, record, options)
+    loop = _Loop(model, task, record, options, validate or getattr(task, "validate", None))
     if loop.done() < 1:
         if loop.peers.rank == 0:
             record.write_settings({**(settings or {}), **asdict(options), "processes": loop.peers.count})
-        loop.run(started)
+        try:
+            loop.run(started)
+        except torch.OutOfMemoryError as error:
+            raise PitchspotError(
+                f"{loop.device} ran out of memory; run again with a smaller --batch"
+            ) from error
     elif loop.peers.rank == 0:
         save_model(loop.average.model, record.weights)  # in case the run was killed between its last files
         loop.say(f"already trained for {loop.progress.step} steps; raise --budget or --steps to go on")
@@ -106,10 +115,17 @@ class _Objective(nn.Module):
 
 
 class _Loop:
-    def __init__(self, model: nn.Module, task: Task, record: Record, options: LoopOptions) -> None:
+    def __init__(
+        self,
+        model: nn.Module,
+        task: Task,
+        record: Record,
+        options: LoopOptions,
+        validate: Callable[[Any], float] | None,
+    ) -> None:
         self.task, self.record, self.options = task, record, options
-        self.validate = getattr(task, "validate", None) if options.validations else None
-        self.peers = Peers(choose_device(options.device))
+        self.validate = validate if options.validations else None
+        self.peers = Peers(options.device)
         self.device = self.peers.device
         self.model = model.float().to(self.device).train()
         for parameter in model.parameters():
@@ -127,7 +143,7 @@ class _Loop:
         self.average = averaging.Average(model, options.ema_decay)
         self.modules = {"live": model, "average": self.average.model}
         self.progress = record.restore(self.modules, self.optimiser)
-        self.dtype = fast_dtype(self.device) if options.mixed_precision else torch.float32
+        self.dtype = precision(self.device) if options.mixed_precision else torch.float32
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
         if self.progress.scaler:
             self.scaler.load_state_dict(self.progress.scaler)
@@ -155,8 +171,8 @@ class _Loop:
         options, progress, peers = self.options, self.progress, self.peers
         origin = started - progress.spent_s
         workers = default_workers(self.device) if options.workers is None else options.workers
-        precision = str(self.dtype).removeprefix("torch.")
-        self.say(f"from step {progress.step} on {self.device} in {precision}, {workers} loader workers")
+        dtype = str(self.dtype).removeprefix("torch.")
+        self.say(f"from step {progress.step} on {self.device} in {dtype}, {workers} loader workers")
         indices = range(progress.step * peers.count + peers.rank, ENDLESS, peers.count)
         done, saved_s = self.done(), progress.spent_s
         waited_s, logged_s, ready = 0.0, time.monotonic() - origin, time.monotonic()

@@ -10,6 +10,7 @@ from torch import Tensor, distributed
 from torch.utils.data import DataLoader, Dataset
 
 from pitchspot.errors import PitchspotError
+from pitchspot.inference.torch_device import find_devices
 
 Batch = dict[str, Tensor]
 
@@ -17,15 +18,15 @@ Batch = dict[str, Tensor]
 class Peers:
     """This process's place among those that `torchrun` started. Alone, it is rank 0 of 1."""
 
-    def __init__(self, device: torch.device) -> None:
+    def __init__(self, device: str) -> None:
         self.rank = int(os.environ.get("RANK", 0))
         self.count = int(os.environ.get("WORLD_SIZE", 1))
-        self.device = device
-        if self.count > 1 and device.type == "cuda":
-            self.device = torch.device("cuda", int(os.environ["LOCAL_RANK"]))
+        devices = find_devices(device)
+        self.device = torch.device(devices[int(os.environ.get("LOCAL_RANK", 0)) % len(devices)])
+        if self.device.type == "cuda":
             torch.cuda.set_device(self.device)
         if self.count > 1 and not distributed.is_initialized():
-            nccl = device.type == "cuda" and distributed.is_nccl_available()
+            nccl = self.device.type == "cuda" and distributed.is_nccl_available()
             # The others wait while rank 0 validates, which can take hours on whole matches.
             distributed.init_process_group(
                 "cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=timedelta(days=1)
@@ -84,13 +85,3 @@ def batches(
         if isinstance(batch, PitchspotError):
             raise batch
         yield {name: value.to(device, non_blocking=True) for name, value in batch.items()}
-
-
-def choose_device(name: str) -> torch.device:
-    return torch.device(name if name != "auto" else "cuda" if torch.cuda.is_available() else "cpu")
-
-
-def fast_dtype(device: torch.device) -> torch.dtype:
-    if device.type == "cuda":
-        return torch.float16
-    return torch.bfloat16 if device.type == "cpu" and torch.cpu._is_avx512_bf16_supported() else torch.float32

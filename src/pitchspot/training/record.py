@@ -2,6 +2,8 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -44,39 +46,50 @@ class Record:
 
     def restore(self, modules: dict[str, nn.Module], optimiser: torch.optim.Optimizer) -> Progress:
         """Load the saved state, if there is one, into `modules` and `optimiser`."""
-        if not self.state.exists():
-            if self.weights.exists():
-                raise UsageError(f"{self.weights}: training would overwrite these weights; choose another -o")
+        if not self.check():
             return Progress()
-        try:
-            with safe_open(self.state, "pt") as file:
-                header = file.metadata() or {}
-                if header.get("format") != FORMAT:
-                    raise ValueError(f"its format is not {FORMAT}")
-                self._check_identity(json.loads(header["identity"]))
-                groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
-                for key in file.keys():  # noqa: SIM118 (not a dict)
-                    group, name = key.split("/", 1)
-                    groups[group][name] = file.get_tensor(key)
+        with self._open() as file:
+            groups: dict[str, dict[str, Tensor]] = defaultdict(dict)
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                group, name = key.split("/", 1)
+                groups[group][name] = file.get_tensor(key)
             for group, module in modules.items():
                 module.load_state_dict(groups[group])
             for index, parameter in enumerate(_parameters(optimiser)):
                 for name, value in groups[str(index)].items():
                     # A fused optimiser needs its moments laid out in memory as the parameter is.
-                    like = torch.empty_like(parameter) if name != "step" else value.to(parameter.device)
+                    like = torch.empty_like(value if name == "step" else parameter)
+                    if name == "step" and optimiser.defaults["fused"]:
+                        like = like.to(parameter.device)
                     optimiser.state[parameter][name] = like.copy_(value)
-            return Progress(**json.loads(header["progress"]))
-        except (SafetensorError, OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
-            cause = str(error).splitlines()[0]
-            raise WeightsError(f"{self.state}: cannot resume: {cause}") from error
+            return Progress(**json.loads(file.metadata()["progress"]))
 
-    def _check_identity(self, saved: dict[str, Any]) -> None:
+    def check(self) -> bool:
+        """Whether there is a state to resume. Raises if these files belong to something else."""
+        if not self.state.exists():
+            if self.weights.exists():
+                raise UsageError(f"{self.weights}: these weights are not from this run; choose another -o")
+            return False
+        with self._open() as file:
+            saved = json.loads(file.metadata()["identity"])
         for key, value in self.identity.items():
-            if saved.get(key) != value:
+            if saved.get(key, value) != value:
                 raise UsageError(
-                    f"{self.state.parent}: this run was started with {key} {saved.get(key)}, not {value}; "
+                    f"{self.state.parent}: this run was started with {key} {saved[key]}, not {value}; "
                     "repeat its command, or choose another -o"
                 )
+        return True
+
+    @contextmanager
+    def _open(self) -> Iterator[Any]:
+        try:
+            with safe_open(self.state, "pt") as file:
+                if (file.metadata() or {}).get("format") != FORMAT:
+                    raise ValueError(f"its format is not {FORMAT}")
+                yield file
+        except (SafetensorError, OSError, ValueError, KeyError, TypeError, RuntimeError) as error:
+            cause = str(error).partition("\n")[0]
+            raise WeightsError(f"{self.state}: cannot resume: {cause}") from error
 
     def store(
         self, modules: dict[str, nn.Module], optimiser: torch.optim.Optimizer, progress: Progress

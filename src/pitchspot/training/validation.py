@@ -1,0 +1,82 @@
+"""Scoring weights on held-out video, through the same inference and metric as `predict` and `evaluate`."""
+
+import logging
+import math
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from torch import nn
+
+from pitchspot.events import Events, within
+from pitchspot.inference.peaks import find_events
+from pitchspot.inference.spotter import Spotter
+from pitchspot.metrics import Result, evaluate
+from pitchspot.models.checkpoint import save_model
+from pitchspot.scores import Scores, join
+from pitchspot.training.dataset import LabelledSet, LabelledVideo, merge_spans
+
+log = logging.getLogger(__name__)
+
+MARGIN_S = 0.4  # scored on each side of a labelled span, so that a slope there is not taken for a peak
+TILE_S = 4.0
+
+Tile = tuple[LabelledVideo, float, float]
+
+
+class Validator:
+    """Given `allowance_s`, it scores a random part of the held-out time, and the same part from then on."""
+
+    def __init__(self, held_out: LabelledSet, device: str, allowance_s: float | None) -> None:
+        self.held_out, self.device, self._allowance_s = held_out, device, allowance_s
+        self.share = 1.0  # of the held-out time that is scored
+        tiles = []
+        for video in held_out.videos:
+            for start, end in merge_spans(
+                (video.spans + np.array([-1, 1]) * MARGIN_S).clip(0, video.duration)
+            ):
+                count = 1 if allowance_s is None else math.ceil((end - start) / TILE_S)
+                tiles += [(video, *span) for span in pairwise(np.linspace(start, end, count + 1).tolist())]
+        self._tiles: list[Tile] = [tiles[index] for index in np.random.default_rng(0).permutation(len(tiles))]
+        # The first tile is scored whatever the time, and a score needs an event.
+        first = next(tile for tile in self._tiles if within(np.array([tile[1:]]), tile[0].times).any())
+        self._tiles.sort(key=lambda tile: tile is not first)
+
+    def __call__(self, model: nn.Module) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            save_model(model, weights := Path(folder) / "model.safetensors")
+            return self.result(self.scores([weights])).score
+
+    def scores(self, weights: Sequence[Path]) -> list[Scores]:
+        deadline = time.monotonic() + (math.inf if self._allowance_s is None else self._allowance_s)
+        spotter, parts = Spotter(weights, self.device), defaultdict(list)
+        for done, (video, start, end) in enumerate(self._tiles, 1):
+            parts[video].append(spotter.scores(video.path, start, end, video_id=video.video_id))
+            if done < len(self._tiles) and time.monotonic() > deadline:
+                lengths = [end - start for _, start, end in self._tiles]
+                self._tiles, self.share = self._tiles[:done], sum(lengths[:done]) / sum(lengths)
+                log.warning(f"the budget has time to validate on {self.share:.0%} of the held-out labels")
+                break
+        self._allowance_s = None
+        return [join(sorted(own, key=lambda part: part.start)) for own in parts.values()]
+
+    def result(self, scores: Sequence[Scores]) -> Result:
+        tiles = defaultdict(list)
+        for video, start, end in self._tiles:
+            tiles[video].append((start, end))
+        scored = tuple(_events_in(video, np.array(spans)) for video, spans in tiles.items())
+        return score(replace(self.held_out, videos=scored), scores)
+
+
+def score(held_out: LabelledSet, scores: Sequence[Scores]) -> Result:
+    return evaluate(held_out.labels, Events.concat(map(find_events, scores)), held_out.metric)
+
+
+def _events_in(video: LabelledVideo, spans: np.ndarray) -> LabelledVideo:
+    kept = within(spans, video.times)
+    return replace(video, times=video.times[kept], kinds=video.kinds[kept], positions=video.positions[kept])

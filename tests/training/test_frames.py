@@ -1,0 +1,103 @@
+import pickle
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from videos import damage, number_of, numbered_video
+
+from pitchspot.models.stack_config import StackConfig
+from pitchspot.training import frames
+from pitchspot.training.augment import augment, mix_up
+from pitchspot.training.dataset import load_labelled
+from pitchspot.training.frames import FrameTask, Sampler, known_bce
+
+CONFIG = StackConfig(width=160, height=96)
+LABELS = "video_id,time,event\nm,0,start\nm,0.4,play\nm,0.8,end\nm,3,start\nm,3.2,throwin\nm,4,end\n"
+
+
+def labelled(folder, **options):
+    (folder / "labels.csv").write_text(LABELS)
+    fps = options.pop("fps", 25)
+    numbered_video(folder / f"m.{options.pop('suffix', 'mp4')}", 4 * fps, fps, (160, 90), **options)
+    return load_labelled(folder).videos
+
+
+@pytest.fixture
+def plain(monkeypatch):
+    """No augmentation, so that frames can be told by their numbers."""
+    monkeypatch.setattr(frames, "augment", lambda pictures, *_: pictures)
+
+
+@pytest.mark.parametrize(
+    "video", [{}, {"fps": 50, "gop": 70}, {"suffix": "ts"}, {"suffix": "mkv", "rotation": 90}]
+)
+def test_samples_hold_exactly_the_frames_that_their_targets_describe(tmp_path, plain, video):
+    batch = FrameTask(labelled(tmp_path, **video), CONFIG, 24, seed=1, mixup=0).batch(5)
+    for stacks, targets in zip(batch["stacks"].numpy(), batch["targets"].tolist(), strict=True):
+        numbers = np.array([[*map(number_of, stack)] for stack in stacks]) / (video.get("fps", 25) / 25)
+        centre = numbers[2, 1]
+        assert numbers.tolist() == (centre + np.array(CONFIG.offsets)).clip(0, 99).tolist()
+        assert targets == [0, abs(centre - 10) <= 2, abs(centre - 80) <= 2]
+    assert 0 < batch["targets"].sum() < 24
+
+
+def test_every_labelled_frame_is_drawn_and_no_other(tmp_path):
+    sampler, rng = Sampler(labelled(tmp_path), 25, 2), np.random.default_rng(0)
+    drawn = np.array([sampler.draw(rng)[1] for _ in range(2000)])
+    assert set(drawn) == {*range(21), *range(75, 100)}
+    assert 0.5 < np.mean((abs(drawn - 10) <= 2) | (abs(drawn - 80) <= 2)) < 0.7
+
+
+def test_a_batch_depends_on_the_seed_and_step_alone(tmp_path):
+    videos = labelled(tmp_path)
+    task = FrameTask(videos, CONFIG, 2, seed=1)
+    first, second = task.batch(0), task.batch(1)
+    torch.testing.assert_close(pickle.loads(pickle.dumps(task)).batch(0), first)
+    assert not torch.equal(first["stacks"], second["stacks"])
+    assert not torch.equal(first["stacks"], FrameTask(videos, CONFIG, 2, seed=2).batch(0)["stacks"])
+
+
+def test_videos_of_other_shapes_get_batches_of_their_own(tmp_path):
+    labelled(tmp_path)
+    numbered_video(tmp_path / "tall.mp4", 40, size=(90, 160))
+    (tmp_path / "labels.csv").write_text(LABELS + "tall,1,play\n")
+    task = FrameTask(load_labelled(tmp_path).videos, CONFIG, 2, seed=0)
+    assert len({task.batch(step)["stacks"].shape for step in range(8)}) == 2
+
+
+def test_damaged_frames_are_reported_and_teach_nothing(tmp_path, plain, caplog):
+    labelled(tmp_path)
+    damage(tmp_path / "m.mp4", keyframe=7)
+    batch = FrameTask(load_labelled(tmp_path).videos, CONFIG, 24, seed=0, mixup=0).batch(0)
+    known = ~batch["targets"].isnan().any(1)
+    assert 0 < known.sum() < 24
+    assert all(number_of(stacks[2, 1].numpy()) <= 20 for stacks in batch["stacks"][known])
+    assert "m.mp4: damaged at 3." in caplog.text
+
+
+@given(st.integers(0, 10**6))
+def test_augmentation_adds_no_motion_and_keeps_the_centre(seed):
+    rng = np.random.default_rng(seed)
+    picture = rng.integers(0, 100, (48, 64), np.uint8)
+    picture[18:23, 28:33] = 255
+    result = augment([picture] * 15, rng, (41, 31), (30, 20), (0.9, 0.7))
+    assert result.shape == (15, 31, 41) and (result == result[0]).all()
+    assert np.argwhere(result[0] > 190).mean(0) == pytest.approx([15, 20], abs=0.5)
+
+
+@given(st.integers(0, 10**6))
+def test_mixup_blends_every_frame_as_it_blends_the_targets(seed):
+    pictures = np.broadcast_to(np.uint8([0, 100, 200]).reshape(3, 1, 1, 1, 1), (3, 5, 3, 4, 4)).copy()
+    mixed, targets = mix_up(pictures, np.eye(3, dtype=np.float32), np.random.default_rng(seed), 1.0)
+    assert np.abs(mixed.reshape(3, -1) - targets @ [[0], [100], [200]]).max() <= 0.51
+    assert targets.sum(1) == pytest.approx(1) and (np.roll(targets, -1, 1).diagonal() > 0).all()
+
+
+def test_the_loss_is_binary_cross_entropy_on_known_targets():
+    logits = torch.tensor([[0.0, 2.0, 9.0]], requires_grad=True)
+    loss = known_bce(logits, torch.tensor([[1.0, 0.0, float("nan")]]))
+    loss.backward()
+    assert loss.item() == pytest.approx(np.log(2) + np.log1p(np.exp(2)))
+    assert logits.grad[0, 2] == 0
