@@ -1,0 +1,55 @@
+"""`pitchspot ensemble`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitchspot.errors import UsageError, WeightsError
+from pitchspot.files import refuse_overwrite
+
+
+def ensemble(
+    truth: Annotated[Path, typer.Argument(help="Labels, in any format that `evaluate` reads.")],
+    scores: Annotated[
+        list[Path], typer.Argument(help="A folder from `predict --save-scores` for each candidate.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ensemble, as a .json file.")],
+    metric: Annotated[
+        str | None, typer.Option(help="dfl, ball, tight or loose. Default: as for `evaluate`.")
+    ] = None,
+    hold_out: Annotated[
+        list[str] | None,
+        typer.Option(help="A video or match to keep from the search. Default: a third of the matches."),
+    ] = None,
+    search_all: Annotated[bool, typer.Option("--search-all", help="Hold nothing out.")] = False,
+    tune_radius: Annotated[
+        bool, typer.Option("--tune-radius", help="Tune each class's peak radius.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Choose models and their weights from saved scores. `--weights FILE.json` runs the result."""
+    from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble, is_ensemble_file
+
+    if not is_ensemble_file(output) or output.name.endswith(ORIGIN_SUFFIX):
+        raise UsageError(f"{output}: end the ensemble's name in .json, and not in {ORIGIN_SUFFIX}")
+    if search_all and hold_out:
+        raise UsageError("give --hold-out or --search-all, not both")
+    refuse_overwrite(output, [truth])
+    if output.exists():
+        try:
+            Ensemble.load(output, check=False)
+        except WeightsError as error:
+            raise UsageError(f"{output}: exists and is not an ensemble file; choose another -o") from error
+
+    from pitchspot.ensemble import build_ensemble
+    from pitchspot.formats import read_labels
+    from pitchspot.formats.soccernet import ACTION_LABELS, BALL_LABELS
+
+    metric = metric.lower() if metric else "dfl" if truth.suffix.lower() == ".csv" else None
+    names = (ACTION_LABELS, BALL_LABELS) if metric in ("tight", "loose") else (BALL_LABELS, ACTION_LABELS)
+    held_out = () if search_all else hold_out or None
+    found, report = build_ensemble(read_labels(truth, names), scores, metric, held_out, tune_radius)
+    print(json.dumps(report.as_dict()) if as_json else report)
+    found.save(output)

@@ -1,0 +1,201 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from pitchspot.ensemble import build_ensemble
+from pitchspot.errors import FormatError, UsageError, WeightsError
+from pitchspot.events import Events, Labels
+from pitchspot.formats.dfl import write_labels
+from pitchspot.formats.ensemble import Ensemble, save_scores
+from pitchspot.inference.peaks import find_events
+from pitchspot.metrics import evaluate
+from pitchspot.scores import SCORED, SKIPPED, Scores, blend, load_folder
+
+VIDEOS = ("a", "b", "c")
+TIMES = np.arange(2, 60, 2.0)
+FRAMES = np.arange(25 * 62)
+LABELS = Labels(
+    Events.from_rows((video, time, "play") for video in VIDEOS for time in TIMES),
+    [(video, 0, 62) for video in VIDEOS],
+)
+
+
+def bumps(times, height=0.8, width=3):
+    return (height * np.exp(-0.5 * ((FRAMES[:, None] - 25 * np.asarray(times)) / width) ** 2)).max(1)
+
+
+def candidate(folder, curve, videos=VIDEOS, name="play", stride=1, rate=25):
+    """Saved scores, one curve for all videos or one for each, made by a stand-in weights file."""
+    weights = folder.with_suffix(".safetensors")
+    weights.parent.mkdir(exist_ok=True)
+    weights.write_text(folder.name)
+    for video in videos:
+        own = curve[video] if isinstance(curve, dict) else curve
+        state = np.where(np.arange(len(own)) % stride, SKIPPED, SCORED)
+        scores = Scores(video, (name,), rate, (own * (state == SCORED))[:, None], state=state, stride=stride)
+        save_scores(scores, folder, Ensemble.of([weights]))
+    return folder
+
+
+@pytest.fixture
+def folders(tmp_path):
+    """Two models that find different events, and one that only raises false alarms."""
+    return [
+        candidate(tmp_path / "noise", bumps(TIMES + 1, 1.0)),
+        candidate(tmp_path / "early", bumps(TIMES[:20], 0.6)),
+        candidate(tmp_path / "late", bumps(TIMES[15:], 0.6), stride=2),
+    ]
+
+
+def test_the_command_joins_the_models_that_help_and_reports_held_out_videos(cli, folders, tmp_path):
+    write_labels(LABELS, tmp_path / "truth.csv")
+    done = cli("ensemble", tmp_path / "truth.csv", *folders, "-o", tmp_path / "out" / "best.json", "--json")
+    assert done.returncode == 0, done.stderr
+    report = json.loads(done.stdout)
+    assert (report["search_videos"], report["held_out_videos"]) == (["a", "b"], ["c"])
+    assert [member["name"] for member in report["members"]] == ["early", "late"]
+    assert report["members"][1]["gain"] == pytest.approx(9 / 29)
+    assert report["best_single"]["held_out"] == pytest.approx(20 / 29)
+    assert report["ensemble"]["held_out"] == pytest.approx(1)
+    assert report["plain_average"]["held_out"] < 0.7
+    assert report["random_peaks"]["held_out"] < 0.5
+    assert "beats the best single model" in report["verdict"]
+
+    ensemble = Ensemble.load(tmp_path / "out" / "best.json")
+    assert [member.files[0].name for member in ensemble.members] == ["early.safetensors", "late.safetensors"]
+    assert sum(member.weight for member in ensemble.members) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("metric", ["dfl", "ball", "tight", "loose"])
+def test_the_reported_score_is_what_the_saved_ensemble_gets(tmp_path, metric):
+    rng = np.random.default_rng(0)
+    folders = []
+    for number, (stride, rate) in enumerate([(1, 25), (2, 25), (3, 25), (1, 50)]):
+        curves = {
+            video: bumps(TIMES + rng.normal(0, 0.15, 29), rng.random(29) * 0.6)
+            + 0.3 * rng.random(len(FRAMES))
+            for video in VIDEOS
+        }
+        curves = {video: curve.repeat(rate // 25) for video, curve in curves.items()}
+        folders.append(candidate(tmp_path / f"m{number}", curves, stride=stride, rate=rate))
+    ensemble, report = build_ensemble(LABELS, folders, metric, ["b"], tune_radius=True)
+    assert len(ensemble.members) > 1
+    members = [load_folder(tmp_path / member.name)["b"] for member in ensemble.members]
+    events = find_events(blend(members, [member.weight for member in ensemble.members]), radii=ensemble.radii)
+    assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("b"), events, metric).score)
+
+
+def test_a_gain_that_does_not_carry_over_is_called_out(tmp_path):
+    lucky = {"a": bumps(TIMES[20:]), "b": bumps(TIMES[20:]), "c": bumps(TIMES + 1)}
+    folders = [candidate(tmp_path / "solid", bumps(TIMES[:20])), candidate(tmp_path / "lucky", lucky)]
+    _, report = build_ensemble(LABELS, folders)
+    assert report.ensemble.search > report.best_single.search
+    assert "no better than the best single model, solid" in str(report)
+    assert "No video was held out" in str(build_ensemble(LABELS, folders, hold_out=())[1])
+
+
+def test_a_tuned_radius_removes_echoes(tmp_path):
+    heights = np.linspace(0.4, 0.9, len(TIMES))
+    folder = candidate(tmp_path / "echo", bumps(TIMES, heights) + bumps(TIMES + 0.72, 0.9 * heights))
+    ensemble, report = build_ensemble(LABELS, [folder], tune_radius=True)
+    assert ensemble.radii == {"play": 0.8}
+    assert report.candidates[0].held_out < 0.9 < report.ensemble.held_out
+
+
+def test_members_with_different_strides_blend_without_a_sawtooth(tmp_path):
+    members = [
+        load_folder(candidate(tmp_path / f"s{stride}", bumps([4], height, 8), stride=stride))["a"]
+        for stride, height in [(1, 0.2), (2, 0.9), (3, 0.6)]
+    ]
+    blended = blend(members, [0.2, 0.5, 0.3])
+    assert blended.probabilities[:, 0] == pytest.approx(bumps([4], 0.67, 8), abs=0.01)
+    assert find_events(blended, radii=0.04).table["time"].tolist() == pytest.approx([4], abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("odd", "message"),
+    [
+        ({"name": "PASS"}, r"odd: its scores for \w have the classes PASS, but .*noise has play"),
+        ({"videos": "ab"}, r"odd: has no scores for c, which .*noise has"),
+        ({"videos": "xy"}, r"odd: none of its videos \(x, y\) is in the labels \(a, b, c\)"),
+        ({"curve": bumps(TIMES)[:500]}, r"odd: its scores for \w run from 0 to 20 s, but those in .*noise"),
+    ],
+)
+def test_scores_that_do_not_fit_the_others_are_named(folders, tmp_path, odd, message):
+    with pytest.raises(FormatError, match=message):
+        build_ensemble(LABELS, [*folders, candidate(tmp_path / "odd", **{"curve": bumps(TIMES)} | odd)])
+
+
+def test_other_wrong_input_is_named(folders, tmp_path):
+    with pytest.raises(FormatError, match="gone: no such folder"):
+        build_ensemble(LABELS, [*folders, tmp_path / "gone"])
+    with pytest.raises(FormatError, match="has the classes shot, but the labels have play"):
+        build_ensemble(LABELS, [candidate(tmp_path / "shots", bumps(TIMES), name="shot")])
+    with pytest.raises(UsageError, match="noise: given twice"):
+        build_ensemble(LABELS, [*folders, folders[0]])
+    with pytest.raises(UsageError, match="--hold-out z: no such video"):
+        build_ensemble(LABELS, folders, hold_out=["z"])
+    with pytest.raises(UsageError, match="leaves none for the search"):
+        build_ensemble(LABELS, folders, hold_out=VIDEOS)
+
+
+def test_the_output_never_replaces_another_kind_of_file(cli, folders, tmp_path):
+    (labels := tmp_path / "Labels-ball.json").write_text('{"annotations": []}')
+    done = cli("ensemble", tmp_path, *folders, "-o", labels)
+    assert (done.returncode, labels.read_text()) == (2, '{"annotations": []}')
+
+
+def test_an_ensemble_moves_with_its_members_and_names_one_that_is_missing_or_changed(tmp_path):
+    here, there = tmp_path / "here", tmp_path / "there"
+    folders = [candidate(here / "early", bumps(TIMES[:20])), candidate(here / "late", bumps(TIMES[15:]))]
+    build_ensemble(LABELS, folders)[0].save(here / "best.json")
+    shutil.move(here, there)
+    assert Ensemble.load(there / "best.json").members[1].files == ((there / "late.safetensors").resolve(),)
+    (there / "late.safetensors").write_text("trained further")
+    with pytest.raises(WeightsError, match="the member late has changed"):
+        Ensemble.load(there / "best.json")
+    (there / "late.safetensors").unlink()
+    with pytest.raises(WeightsError, match=r"the member late is missing: .*late.safetensors"):
+        Ensemble.load(there / "best.json")
+
+
+def test_scores_from_elsewhere_can_be_searched_but_not_run(folders, tmp_path, caplog):
+    (folders[1] / "a.weights.json").unlink()
+    build_ensemble(LABELS, folders)[0].save(tmp_path / "best.json")
+    assert "early: does not say which weights" in caplog.text
+    with pytest.raises(WeightsError, match="the member early cannot run"):
+        Ensemble.load(tmp_path / "best.json")
+
+
+def test_out_of_fold_scores_stand_for_all_their_models(tmp_path):
+    for video in VIDEOS:
+        scores = load_folder(candidate(tmp_path / f"fold-{video}", bumps(TIMES), video))[video]
+        save_scores(scores, tmp_path / "run", Ensemble.of([tmp_path / f"fold-{video}.safetensors"]))
+    ensemble, _ = build_ensemble(LABELS, [tmp_path / "run"])
+    found = {member.files[0].stem: member.weight for member in ensemble.members}
+    assert found == pytest.approx({"fold-a": 1 / 3, "fold-b": 1 / 3, "fold-c": 1 / 3})
+
+
+HEAD = '{"format": "pitchspot-ensemble", "version": '
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not a valid ensemble file"),
+        ("[" * 10**5, "not a valid ensemble file"),
+        (" " * 2**21, "too large"),
+        ('{"annotations": []}', "not an ensemble file"),
+        (HEAD + "2}", "ensemble format 2; this pitchspot reads 1"),
+        (HEAD + "1}", "lacks the key 'members'"),
+        (HEAD + '1, "members": []}', "from 1 to 100 members"),
+        (HEAD + '1, "members": [{"name": "m", "weight": NaN}]}', "the weight of m must be a number above 0"),
+    ],
+    ids=range(8),
+)
+def test_a_bad_ensemble_file_gets_its_cause(tmp_path, text, message):
+    (tmp_path / "bad.json").write_text(text)
+    with pytest.raises(WeightsError, match=f"bad.json: .*{message}"):
+        Ensemble.load(tmp_path / "bad.json")

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from videos import noise_video
+
+from pitchspot.formats.ensemble import Ensemble, EnsembleMember
+from pitchspot.inference.clip_model import ClipPass
+from pitchspot.inference.spotter import Spotter
+from pitchspot.models.checkpoint import load_model, save_model
+from pitchspot.models.e2e import E2ENet
+from pitchspot.models.e2e_config import E2EConfig
+from pitchspot.models.stack import StackNet
+from pitchspot.models.stack_config import StackConfig
+from pitchspot.scores import blend
+from pitchspot.video import VideoReader
+
+configs = st.builds(
+    E2EConfig,
+    classes=st.just(("PASS",)),
+    steps=st.integers(4, 24),
+    stride=st.integers(1, 3),
+    overlap=st.sampled_from([0, 0.5, 0.75, 0.99]),
+)
+
+
+def run(config, frames, score):
+    """Pictures are one pixel, whose level is the frame's number plus one."""
+    clips = ClipPass(config, frames.start, lambda clip: score(clip[:, 0, 0, :1].astype(float)))
+    for frame in frames:
+        clips.feed(np.full((1, 1, 3), frame + 1, np.uint8))
+    return clips.finish()[0][:, 0]
+
+
+@given(configs, st.integers(0, 40), st.integers(1, 90))
+def test_every_frame_gets_its_own_score(config, first, count):
+    first *= config.stride
+    frames = range(first, first + count)
+    last_step = frames[-1] - frames[-1] % config.stride
+    assert run(config, frames, lambda levels: levels) == pytest.approx(np.minimum(frames, last_step) + 1)
+
+
+@given(configs, st.integers(0, 150), st.integers(1, 50))
+def test_a_segment_with_context_scores_as_the_whole_video_does(config, start, count):
+    def score(levels):  # depends on the whole clip, and on the place in it
+        return np.cumsum(levels, 0) + levels.sum()
+
+    context = (config.steps + 1) * config.stride
+    whole = run(config, range(200), score)
+    fed = range(max(start - context, 0), min(start + count + context, 200))
+    part = run(config, fed, score)[start - fed.start :][:count]
+    assert part == pytest.approx(whole[start : start + count])
+
+
+def test_clips_overlap_by_half_and_overhang_by_five_steps():
+    seen = []
+    run(E2EConfig(classes=("PASS",)), range(220), lambda levels: seen.append(levels[:, 0]) or levels)
+    assert [clip[50] - 51 for clip in seen] == [-5, 45, 95, 125]
+    assert [(clip == 0).sum() for clip in seen] == [5, 0, 0, 5]
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("clips")
+    torch.manual_seed(0)
+    model = E2ENet(E2EConfig("regnet-gsm", width=64, height=36, steps=8, stride=2))
+    with torch.no_grad():
+        model.classifier.weight *= 20
+    video = noise_video(folder / "match.mp4", frames=8, size=(128, 72))
+    frames = VideoReader(video, (64, 36), colour=True).read(range(8))
+    frames[:3] = 0
+    torch.optim.swa_utils.update_bn([torch.from_numpy(frames)[None]], model)
+    save_model(model, folder / "clip.safetensors")
+    return folder
+
+
+def test_the_spotter_runs_a_clip_model_from_its_checkpoint_alone(folder):
+    scores = Spotter(folder / "clip.safetensors", "cpu").scores(folder / "match.mp4")
+    clip = np.zeros((1, 8, 36, 64, 3), np.uint8)
+    clip[0, 2:6] = VideoReader(folder / "match.mp4", (64, 36), colour=True).read(range(0, 8, 2))
+    with torch.no_grad():
+        expected = load_model(folder / "clip.safetensors")(torch.from_numpy(clip)).softmax(-1)[0, 2:6, 1:]
+    assert (scores.classes, len(scores)) == (("PASS", "DRIVE"), 8)
+    assert np.ptp(expected.numpy()[:, 0]) > 0.15
+    assert scores.probabilities[::2] == pytest.approx(expected.numpy(), abs=0.04)
+
+
+def test_an_ensemble_of_two_families_is_their_blend_from_one_decoding_pass(folder, monkeypatch):
+    stack = StackNet(StackConfig(classes=("DRIVE", "PASS"), width=64, height=64))
+    save_model(stack, folder / "stack.safetensors")
+    files, weights = [folder / "clip.safetensors", folder / "stack.safetensors"], [0.3, 0.7]
+    members = tuple(EnsembleMember.of([file], weight) for file, weight in zip(files, weights, strict=True))
+    Ensemble(members).save(folder / "both.json")
+
+    def scores_of(weights):
+        return Spotter(weights, "cpu", exact=True, runtime="torch").scores(folder / "match.mp4")
+
+    expected = blend([scores_of(file) for file in files], weights)
+    passes, frames = [], VideoReader.frames_at
+    monkeypatch.setattr(VideoReader, "frames_at", lambda *args: passes.append(1) or frames(*args))
+    assert scores_of(folder / "both.json").probabilities == pytest.approx(expected.probabilities, abs=1e-6)
+    assert len(passes) == 1
