@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -88,13 +89,21 @@ def test_targets_are_hard_in_a_window_and_unknown_outside_the_intervals(load):
 
 def test_splits_and_folds_are_by_video(load):
     data = load()
-    assert [ids(part) for part in data.split(["a_1", "b_1.mp4"])] == [["a_0", "b_0"], ["a_1", "b_1"]]
+    assert [ids(part) for part in data.split(["a_1", "b_1"])] == [["a_0", "b_0"], ["a_1", "b_1"]]
     assert [ids(part) for part in data.split([])] == [ids(data), []]
-    first, second = ["a_0", "a_1"], ["b_0", "b_1"]
+    first, second = ["a_0", "b_0"], ["a_1", "b_1"]
     assert [[*map(ids, fold)] for fold in data.folds(2)] == [[second, first], [first, second]]
     for wrong in (lambda: data.split(["a"]), lambda: data.split(ids(data)), lambda: data.folds(5)):
         with pytest.raises(UsageError):
             wrong()
+
+
+def test_folds_keep_the_halves_of_a_match_together(load):
+    data, names = load(), ["1606b0e6_0", "1606b0e6_1", "4ffd5986_0", "4ffd5986_1"]
+    halves = [replace(video, video_id=name) for video, name in zip(data.videos, names, strict=True)]
+    data = replace(data, videos=halves)
+    assert [ids(held_out) for _, held_out in data.folds(2)] == [names[:2], names[2:]]
+    assert [ids(held_out) for _, held_out in data.folds(4)] == [[name] for name in names]
 
 
 def test_a_soccernet_folder_brings_its_classes_and_metric(tmp_path):

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,24 +27,11 @@ _ALWAYS = ("data", "output", "model", "init", "budget", "lr", "batch", *_LOOP)
 _LABELLED = ("videos", "classes", "drop_others", "val", "folds", "metric")
 
 
-def _option(panel: str, text: str, *names: str, **limits: Any) -> Any:
-    return Option(*names, help=text, rich_help_panel=panel, show_default=False, **limits)
-
-
-def _loop(text: str, *names: str, **limits: Any) -> Any:
-    return _option("The loop", text, *names, **limits)
-
-
-def _labels(text: str, *names: str, **limits: Any) -> Any:
-    return _option("Labelled video", text, *names, **limits)
-
-
-def _stack(text: str, *names: str, **limits: Any) -> Any:
-    return _option("b0 and b1", text, *names, **limits)
-
-
-def _other(text: str, *names: str, **limits: Any) -> Any:
-    return _option("Other models", text, *names, **limits)
+_labels = partial(Option, rich_help_panel="Labelled video")
+_loop = partial(Option, rich_help_panel="The loop")
+_stack = partial(Option, rich_help_panel="b0 and b1")
+_clips = partial(Option, rich_help_panel="regnet-gsm and b2-gsm")
+_other = partial(Option, rich_help_panel="faster-tad and swin")
 
 
 def train(
@@ -56,40 +44,55 @@ def train(
         str | None, Option(help="Weights or a run to start from; `shipped` tunes the pair.")
     ] = None,
     budget: Annotated[
-        str | None, Option(help="Time for the whole run. Default: 10m to tune, else 1h.")
+        str | None, Option(help="Time for the whole run. By default b0 and b1 get 1h, or 10m to tune.")
     ] = None,
-    videos: Annotated[Path | None, _labels("The video or its folder, if not beside the labels.")] = None,
-    classes: Annotated[str | None, _labels("Your own class names, such as pass,shot.")] = None,
-    drop_others: Annotated[bool, _labels("Leave out labels of other classes.", "--drop-others")] = False,
-    val: Annotated[list[str] | None, _labels("A video or game to hold out. Repeatable.")] = None,
-    folds: Annotated[int | None, _labels("Train this many folds and save out-of-fold scores.", min=2)] = None,
-    metric: Annotated[str | None, _labels("For validation. Default: that of the labels' dataset.")] = None,
-    steps: Annotated[int | None, _loop("Steps for each model, with or without a budget.", min=1)] = None,
-    lr: Annotated[float | None, _loop("The peak learning rate.")] = None,
-    batch: Annotated[int | None, _loop("Samples a step, in each process.", min=1, max=4096)] = None,
-    seed: Annotated[int, _loop("Seeds the samples and new layers.", min=0, max=2**31 - 1)] = 0,
-    device: Annotated[str, _loop("auto, cpu, cuda, cuda:1 or mps. For several GPUs, use torchrun.")] = "auto",
-    workers: Annotated[int | None, _loop("Processes that load batches.", min=0, max=256)] = None,
-    compile: Annotated[bool, _loop("Use torch.compile; it pays in long runs.", "--compile")] = False,
+    videos: Annotated[Path | None, _labels(help="The video or its folder, if not beside the labels.")] = None,
+    classes: Annotated[str | None, _labels(help="Your own class names, such as pass,shot.")] = None,
+    drop_others: Annotated[bool, _labels("--drop-others", help="Leave out labels of other classes.")] = False,
+    val: Annotated[list[str] | None, _labels(help="A video or game to hold out. Repeatable.")] = None,
+    folds: Annotated[
+        int | None, _labels(help="Train this many folds and save out-of-fold scores.", min=2)
+    ] = None,
+    metric: Annotated[
+        str | None, _labels(help="For validation. Default: that of the labels' dataset.")
+    ] = None,
+    steps: Annotated[int | None, _loop(help="Steps for each model, with or without a budget.", min=1)] = None,
+    lr: Annotated[float | None, _loop(help="The peak learning rate.")] = None,
+    batch: Annotated[int | None, _loop(help="Samples a step, in each process.", min=1, max=4096)] = None,
+    seed: Annotated[int, _loop(help="Seeds the samples and new layers.", min=0, max=2**31 - 1)] = 0,
+    device: Annotated[
+        str, _loop(help="auto, cpu, cuda, cuda:1 or mps. For several GPUs, use torchrun.")
+    ] = "auto",
+    workers: Annotated[int | None, _loop(help="Processes that load batches.", min=0, max=256)] = None,
+    compile: Annotated[bool, _loop("--compile", help="Use torch.compile; it pays in long runs.")] = False,
+    size: Annotated[str | None, _labels(help="The size that frames are scaled to, such as 1024x576.")] = None,
     whole_frames: Annotated[
-        bool, _stack("Train on whole frames, even from `shipped`.", "--whole-frames")
+        bool, _stack("--whole-frames", help="Train on whole frames, even from `shipped`.")
     ] = False,
-    size: Annotated[str | None, _stack("Whole frames: their size. Default: 1024x1024.")] = None,
-    step: Annotated[int | None, _stack("Whole frames: frames between stacks.", min=1, max=50)] = None,
-    mixup: Annotated[float | None, _stack("Whole frames: the share mixed.", min=0, max=1)] = None,
+    step: Annotated[int | None, _stack(help="Whole frames: frames between stacks.", min=1, max=50)] = None,
+    mixup: Annotated[float | None, _stack(help="Whole frames: the share mixed.", min=0, max=1)] = None,
     reach: Annotated[
-        int | None, _stack("Frames labelled 1 on each side of an event.", min=0, max=250)
+        int | None, _stack(help="Frames labelled 1 on each side of an event.", min=0, max=250)
     ] = None,
-    replay: Annotated[int | None, _stack("Tuning: simulated samples a step.", min=0, max=4096)] = None,
-    stills: Annotated[Path | None, _stack("Real match pictures for the simulator to use.")] = None,
-    from_scratch: Annotated[bool, _other("Start from random weights.", "--from-scratch")] = False,
+    replay: Annotated[int | None, _stack(help="Tuning: simulated samples a step.", min=0, max=4096)] = None,
+    stills: Annotated[Path | None, _stack(help="Real match pictures for the simulator to use.")] = None,
+    clip_length: Annotated[int | None, _clips(help="Frames in a clip. Default: 100.", min=4, max=500)] = None,
+    stride: Annotated[int | None, _clips(help="A clip takes every n-th frame. Default: 1.")] = None,
+    delta: Annotated[
+        int | None, _clips(help="How far a label is spread. Default: 5.", min=0, max=100)
+    ] = None,
+    crop: Annotated[int | None, _clips(help="The side of a training crop. Default: 224.", min=32)] = None,
+    overlap: Annotated[float | None, _clips(help="Of clips, at inference. Default: 0.5.")] = None,
+    centre_crop: Annotated[bool, _clips("--centre-crop", help="At inference, see only the middle.")] = False,
+    swa: Annotated[bool, _clips("--swa", help="Average the weights of the run's last 59%.")] = False,
+    from_scratch: Annotated[bool, _other("--from-scratch", help="swin: start from random weights.")] = False,
     features: Annotated[
-        list[str] | None, _other("faster-tad: b0, b1, a Swin run or NAME.npy. Repeatable.")
+        list[str] | None, _other(help="faster-tad: b0, b1, a Swin run or NAME.npy. Repeatable.")
     ] = None,
     negatives: Annotated[
-        int | None, _other("faster-tad: empty windows for each with a target.", min=0)
+        int | None, _other(help="faster-tad: empty windows for each with a target.", min=0)
     ] = None,
-    small: Annotated[bool, _other("faster-tad, swin: a model small enough for a CPU.", "--small")] = False,
+    small: Annotated[bool, _other("--small", help="A model small enough for a CPU.")] = False,
 ) -> None:
     """Train or fine-tune. The same command resumes a run, and a larger --budget extends it."""
     args = SimpleNamespace(**locals())
@@ -161,11 +164,20 @@ def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job
 
 
 def _clip_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
-    from pitchspot.training.clips import ClipRecipe
+    from pitchspot.models.e2e_config import E2EConfig
+    from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, ClipRecipe, fit_clip_model
 
-    _allow(args, args.model, *_LABELLED, "from_scratch")
-    recipe = ClipRecipe(args.model, **_given(args, "init", "batch", "from_scratch"))
-    return recipe, _job(args, started, "clips", 1e-3), ()
+    own = "size", "clip_length", "stride", "overlap", "centre_crop", "delta", "swa", "crop"
+    _allow(args, args.model, *_LABELLED, *own)
+    shape = _given(args, "stride", "overlap", "centre_crop")
+    shape |= {"width": args.size[0], "height": args.size[1]} if args.size else {}
+    shape |= {"steps": args.clip_length} if args.clip_length else {}
+    try:
+        recipe = ClipRecipe(E2EConfig(args.model, **shape), **_given(args, "delta", "swa", "crop", "batch"))
+    except ValueError as error:
+        raise UsageError(str(error)) from error
+    args.steps = args.steps or (None if args.budget else PAPER_STEPS)
+    return partial(fit_clip_model, recipe, args.init), _job(args, started, "clips", PAPER_LR), ()
 
 
 def _grounding(args: SimpleNamespace, started: float) -> list[Path]:

@@ -37,12 +37,16 @@ def augment(
 
 
 def mix_up(
-    pictures: Pictures, targets: NDArray[np.float32], rng: np.random.Generator, chance: float
+    pictures: Pictures,
+    targets: NDArray[np.float32],
+    rng: np.random.Generator,
+    chance: float,
+    concentration: float = 0.5,
 ) -> tuple[Pictures, NDArray[np.float32]]:
     """With `chance`, blend each sample and its targets with the next one's."""
     mixed, soft = pictures.copy(), targets.copy()
     for index in np.flatnonzero(rng.random(len(pictures)) < chance):
-        other, share = (index + 1) % len(pictures), float(rng.beta(0.5, 0.5))
+        other, share = (index + 1) % len(pictures), float(rng.beta(concentration, concentration))
         own, theirs = (pictures[i].reshape(-1, pictures.shape[-1]) for i in (index, other))
         mixed[index] = cv2.addWeighted(own, share, theirs, 1 - share, 0).reshape(pictures.shape[1:])
         soft[index] = share * targets[index] + (1 - share) * targets[other]

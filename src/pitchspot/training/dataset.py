@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels, within
 from pitchspot.formats import read_dataset
+from pitchspot.formats.matches import by_match, choose_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
 from pitchspot.metrics import METRICS, default_metric
 from pitchspot.models.stack_config import DFL_CLASSES
@@ -87,16 +89,11 @@ class LabelledSet:
         return hashlib.sha256(repr(lists).encode()).hexdigest()[:12]
 
     def split(self, held_out: Iterable[str]) -> tuple["LabelledSet", "LabelledSet"]:
-        """The videos to train on and those held out. A folder's name holds out every video below it."""
-        chosen: set[LabelledVideo] = set()
-        for name in held_out:
-            named = [v for v in self.videos if name in (v.video_id, v.path.name)]
-            named = named or [v for v in self.videos if v.video_id.startswith(f"{name.rstrip('/')}/")]
-            if not named:
-                known = ", ".join(video.video_id for video in self.videos[:5])
-                raise UsageError(f"--val {name}: no labelled video has this id; the first ones are {known}")
-            chosen.update(named)
-        train, held = (tuple(v for v in self.videos if (v in chosen) == side) for side in (False, True))
+        """The videos to train on and those held out. A match or a folder names all of its videos."""
+        chosen = choose_videos(held_out, [video.video_id for video in self.videos], "--val")
+        train, held = (
+            tuple(v for v in self.videos if (v.video_id in chosen) == side) for side in (False, True)
+        )
         for side, purpose in ((train, "train on"), (held or train, "validate on")):
             if not any(len(video.times) for video in side):
                 names = ", ".join(video.video_id for video in held)
@@ -104,11 +101,13 @@ class LabelledSet:
         return replace(self, videos=train), replace(self, videos=held)
 
     def folds(self, count: int) -> list[tuple["LabelledSet", "LabelledSet"]]:
-        """Each fold holds out neighbours by id, which tends to keep a match's halves together."""
-        if count > len(self.videos):
-            raise UsageError(f"--folds {count} needs as many videos, and the labels name {len(self.videos)}")
-        parts = np.array_split(np.arange(len(self.videos)), count)
-        return [self.split(self.videos[index].video_id for index in part) for part in parts]
+        """The halves of a match stay together, if there are matches enough."""
+        video_ids = [video.video_id for video in self.videos]
+        if count > len(video_ids):
+            raise UsageError(f"--folds {count} needs as many videos, and the labels name {len(video_ids)}")
+        groups = by_match(video_ids)
+        groups = groups if len(groups) >= count else [[video_id] for video_id in video_ids]
+        return [self.split(chain(*groups[fold::count])) for fold in range(count)]
 
 
 def load_labelled(

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pitchspot.files import write_text
+from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.scores import load_folder
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.job import Job
@@ -59,8 +60,9 @@ def _score_weights(weights: list[Path], validator: Validator, job: Job) -> None:
         return
     scores = validator.scores(weights)
     if validator.share == 1:
+        origin = Ensemble.of(weights)
         for video in scores:
-            video.save_in(job.run / "scores")
+            save_scores(video, job.run / "scores", origin)
     else:
         job.say("no scores are saved; `pitchspot predict --save-scores` writes them whole")
     _report(
