@@ -29,9 +29,11 @@ SCROLL = """async () => {
   }
   return gaps;
 }"""
-VERDICT = """() => {
+VERDICT = """async () => {
+  await new Promise((resolve) => setTimeout(resolve, 200));
   const start = performance.now();
   document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "a", bubbles: true }));
+  await new Promise((resolve) => requestAnimationFrame(() => setTimeout(resolve)));
   return performance.now() - start;
 }"""
 
@@ -68,12 +70,15 @@ def main() -> None:
         print(f"the command: {time.perf_counter() - start:.1f} s")
 
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
-        page.goto((folder / "match-review" / "index.html").as_uri())
-        ready = page.wait_for_function("video.readyState >= 2 && !video.seeking && performance.now()")
-        print(f"list, timeline and first picture: {ready.json_value() / 1000:.2f} s")
+        for attempt in ("in a new browser", "again", "again"):
+            page.goto((folder / "match-review" / "index.html").as_uri())
+            ready = page.wait_for_function("video.readyState >= 2 && !video.seeking && performance.now()")
+            print(f"opened to the first picture, {attempt}: {ready.json_value() / 1000:.2f} s")
         gaps = page.evaluate(SCROLL)
         print(f"scrolling: {1000 / statistics.mean(gaps):.0f} frames a second, longest {max(gaps):.0f} ms")
-        print(f"a verdict: {statistics.median(page.evaluate(VERDICT) for _ in range(21)):.0f} ms")
+        print(
+            f"a verdict, until it is drawn: {statistics.median(page.evaluate(VERDICT) for _ in range(11)):.0f} ms"
+        )
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.cli.event_options import Classes, EventsFile, MinScore, VideoId, events_in, finish
+from pitchspot.cli.event_options import EventsFile, MinScore, VideoId, events_in, finish
 from pitchspot.errors import FormatError
 from pitchspot.files import refuse_overwrite
 
@@ -27,7 +27,6 @@ def review(
         typer.Option(help="Draw the score curves from this folder or file of predict --save-scores."),
     ] = None,
     truth: Annotated[Path | None, typer.Option(help="Labels, to mark hits, misses and false alarms.")] = None,
-    classes: Classes = None,
     min_score: MinScore = None,
     video_id: VideoId = None,
     copy: Annotated[
@@ -44,9 +43,9 @@ def review(
     page = (output or Path(f"{video.stem}-review")) / "index.html"
     refuse_overwrite(page, [path for path in (video, events, scores, truth) if path])
     reader = VideoReader(video, fps=None)
-    chosen, all_inside = events_in(reader, events, video_id, classes, min_score)
+    chosen, all_inside = events_in(reader, events, video_id, None, min_score)
     curves = _scores_of(video, scores, video_id) if scores else None
-    labels = _labels_of(video, truth, video_id, classes) if truth else None
+    labels = _labels_of(video, truth, video_id) if truth else None
     data = page_data(reader, chosen, curves, labels)
     write_page(data, playable_video(reader, page.parent, copy), page)
     print(page)
@@ -66,18 +65,17 @@ def _scores_of(video: Path, source: Path, video_id: str | None) -> "Scores":
     from pitchspot.scores import SUFFIX, Scores
 
     if not source.is_dir():
-        return Scores.load(source)
+        scores = Scores.load(source)
+        _id_in(source, [scores.video_id], video, video_id)
+        return scores
     saved = {path.relative_to(source).with_suffix("").as_posix(): path for path in source.rglob(f"*{SUFFIX}")}
     if not saved:
         raise FormatError(f"{source}: no saved scores there; write them with predict --save-scores")
     return Scores.load(saved[_id_in(source, sorted(saved), video, video_id)])
 
 
-def _labels_of(video: Path, source: Path, video_id: str | None, classes: list[str] | None) -> "Labels":
-    from pitchspot.events import Labels
+def _labels_of(video: Path, source: Path, video_id: str | None) -> "Labels":
     from pitchspot.formats import read_labels
-    from pitchspot.review.selection import of_classes
 
     labels = read_labels(source)
-    labels = labels.of_videos([_id_in(source, labels.video_ids, video, video_id)])
-    return Labels(of_classes(labels.events, classes or ()), labels.intervals, labels.video_ids)
+    return labels.of_videos([_id_in(source, labels.video_ids, video, video_id)])

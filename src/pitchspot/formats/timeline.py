@@ -7,7 +7,6 @@ from typing import NamedTuple
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
 
-SUFFIXES = (".xml", ".vtt")
 # Told apart on light and on dark, and from the green and red of verdicts.
 PALETTE = ("#e8890c", "#3b8df5", "#b765ea", "#12aebd", "#e85fa8", "#93a820", "#a9795a", "#7d7ff2", "#c9a400")
 _NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")

@@ -46,7 +46,7 @@ def page_data(
     if len(entries) > MAX_EVENTS or len(classes) > MAX_CLASSES:
         raise FormatError(
             f"{reader.path}: {len(entries):,} events in {len(classes)} classes are above the page's limit of "
-            f"{MAX_EVENTS:,} in {MAX_CLASSES}; narrow them with --min-score or --classes"
+            f"{MAX_EVENTS:,} in {MAX_CLASSES}; narrow them with --min-score, or export --classes"
         )
     video = {
         "id": reader.path.stem,

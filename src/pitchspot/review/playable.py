@@ -45,10 +45,10 @@ def playable_video(reader: VideoReader, folder: Path, force_copy: bool = False) 
     )
     if copy.exists():
         return copy
-    if keep_pictures:
-        rewrap(reader.path, copy)
-    else:
-        frames = round(reader.duration * frame_rate(reader))
-        with tqdm(total=frames, desc="Making a playable copy", unit="frame", disable=None) as bar:
+    frames = len(reader.times) if keep_pictures else round(reader.duration * frame_rate(reader))
+    with tqdm(total=frames, desc="Making a playable copy", unit="frame", disable=None) as bar:
+        if keep_pictures:
+            rewrap(reader.path, copy, bar.update)
+        else:
             write_cuts(reader, [Cut(0.0, reader.duration)], copy, COPY_LINES, bar.update)
     return copy

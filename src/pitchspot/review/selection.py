@@ -24,22 +24,15 @@ def id_of_video(video: Path, video_ids: Sequence[str], source: Path, asked: str 
 
 
 def filtered(events: Events, source: Path, classes: Sequence[str], min_score: float | None) -> Events:
-    """Refuses a class that `source` does not have, which is most likely mistyped."""
-    if unknown := sorted(_names(events, classes) - {name.casefold() for name in events.classes}):
-        raise UsageError(f"{source}: has no class {unknown[0]!r}; it has {listed(events.classes) or 'none'}")
-    events = of_classes(events, classes)
-    return events if min_score is None else events.above(min_score)
-
-
-def of_classes(events: Events, classes: Sequence[str]) -> Events:
     """`classes` are names in any letter case, or lists of them with commas between. None means all."""
-    return events[events.table["event"].str.casefold().isin(_names(events, classes))] if classes else events
-
-
-def _names(events: Events, classes: Sequence[str]) -> set[str]:
     known = {name.casefold() for name in events.classes}
     parts = [part for text in classes for part in ([text] if text.casefold() in known else text.split(","))]
-    return {part.strip().casefold() for part in parts}
+    wanted = {part.strip().casefold() for part in parts}
+    if unknown := sorted(wanted - known):
+        raise UsageError(f"{source}: has no class {unknown[0]!r}; it has {listed(events.classes) or 'none'}")
+    if wanted:
+        events = events[events.table["event"].str.casefold().isin(wanted)]
+    return events if min_score is None else events.above(min_score)
 
 
 def listed(names: Sequence[str], most: int = 20) -> str:

@@ -23,6 +23,8 @@ MAX_FPS = 120
 _TICK = Fraction(1, 90_000)
 _MILLISECOND = Fraction(1, 1000)
 
+Progress = Callable[[], object]
+
 
 @dataclass(frozen=True)
 class Cut:
@@ -51,19 +53,18 @@ def write_cuts(
     cuts: Sequence[Cut],
     path: Path,
     max_lines: int | None = None,
-    on_frame: Callable[[], object] = lambda: None,
+    on_frame: Progress = lambda: None,
 ) -> None:
     """Encode the cuts one after another, upright and at a constant rate. Titles become chapters.
 
     `reader` has `fps=None`. `max_lines` limits the picture's shorter side.
     """
     fps, size = frame_rate(reader), _even_size(reader.size, max_lines)
-    halfway = (reader.times[1:] + reader.times[:-1]) / 2  # where the nearest frame changes
 
     def pictures() -> Iterator[NDArray[np.uint8]]:
         for cut in cuts:
             times = cut.start + np.arange(round(cut.seconds * fps)) / fps
-            for frame in reader.frames(np.searchsorted(halfway, times - 1e-6)):
+            for frame in reader.frames_at(times):
                 on_frame()
                 yield frame.rgb(size)
 
@@ -73,11 +74,11 @@ def write_cuts(
         _mux(read_header(silent), read_header(reader.path), cuts, scratch)
 
 
-def rewrap(source: Path, path: Path) -> None:
+def rewrap(source: Path, path: Path, on_frame: Progress = lambda: None) -> None:
     """Put a video's pictures, unchanged, in an MP4 file whose clock starts at the first of them."""
     header = read_header(source)
     with atomic(path) as scratch:
-        _mux(header, header, [Cut(0.0, read_timeline(header).seconds)], scratch)
+        _mux(header, header, [Cut(0.0, read_timeline(header).seconds)], scratch, on_frame)
 
 
 def _even_size(size: tuple[int, int], max_lines: int | None) -> tuple[int, int]:
@@ -86,7 +87,9 @@ def _even_size(size: tuple[int, int], max_lines: int | None) -> tuple[int, int]:
     return width, height
 
 
-def _mux(pictures: Header, sound: Header, cuts: Sequence[Cut], path: Path) -> None:
+def _mux(
+    pictures: Header, sound: Header, cuts: Sequence[Cut], path: Path, on_frame: Progress = lambda: None
+) -> None:
     """Join one file's video packets with the cuts' sound from another."""
     import av
 
@@ -100,6 +103,8 @@ def _mux(pictures: Header, sound: Header, cuts: Sequence[Cut], path: Path) -> No
         if any(cut.title for cut in cuts):
             output.set_chapters(_chapters(cuts))
         for packet in heapq.merge(*tracks, key=lambda packet: packet.dts * packet.time_base):
+            if packet.stream is video:
+                on_frame()
             output.mux(packet)
 
 

@@ -64,6 +64,8 @@ def _packets_from(header: Header, container: Any, video: Any, start: float) -> I
     import av
 
     timeline, audio = read_timeline(header), container.streams.best("audio")
+    if audio is None or audio.codec_context is None:  # FFmpeg has no decoder for it
+        return
     shift, keys = -timeline.origin, []
     if header.format in STREAM_FORMATS:
         # The clock of such a file can jump, so sound follows the keyframe that is stored before it.

@@ -33,6 +33,19 @@ function onDrag(node, follow) {
   });
 }
 
+/** A function that runs `job` once, when `schedule` says, however often it is called until then. */
+function batched(job, schedule = queueMicrotask) {
+  let waiting = false;
+  return () => {
+    if (waiting) return;
+    waiting = true;
+    schedule(() => {
+      waiting = false;
+      job();
+    });
+  };
+}
+
 /** Something that tells its listeners when it changes. */
 class Observable {
   #listeners = [];

@@ -21,7 +21,9 @@ class Sheet {
   }
 
   ink(colour, alpha = 1) {
-    return Object.assign(this.pen, { fillStyle: colour, strokeStyle: colour, globalAlpha: alpha });
+    this.pen.fillStyle = this.pen.strokeStyle = colour;
+    this.pen.globalAlpha = alpha;
+    return this.pen;
   }
 
   spans(spans, top, height, colour, alpha) {
@@ -45,18 +47,14 @@ class Sheet {
   /** Each column of pixels shows the highest score in its time, so no peak is lost when zoomed out. */
   curve({ values, rate }, floor, height, colour) {
     const pen = this.ink(colour, 0.25);
-    const first = Math.max(0, Math.floor(this.start * rate));
-    const last = Math.min(values.length - 1, Math.ceil(this.end * rate));
-    const stride = Math.max(1, Math.floor((last - first) / this.width));
-    pen.beginPath();
-    pen.moveTo(this.x(first / rate), floor);
-    for (let i = first; i <= last; i += stride) {
-      let peak = 0;
-      for (let j = i; j < i + stride && j <= last; j++) peak = Math.max(peak, values[j]);
-      pen.lineTo(this.x((i + (stride - 1) / 2) / rate), floor - (peak / 255) * height);
+    const rowsPerColumn = ((this.end - this.start) * rate) / this.width;
+    for (let x = 0; x < this.width; x++) {
+      const row = this.start * rate + x * rowsPerColumn;
+      const [before, after] = [values[Math.floor(row)] ?? 0, values[Math.ceil(row)] ?? 0];
+      let peak = before + (row % 1) * (after - before);
+      for (let i = Math.ceil(row); i < Math.min(row + rowsPerColumn, values.length); i++) peak = Math.max(peak, values[i]);
+      if (peak > 2) pen.fillRect(x, floor, 1, (-peak / 255) * height);
     }
-    pen.lineTo(this.x(last / rate), floor);
-    pen.fill();
   }
 
   /** A pin as high as its score. Its head is hollow until accepted; a miss has a diamond. */
@@ -108,7 +106,8 @@ function drawLanes(sheet, { work, shown, selected }, curves, laneHeight) {
 
 /** The whole video in one strip, with a frame around the part that the lanes show. */
 function drawOverview(sheet, { work, shown }, [start, end]) {
-  for (const event of shown) sheet.ink(work.colour(event.label), 0.45).fillRect(sheet.x(event.time), 6, 1, 8);
+  const ticks = new Map(shown.map((event) => [Math.round(sheet.x(event.time)), event.label]));
+  for (const [x, label] of ticks) sheet.ink(work.colour(label), 0.6).fillRect(x, 6, 1, 8);
   sheet.spans(work.labelled, sheet.height - 3, 3, sheet.theme.good, 1);
   const pen = sheet.ink(sheet.theme.text, 0.08);
   pen.roundRect(sheet.x(start) + 0.5, 0.5, Math.max(3, sheet.x(end) - sheet.x(start) - 1), sheet.height - 1, 4);

@@ -12,7 +12,7 @@ class EventList {
     $("rows").style.setProperty("--row-height", `${ROW_HEIGHT}px`);
     $("list").addEventListener("scroll", () => this.#fill());
     new ResizeObserver(() => this.#fill()).observe($("list"));
-    view.onChange(() => this.render());
+    view.onChange(batched(() => this.render()));
   }
 
   render() {

@@ -18,7 +18,9 @@ function startReview(data) {
 
   function loadVideo(url) {
     $("no-video").hidden = true;
-    player.video.src = thumbnails.video.src = url;
+    player.video.src = url;
+    // Reading a match's index takes a while, so the thumbnails wait for the first picture.
+    player.video.addEventListener("loadeddata", () => (thumbnails.video.src = url), { once: true });
     player.show(view.selected?.time ?? 0);
   }
 
@@ -27,7 +29,7 @@ function startReview(data) {
   $("video-name").textContent = data.video.id;
   $("duration").textContent = ` / ${formatTime(data.video.duration)}`;
 
-  view.onChange(render);
+  view.onChange(batched(render));
   player.onChange(() => renderPlayback(view, player));
   bindKeys(actions);
   $("picture").addEventListener("click", actions.clickPicture);

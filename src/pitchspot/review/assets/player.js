@@ -21,6 +21,7 @@ class Player extends Observable {
     for (const type of ["pause", "seeked", "ratechange", "loadedmetadata"]) {
       video.addEventListener(type, () => this.changed());
     }
+    document.addEventListener("visibilitychange", () => document.hidden && video.pause());
     addEventListener("pagehide", () => this.#report());
   }
 
@@ -69,7 +70,7 @@ class Player extends Observable {
     cancelAnimationFrame(this.#animation);
     if (this.video.paused) return;
     const now = this.video.currentTime;
-    // A jump means that nobody saw the time between: a hidden tab gets no animation frames.
+    // A jump means that the page stalled, and nobody saw the time between.
     if (this.#played && Math.abs(now - this.#played[1]) > 1) this.#report();
     this.#played = [this.#played?.[0] ?? now, now];
     if (this.#replaying && now >= this.#replaying.time + REPLAY_S) this.show(this.#replaying.time);

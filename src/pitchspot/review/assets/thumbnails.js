@@ -1,12 +1,13 @@
 // Pictures of events, cropped from a second, unseen copy of the video as the list asks for them.
 // So the page needs no pass over the match before it opens, and a moved or added event gets a true picture.
 
-const THUMBNAIL = { width: 192, height: 112, shareOfFrame: 0.18, kept: 500 };
+const THUMBNAIL = { width: 192, height: 112, shareOfFrame: 0.18, kept: 500, restMs: 80 };
 
 class Thumbnails {
   #pictures = new Map(); // least recently used first
   #queue = [];
   #drawing = null;
+  #timer = 0;
 
   constructor(info) {
     this.info = info;
@@ -26,10 +27,14 @@ class Thumbnails {
     return canvas;
   }
 
-  /** Draw these events next, in this order, and forget those asked for earlier. */
+  /** Draw these events, in order, once the list has come to rest: decoding would slow its scrolling. */
   want(events) {
-    this.#queue = [...events];
-    this.#next();
+    this.#queue = [];
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => {
+      this.#queue = events;
+      this.#next();
+    }, THUMBNAIL.restMs);
   }
 
   #next() {

@@ -7,6 +7,12 @@ const PICK_REACH_PX = 7;
 class Timeline {
   #followed = null;
 
+  #draw = batched(() => {
+    const inSight = [this.start, this.start + this.length];
+    drawLanes(new Sheet($("lanes"), ...inSight), this.view, this.curves, this.laneHeight);
+    drawOverview(new Sheet($("overview"), 0, this.duration), this.view, inSight);
+  }, requestAnimationFrame);
+
   constructor(view, player, onPick) {
     Object.assign(this, { view, player, onPick });
     const { video, curves } = view.work.data;
@@ -22,7 +28,7 @@ class Timeline {
     addEventListener("resize", () => this.render());
     new ResizeObserver(() => this.#draw()).observe($("lanes"));
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.#draw());
-    view.onChange(() => this.render());
+    view.onChange(batched(() => this.render()));
     player.onChange(() => this.#follow());
   }
 
@@ -47,12 +53,6 @@ class Timeline {
   #look(start, length) {
     [this.start, this.length] = [clamp(start, 0, this.duration - length), length];
     this.#draw();
-  }
-
-  #draw() {
-    const inSight = [this.start, this.start + this.length];
-    drawLanes(new Sheet($("lanes"), ...inSight), this.view, this.curves, this.laneHeight);
-    drawOverview(new Sheet($("overview"), 0, this.duration), this.view, inSight);
     this.#placePlayhead();
   }
 
@@ -97,5 +97,7 @@ class Timeline {
 
 function decodeBytes(base64) {
   const text = atob(base64);
-  return new Uint8Array(text.length).map((_, i) => text.charCodeAt(i));
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
 }
