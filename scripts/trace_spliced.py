@@ -1,0 +1,110 @@
+"""Measure `pitchspot ground` on real pictures: join a folder's clips and splice replays in between them.
+
+    python scripts/trace_spliced.py CLIPS OUTPUT.mp4 [--seed K] [--width W]
+
+Each replay shows 2 to 3 s of the clip before it or an earlier one, slowed, zoomed off centre and regraded.
+Every other replay has logo wipes; the rest have plain cuts.
+"""
+
+import argparse
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from pitchspot.grounding import Broadcast, Span
+from pitchspot.video import VideoReader, videos_in, write_video
+
+FPS = 25
+CLIP_S = 12.0
+WIPE = 8  # frames either side of a cut
+TOLERANCE_S = 0.5
+
+
+def replayed(source: np.ndarray, rng: np.random.Generator) -> list[np.ndarray]:
+    speed, zoom, blends = rng.choice([0.25, 0.4, 0.5, 0.75]), rng.uniform(1.1, 2.2), rng.random() < 0.5
+    height, width = source.shape[1:3]
+    left, top = rng.uniform(0.2, 0.8, 2) * (1 - 1 / zoom) * (width, height)
+    crop = np.array([[zoom, 0, -zoom * left], [0, zoom, -zoom * top]])
+    gain, frames = rng.uniform(0.85, 1.15), []
+    for position in np.arange(0, len(source) - 1, speed):
+        index, share = int(position), position % 1 * blends
+        picture = cv2.addWeighted(source[index], gain * (1 - share), source[index + 1], gain * share, 0)
+        frames.append(cv2.warpAffine(picture, crop, (width, height)))
+    return frames
+
+
+def wipe(frames: list[np.ndarray], cut: int) -> None:
+    """Slide a logo across the frames around `cut`."""
+    height, width = frames[cut].shape[:2]
+    logo = np.full_like(frames[cut], (30, 40, 150))
+    cv2.circle(logo, (width // 2, height // 2), height // 3, (240, 200, 40), height // 10)
+    for step in range(-WIPE, WIPE):
+        shift = np.array([[1.0, 0, step / WIPE * width], [0, 1, 0]])
+        under = frames[cut + step].copy()
+        frames[cut + step] = cv2.warpAffine(
+            logo, shift, (width, height), under, borderMode=cv2.BORDER_TRANSPARENT
+        )
+
+
+def splice(clips: Iterator[np.ndarray], seed: int, truth: dict[Span, Span]) -> Iterator[np.ndarray]:
+    """The broadcast's frames. `truth` gains each replay and the live span that it shows."""
+    rng, written, recent = np.random.default_rng(seed), 0, []
+    for number, clip in enumerate(clips):
+        cut = len(clip) - FPS  # play resumes for the clip's last second
+        recent = [
+            (at, shown) for at, shown in [*recent, (written, clip[:cut])] if written + cut - at < 58 * FPS
+        ]
+        at, shown = recent[rng.integers(len(recent)) if rng.random() < 0.4 else -1]
+        length = min(int(rng.uniform(2, 3) * FPS), len(shown) - WIPE)
+        first = int(rng.integers(len(shown) - WIPE - length + 1))
+        replay = replayed(shown[first : first + length], rng)
+        frames = [*clip[:cut], *replay, *clip[cut:]]
+        if number % 2:
+            wipe(frames, cut)
+            wipe(frames, cut + len(replay))
+        where = Span((written + cut) / FPS, (written + cut + len(replay)) / FPS)
+        truth[where] = Span((at + first) / FPS, (at + first + length - 1) / FPS)
+        written += len(frames)
+        yield from frames
+
+
+def measure(video: Path, truth: dict[Span, Span]) -> None:
+    began = time.process_time()
+    found = Broadcast(video).find_replays()
+    spent = time.process_time() - began
+    broadcast, traced, spotted = Broadcast(video), 0, 0
+    for replay, live in truth.items():
+        best = broadcast.match(replay, list(truth))[0]
+        error = best.span.middle - live.middle
+        seen = any(np.allclose(span, replay, rtol=0, atol=TOLERANCE_S) for span in found)
+        traced, spotted = traced + (abs(error) <= TOLERANCE_S), spotted + seen
+        print(
+            f"{replay!s:>16}  shows {live!s:>16}  error {error:+6.2f} s  score {best.score:.2f}  found {seen}"
+        )
+    false = [span for span in found if not any(r.start < span.middle < r.end for r in truth)]
+    print(f"traced {traced} of {len(truth)} to within {TOLERANCE_S} s")
+    print(f"found {spotted} of {len(truth)}; wrongly found: {', '.join(map(str, false)) or 'none'}")
+    print(f"finding took {spent:.0f} s of CPU for {VideoReader(video).duration:.0f} s of video")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("clips", type=Path)
+    parser.add_argument("output", type=Path)
+    parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--width", type=int, default=640)
+    args = parser.parse_args()
+    if args.output.exists():
+        parser.error(f"{args.output} exists already")
+    size, truth = (args.width, args.width * 9 // 16), {}
+    readers = (VideoReader(path, size, FPS, colour=True, end=CLIP_S) for path in videos_in(args.clips))
+    clips = (reader.read(reader.indices) for reader in readers)
+    write_video(args.output, splice(clips, args.seed, truth), FPS, crf=23, preset="ultrafast")
+    measure(args.output, truth)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,122 @@
+"""`pitchspot ground`."""
+
+import sys
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from pitchspot.errors import FormatError, UsageError, VideoError
+from pitchspot.files import refuse_overwrite, write_text
+
+if TYPE_CHECKING:
+    from pitchspot.grounding.recordings import Recording
+
+
+def ground(
+    video: Annotated[Path, typer.Argument(help="A broadcast, a folder of them, or a SoccerNet folder.")],
+    replay: Annotated[
+        list[str] | None,
+        typer.Option(help="A replay shot, like 12:34-12:42. May be repeated. Default: find them."),
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv; or for SoccerNet's format a .json, .zip or folder."),
+    ] = None,
+    weights: Annotated[
+        Path | None, typer.Option(help="A trained Faster-TAD. Default: match pictures.")
+    ] = None,
+    features: Annotated[
+        list[str] | None, typer.Option(help="With --weights: use these streams instead of the model's own.")
+    ] = None,
+    cache: Annotated[Path | None, typer.Option(help="With --weights: keep extracted features here.")] = None,
+    spotter: Annotated[
+        list[Path] | None,
+        typer.Option(help="Weights that spot the event in a match. Default: the shipped pair."),
+    ] = None,
+    middle: Annotated[
+        bool, typer.Option("--middle", help="Answer with the middle of the match, and spot nothing.")
+    ] = False,
+    find: Annotated[
+        bool, typer.Option("--find", help="Find the replays even where Labels-cameras.json lists them.")
+    ] = False,
+    top: Annotated[
+        int | None, typer.Option(min=1, help="Answers for each replay. Default: 1 in CSV, all for SoccerNet.")
+    ] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
+) -> None:
+    """Trace a broadcast's replays to the live moments that they show."""
+    from pitchspot.grounding.spans import parse_span
+    from pitchspot.grounding.tracing import Grounder, as_csv, write_soccernet
+
+    replays = [parse_span(text) for text in replay or ()]
+    if (spotter or middle) if weights else (features or cache):
+        raise UsageError("--features and --cache go with --weights; --spotter and --middle go without it")
+    recordings = _recordings(video, labelled=not (find or replays))
+    if replays and len(recordings) > 1:
+        raise UsageError(f"{video}: holds {len(recordings)} videos, and --replay is for one")
+    for_soccernet = output is not None and _is_soccernet(output, recordings)
+
+    results, problems = [], []
+
+    def refuse(problem: object) -> None:
+        problems.append(problem)
+        print(f"pitchspot: {problem}", file=sys.stderr)
+
+    with tempfile.TemporaryDirectory() as scratch:
+        detector = None
+        if weights:
+            from pitchspot.grounding.detector import Detector
+
+            detector = Detector.load(weights, cache or Path(scratch), device, features or ())
+        grounder = Grounder(detector, spotter, not middle, device, top or (None if for_soccernet else 1))
+        for recording in recordings:
+            before = len(problems)
+            try:
+                traced = list(grounder.ground(recording, replays, refuse))
+            except (VideoError, FormatError) as error:
+                refuse(error)
+                continue
+            if traced or len(problems) == before:
+                results.append((recording, traced))
+            if not traced and len(problems) == before:
+                print(f"{recording}: no replay found", file=sys.stderr)
+            if lost := ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in recording.lost):
+                refuse(f"{recording}: damaged; nothing was read at {lost}")
+
+    if results and output is None:
+        print(as_csv(results), end="")
+    elif results and output:
+        write_soccernet(results, output) if for_soccernet else write_text(output, as_csv(results))
+    if problems:
+        raise typer.Exit(1)
+
+
+def _recordings(path: Path, labelled: bool) -> list["Recording"]:
+    from pitchspot.formats.cameras import CAMERA_LABELS
+    from pitchspot.grounding.recordings import Recording, labelled_recordings
+    from pitchspot.video import find_videos
+
+    if labelled and path.is_dir() and any(path.rglob(CAMERA_LABELS)):
+        return labelled_recordings(path)
+    return [Recording.of_video(*named) for named in find_videos(path).items()]
+
+
+def _is_soccernet(output: Path, recordings: list["Recording"]) -> bool:
+    """Which format `output` asks for. Refuses, before the work, what could not be written after it."""
+    from pitchspot.formats.cameras import CAMERA_LABELS
+    from pitchspot.formats.games import game_and_half
+
+    videos = [recording.video for recording in recordings if recording.video]
+    refuse_overwrite(
+        output, [*videos, *(recording.stem.with_name(CAMERA_LABELS) for recording in recordings)]
+    )
+    suffix = output.suffix.lower()
+    if suffix in (".csv", ".json", ".zip") and output.is_dir():
+        raise UsageError(f"{output}: is a folder; name a file")
+    if suffix not in (".csv", ".json", ".zip") and not output.is_dir() and (suffix or output.exists()):
+        raise UsageError(f"{output}: end the name in .csv, .json or .zip, or name a folder")
+    if suffix == ".json" and (games := len({game_and_half(r.video_id)[0] for r in recordings})) > 1:
+        raise UsageError(f"{output}: one JSON file holds one game, not {games}; write a folder or a .zip")
+    return suffix != ".csv"

@@ -1,0 +1,6 @@
+"""Replay grounding: from a replay to the live moment that it shows. Importing this needs no PyTorch."""
+
+from pitchspot.grounding.replays import Broadcast, drop_replays, find_replays
+from pitchspot.grounding.spans import Moment, Span
+
+__all__ = ["Broadcast", "Moment", "Span", "drop_replays", "find_replays"]

@@ -1,0 +1,74 @@
+"""Trace replays with a trained Faster-TAD."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+
+from pitchspot.errors import FormatError, UsageError, WeightsError
+from pitchspot.grounding import windows
+from pitchspot.grounding.features import Features, Stream, open_stream, read_streams
+from pitchspot.grounding.recordings import Recording
+from pitchspot.grounding.spans import SEARCH_S, Moment, Span
+from pitchspot.inference.torch_device import find_devices
+from pitchspot.models.checkpoint import find_weights, load_model
+from pitchspot.models.faster_tad import FasterTad
+
+EXTRACTORS = "extractors"  # the folder beside a Faster-TAD's weights that holds its streams' models
+
+
+class Detector:
+    def __init__(self, model: FasterTad, streams: list[Stream]) -> None:
+        self.model, self.streams = model, streams
+
+    @classmethod
+    def load(
+        cls, weights: Path, cache: Path, device: str = "auto", features: Sequence[str] = ()
+    ) -> "Detector":
+        """From a run's folder or its weights file. `features` replace the streams that it was trained on."""
+        files = find_weights(weights)
+        file = next((file for file in files if file.stem == FasterTad.family), files[0])
+        model, device = load_model(file), find_devices(device)[0]
+        if not isinstance(model, FasterTad):
+            hint = "a feature extractor" if model.family == "swin" else "for spotting: give it as --spotter"
+            raise WeightsError(f"{file}: is not a Faster-TAD; this {model.family} model is {hint}")
+        if features and len(features) != len(model.config.streams):
+            raise UsageError(f"{file}: takes {len(model.config.streams)} --features, not {len(features)}")
+        folder = None if features else file.parent / EXTRACTORS
+        streams = [open_stream(name, cache, device, folder) for name in features or model.config.streams]
+        return cls(model.to(device), streams)
+
+    def check(self, recording: Recording, replays: Sequence[Span]) -> None:
+        """Refuse features of the wrong width, and replays that lie outside them."""
+        for stream, width in zip(self.streams, self.model.config.widths, strict=True):
+            if (found := stream.width(recording)) != width:
+                raise FormatError(
+                    f"{recording}: the features {stream} have {found} channels, but the model takes {width}"
+                )
+            duration = stream.duration(recording)
+            for replay in replays:
+                recording.check(replay, duration)
+
+    def trace(self, recording: Recording, replay: Span) -> list[Moment]:
+        """Up to 100 moments, best first."""
+        config = self.model.config
+        return windows.weigh(self.unweighed(recording, replay), replay, config.prior, config.prior_power)
+
+    def unweighed(self, recording: Recording, replay: Span) -> list[Moment]:
+        """As `trace`, before the offset prior."""
+        self.check(recording, [replay])
+        ticks = windows.window_ticks(replay, SEARCH_S)
+        device = self.model.feature_mean.device
+        live = torch.from_numpy(read_streams(self.streams, recording, ticks)).to(device)
+        mean = torch.from_numpy(mean_feature(self.streams, recording, replay)).to(device)
+        shares, scores = (part.cpu().numpy() for part in self.model.detect(live, mean.expand(len(live), -1)))
+        segments = ((ticks[:, :1, None] + shares * windows.WINDOW) / windows.TICKS_A_SECOND).reshape(-1, 2)
+        before = segments[:, 0] < replay.start
+        segments, scores = windows.soft_nms(segments[before], scores.ravel()[before])
+        starts = segments[:, 0].clip(min=0).tolist()
+        return [Moment(*pair) for pair in zip(starts, scores.tolist(), strict=True)]
+
+
+def mean_feature(streams: list[Stream], recording: Recording, replay: Span) -> Features:
+    return np.mean(read_streams(streams, recording, windows.ticks_of(replay)), axis=0)

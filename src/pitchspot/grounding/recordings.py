@@ -1,0 +1,105 @@
+"""What grounding works on: a video, or a half of a SoccerNet game, which may have only features."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from pitchspot.errors import PitchspotError, UsageError, VideoError
+from pitchspot.formats.cameras import CameraShot, Link, read_shots
+from pitchspot.formats.dataset import one_a_half
+from pitchspot.formats.games import game_and_half, half_id
+from pitchspot.grounding.spans import Span, merge_spans
+from pitchspot.times import format_time
+from pitchspot.video import find_videos, videos_in
+
+END_SLACK_S = 1.0  # a replay's end may be rounded up past the end of the video by this much
+LEAST_LIVE_S = 0.25
+HELD_OUT_EVERY = 5
+
+
+@dataclass(eq=False)
+class Recording:
+    video_id: str
+    video: Path | None
+    stem: Path  # its files of features are named like this, then `_` and the features' name
+    shots: Sequence[CameraShot] | None = None  # if it is labelled
+    lost: list[Span] = field(default_factory=list)  # the damage that reading it has met
+
+    @classmethod
+    def of_video(cls, video_id: str, video: Path) -> "Recording":
+        game, half = game_and_half(video.stem)
+        return cls(video_id, video, video.with_name(game or str(half)))
+
+    def __str__(self) -> str:
+        return str(self.video or self.stem)
+
+    @property
+    def replays(self) -> list[Span]:
+        """The labelled replay shots."""
+        shots = [shot for shot in self.shots or () if shot.is_replay or shot.link]
+        return [Span(shot.start, shot.end) for shot in shots if shot.end > shot.start]
+
+    @property
+    def links(self) -> list[tuple[Span, Link]]:
+        """The labelled replays that show an action, each with that action."""
+        shots = [shot for shot in self.shots or () if shot.end > shot.start >= LEAST_LIVE_S]
+        return [(Span(shot.start, shot.end), shot.action) for shot in shots if shot.action]
+
+    def need_video(self) -> Path:
+        if self.video is None:
+            raise VideoError(f"{self.stem.parent}: holds no video of half {self.stem.name}")
+        return self.video
+
+    def note_lost(self, spans: Sequence[Sequence[float]]) -> None:
+        self.lost = merge_spans([*self.lost, *(Span(*span) for span in spans)])
+
+    def check(self, replay: Span, duration: float) -> None:
+        """Refuse a replay that cannot be traced in a recording of this length."""
+        if replay.start >= duration or replay.end > duration + END_SLACK_S:
+            raise PitchspotError(
+                f"{self}: the replay {replay} is outside the video, "
+                f"which ends at {duration:.2f} s ({format_time(duration)})"
+            )
+        if replay.start < LEAST_LIVE_S:
+            raise PitchspotError(f"{self}: the replay {replay} has no live play before it to search")
+
+
+def half_videos(folder: Path) -> dict[str, Recording]:
+    """The videos of a SoccerNet folder, by `<game>/<half>`."""
+    videos = find_videos(folder) if videos_in(folder) else {}
+    return {
+        half_id(*game_and_half(name)): Recording.of_video(name, videos[name]) for name in one_a_half(videos)
+    }
+
+
+def labelled_recordings(folder: Path) -> list[Recording]:
+    """Each half that a Labels-cameras.json below `folder` describes."""
+    if not folder.is_dir():
+        raise PitchspotError(f"{folder}: is not a folder of SoccerNet games")
+    videos, recordings = half_videos(folder), []
+    for game, shots in read_shots(folder).items():
+        for half in sorted({shot.half for shot in shots}):
+            name = half_id(game, half)
+            recordings.append(videos.get(name) or Recording(name, None, folder / name))
+            recordings[-1].shots = [shot for shot in shots if shot.half == half]
+    return recordings
+
+
+def hold_out(
+    recordings: Sequence[Recording], names: Sequence[str]
+) -> tuple[list[Recording], list[Recording]]:
+    """Split into training and validation: the games or halves named, or else every fifth game."""
+    games = {recording: game_and_half(recording.video_id)[0] for recording in recordings}
+    held: set[Recording] = set()
+    for name in names:
+        wanted = name.replace("\\", "/").strip("/")
+        named = {r for r, game in games.items() if wanted in (r.video_id, game, game.rpartition("/")[2])}
+        if not named:
+            raise UsageError(f"--val {name}: the data has no such game or video")
+        held |= named
+    if not names:
+        chosen = sorted(set(games.values()))[1::HELD_OUT_EVERY]
+        held = {recording for recording, game in games.items() if game in chosen}
+    if held and len(held) == len(recordings):
+        raise UsageError("--val leaves nothing to train on")
+    return [r for r in recordings if r not in held], [r for r in recordings if r in held]

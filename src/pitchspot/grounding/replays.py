@@ -1,0 +1,112 @@
+"""Find a broadcast's replays and the live play that each repeats, with no trained model."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+from tqdm import tqdm
+
+from pitchspot.events import Events, within
+from pitchspot.grounding import matching, shots
+from pitchspot.grounding.matching import Footage, Match
+from pitchspot.grounding.spans import Span, merge_spans, search_span
+from pitchspot.video import VideoReader, probe
+
+SHORTEST_REPLAY_S = 1.0
+SHORTEST_COMPARED_S = 1.5
+LONGEST_SHOT_S = 45.0  # a longer shot is live, unless wipes enclose it
+SLOW = 0.7  # of the video's usual share of new pictures
+FASTEST_SCAN = 60.0  # frames a second
+
+
+class Broadcast:
+    """One video. Asking about its replays in time order decodes no picture twice."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        self._reader = VideoReader(path, matching.SIZE, matching.RATE)
+        self.duration = self._reader.duration
+        self._held = range(0), self._reader.read([])
+        self._matches: dict[tuple[Span, ...], list[Match]] = {}
+        self._lost_in_scan: list[tuple[float, float]] = []
+
+    @property
+    def lost(self) -> list[Span]:
+        """The damage met so far."""
+        return merge_spans(Span(*span) for span in self._reader.lost + self._lost_in_scan)
+
+    def match(self, replay: Span, replays: Sequence[Span]) -> list[Match]:
+        """The live spans most like `replay`, best first. Time inside any of `replays` is not live."""
+        search = search_span(replay)
+        excluded = [span for span in replays if span.start < search.end and span.end > search.start]
+        key = (replay, *excluded)
+        if key not in self._matches:
+            footage = self._footage(Span(search.start, replay.end))
+            self._matches[key] = matching.match_replay(footage, replay, excluded)
+        return self._matches[key]
+
+    def find_replays(self) -> list[Span]:
+        """The shots that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
+        fps = min(probe(self.path).fps, FASTEST_SCAN)
+        reader = VideoReader(self.path, shots.SIZE, fps, colour=True)
+        frames = tqdm(reader, f"{self.path.name}: finding cuts", unit="frame", leave=False, disable=None)
+        changes = shots.Changes.measure(frames, fps)
+        self._lost_in_scan = reader.lost
+        wipes = changes.wipes()
+        candidates = [shot for shot in changes.shots(wipes) if shot.length >= SHORTEST_REPLAY_S]
+        slow = _slow_shots(candidates, changes)
+        found: list[Span] = []
+        for shot in tqdm(candidates, f"{self.path.name}: comparing", unit="shot", leave=False, disable=None):
+            possible = shot.start >= SHORTEST_REPLAY_S and shot.length <= LONGEST_SHOT_S
+            if possible and (shot in slow or self._repeats(shot, found)):
+                found.append(shot)
+        middles = np.array([shot.middle for shot in candidates])
+        wiped = within(np.reshape(_pair_wipes(wipes, found), (-1, 2)), middles)
+        return [shot for shot, inside in zip(candidates, wiped, strict=True) if inside or shot in found]
+
+    def _repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
+        matches = self.match(shot, replays) if shot.length >= SHORTEST_COMPARED_S else []
+        return any(match.score >= matching.CONVINCING for match in matches)
+
+    def _footage(self, span: Span) -> Footage:
+        wanted = range(*np.searchsorted(self._reader.times, span).tolist())
+        held, pictures = self._held
+        kept = pictures[wanted.start - held.start :][: len(wanted)] if wanted.start in held else pictures[:0]
+        self._held = wanted, np.concatenate([kept, self._reader.read(wanted[len(kept) :])])
+        return Footage(wanted.start / matching.RATE, self._held[1])
+
+
+def _slow_shots(candidates: list[Span], changes: shots.Changes) -> set[Span]:
+    """Shots that repeat frames far more than the video does as a whole, which may itself be converted."""
+    shares = {shot: share for shot in candidates if not np.isnan(share := changes.fresh_share(shot))}
+    if not shares:
+        return set()
+    lengths = [shot.length for shot in shares]
+    usual = np.quantile(list(shares.values()), 0.7, weights=lengths, method="inverted_cdf")
+    return {shot for shot, share in shares.items() if share < SLOW * usual}
+
+
+def _pair_wipes(wipes: list[shots.Wipe], known: list[Span]) -> list[Span]:
+    """Choose which gaps between neighbouring wipes are replays. A wipe leads in or out, but not both.
+
+    As many wipes as possible are paired, preferring gaps that hold a `known` replay, and then short ones.
+    """
+    middles = np.array([shot.middle for shot in known])
+    best: list[tuple[float, list[Span]]] = [(0.0, []), (0.0, [])]  # over the first 0, 1, ... wipes
+    for index, (first, second) in enumerate(pairwise(wipes)):
+        gap = Span(first.span.middle, second.span.middle)
+        worth = 1 + 2 * within(np.array([gap]), middles).any() - gap.length / shots.LONGEST_PACKAGE_S / 2
+        paired = (best[index][0] + worth, [*best[index][1], gap])
+        best.append(max(best[-1], paired) if index + 1 in first.twins else best[-1])
+    return best[-1][1]
+
+
+def find_replays(video: str | Path) -> list[Span]:
+    """The replay shots of a broadcast, in time order."""
+    return Broadcast(video).find_replays()
+
+
+def drop_replays(events: Events, replays: Sequence[Span]) -> Events:
+    """One video's events, without those inside its replays."""
+    return events[~within(np.reshape(replays, (-1, 2)), events.table["time"].to_numpy())]

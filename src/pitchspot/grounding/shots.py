@@ -1,0 +1,157 @@
+"""Cuts, logo wipes and slow motion, from one pass over small pictures."""
+
+import itertools
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+from pitchspot.events import within
+from pitchspot.grounding.spans import Span
+
+SIZE = (128, 72)
+THUMBNAIL = (16, 9)
+CHANGED = 10  # grey levels by which a pixel must move to count as changed
+NEARBY = np.ones((5, 5), np.uint8)
+WIPE_LAG_S = 1.2  # a wipe is over this long either side of its middle
+DISSOLVE_S = 0.8
+LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
+LONGEST_PACKAGE_S = 60.0  # between the wipe into a run of replays and the wipe out of it
+
+
+class Wipe(NamedTuple):
+    span: Span  # while the logo fills most of the picture
+    twins: frozenset[int]  # the wipes nearby that show the same logo, by their place in the list
+
+
+@dataclass(frozen=True)
+class Changes:
+    """How a video changes from frame to frame."""
+
+    fps: float
+    changed: NDArray[np.float32]  # the share of pixels that differ from the frame before
+    unexplained: NDArray[np.float32]  # and that no small movement of that frame accounts for
+    thumbnails: NDArray[np.uint8]  # (frames, pixels, 3)
+
+    @classmethod
+    def measure(cls, frames: Iterable[NDArray[np.uint8]], fps: float) -> "Changes":
+        """From colour pictures of `SIZE`."""
+        shares, thumbnails, before = [], bytearray(), None
+        for frame in frames:
+            grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+            before = grey if before is None else before
+            nearest = np.clip(grey, cv2.erode(before, NEARBY), cv2.dilate(before, NEARBY))
+            shares.append([np.count_nonzero(cv2.absdiff(grey, old) > CHANGED) for old in (before, nearest)])
+            thumbnails += cv2.resize(frame, THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes()
+            before = grey
+        changed, unexplained = np.array(shares, np.float32).reshape(-1, 2).T / (SIZE[0] * SIZE[1])
+        small = np.frombuffer(thumbnails, np.uint8).reshape(-1, THUMBNAIL[0] * THUMBNAIL[1], 3)
+        return cls(fps, changed, unexplained, small)
+
+    @property
+    def duration(self) -> float:
+        return len(self.changed) / self.fps
+
+    def cuts(self) -> list[float]:
+        """The times at which far more changes than just before and just after."""
+        reach = max(2, round(0.24 * self.fps))  # long enough to span the repeated frames of slow motion
+        sudden = np.zeros(len(self.changed), bool)
+        for shares in (self.changed, self.unexplained):
+            around = np.delete(_windows(shares, reach), reach, axis=1).max(1)
+            # Beside a fast pan a cut stands out less, but then most of the picture changes.
+            sudden |= (shares > 2.5 * around + 0.003) | (shares > around + 0.15)
+        return (np.flatnonzero(sudden) / self.fps).tolist()
+
+    def dissolves(self) -> list[float]:
+        """The middles of gradual changes of shot: the picture changes across them, and not on either side."""
+        lag = max(1, round(DISSOLVE_S * self.fps))
+        pairs = zip(self.thumbnails, self.thumbnails[lag:], strict=False)
+        across = np.array([cv2.absdiff(before, after).mean() for before, after in pairs])
+        if not len(across):
+            return []
+        sides = _windows(across, lag)[:, [0, -1]].max(1)
+        edges = np.flatnonzero(np.diff(across > 2 * sides + 3, prepend=False, append=False))
+        return ((edges.reshape(-1, 2).mean(1) + lag / 2) / self.fps).tolist()
+
+    def shots(self, wipes: list[Wipe]) -> list[Span]:
+        """The whole video, split at cuts, dissolves and the middles of `wipes`."""
+        edges = [wipe.span.middle for wipe in wipes]
+        cuts = np.array(self.cuts())
+        covered = np.reshape([wipe.span for wipe in wipes], (-1, 2)) + np.array([-0.5, 0.5])
+        edges += cuts[~within(covered, cuts)].tolist()
+        dissolves = np.array(self.dissolves())
+        near_edges = np.add.outer(edges, [-WIPE_LAG_S, WIPE_LAG_S])
+        edges += dissolves[~within(near_edges, dissolves)].tolist()
+        return [Span(*pair) for pair in itertools.pairwise(sorted({0.0, *edges, self.duration}))]
+
+    def fresh_share(self, shot: Span) -> float:
+        """The share of a shot's frames that are new pictures: under 1 in slow motion, NaN if little moves."""
+        changed = self.changed[round(shot.start * self.fps) + 1 : round(shot.end * self.fps)]
+        if not len(changed):
+            return np.nan
+        pace = _windows(changed, max(2, round(0.16 * self.fps))).max(1)
+        moving = pace > 0.002
+        return float(np.mean(changed[moving] > 0.1 * pace[moving])) if moving.mean() > 0.5 else np.nan
+
+    def wipes(self) -> list[Wipe]:
+        """Brief pictures that are unlike the play before and after them, and that recur."""
+        lag = max(1, round(WIPE_LAG_S * self.fps))
+        strangeness = np.array([self._strange(index, lag).mean() for index in range(len(self.changed))])
+        peaks = np.flatnonzero(
+            (strangeness >= _windows(strangeness, lag).max(1)) & (strangeness > LOGO_CONTRAST)
+        )
+        found: list[range] = []
+        for peak in peaks:
+            usual = np.median(strangeness[max(0, peak - 4 * lag) : peak + 4 * lag])
+            if strangeness[peak] > 2 * usual and (not found or peak >= found[-1].stop):
+                found.append(_run(strangeness, peak, usual + 0.6 * (strangeness[peak] - usual), lag))
+        twins: list[set[int]] = [set() for _ in found]
+        for first, frames in enumerate(found):
+            for second in range(first + 1, len(found)):
+                if found[second].start - frames.stop > LONGEST_PACKAGE_S * self.fps:
+                    break
+                if self._recurs(frames, found[second], strangeness, lag):
+                    twins[first].add(second)
+                    twins[second].add(first)
+        place = {old: new for new, old in enumerate(itertools.compress(range(len(found)), twins))}
+        return [
+            Wipe(
+                Span(found[old].start / self.fps, found[old].stop / self.fps),
+                frozenset(place[twin] for twin in twins[old]),
+            )
+            for old in place
+        ]
+
+    def _strange(self, index: int, lag: int) -> NDArray:
+        """For each pixel, how far it is from the nearer of itself `lag` frames before and after."""
+        sides = [max(0, index - lag), min(len(self.thumbnails) - 1, index + lag)]
+        return np.abs(self.thumbnails[sides] - self.thumbnails[index].astype(np.int16)).max(2).min(0)
+
+    def _recurs(self, frames: range, others: range, strangeness: NDArray, lag: int) -> bool:
+        """Whether what is strange in one of `frames`, near its fullest, shows again in one of `others`."""
+        own = strangeness[frames]
+        for index in frames.start + np.flatnonzero(own >= 0.9 * own.max()):
+            strange = self._strange(index, lag)
+            logo = strange > LOGO_CONTRAST / 2
+            apart = np.abs(self.thumbnails[others][:, logo] - self.thumbnails[index, logo].astype(np.int16))
+            if apart.max(2).mean(1).min() < 0.25 * strange[logo].mean():
+                return True
+        return False
+
+
+def _windows(values: NDArray, reach: int) -> NDArray:
+    return sliding_window_view(np.pad(values, reach), 2 * reach + 1)
+
+
+def _run(values: NDArray, peak: int, floor: float, reach: int) -> range:
+    """The indices around `peak`, up to `reach` each way, over which `values` stay above `floor`."""
+    start = stop = peak
+    while start > max(0, peak - reach) and values[start - 1] > floor:
+        start -= 1
+    while stop < min(len(values), peak + reach) and values[stop] > floor:
+        stop += 1
+    return range(start, stop)

@@ -1,0 +1,125 @@
+"""SoccerNet's replay grounding average-mAP, and average recall.
+
+The official evaluator leaves out a true replay that the predictions omit. Here it counts as missed.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pitchspot.errors import FormatError
+from pitchspot.formats.cameras import Answer, CameraShot, Link, read_answers, read_shots
+from pitchspot.formats.games import half_id, pair_videos
+from pitchspot.formats.soccernet import ACTION_CLASSES
+from pitchspot.metrics.soccernet import WIDTHS, average_precision, trapezoid
+
+RATE = 2  # frames a second
+SEGMENT_S = 3.0  # for recall, a time stands for the segment that starts at it
+RECALL_IOUS = np.arange(50, 100, 5) / 100
+MOST_GUESSES = 100
+
+
+class Case(NamedTuple):
+    """One replay's truth, and the (time, score) pairs predicted for it."""
+
+    truth: Link
+    detections: Sequence[tuple[float, float]]
+
+
+def evaluate_grounding(truth: str | Path, predictions: str | Path, metric: str) -> float:
+    """`grounding-tight` or `grounding-loose` for a folder, zip or file of each."""
+    return average_map(read_cases(truth, predictions), metric.removeprefix("grounding-"))
+
+
+def grounding_recall(truth: str | Path, predictions: str | Path) -> dict[str, float]:
+    return average_recall(read_cases(truth, predictions))
+
+
+def read_cases(truth: str | Path, predictions: str | Path) -> list[Case]:
+    shots, answers = read_shots(truth), read_answers(predictions)
+    pairs = _pair_games(shots, answers)
+    if not pairs:
+        raise FormatError(f"{predictions}: none of its games is in {truth}")
+    cases = [
+        case
+        for game in shots
+        for case in pair_replays(shots[game], answers[pairs[game]] if game in pairs else [])
+    ]
+    if not cases:
+        raise FormatError(f"{truth}: holds no replay that is linked to an action")
+    return cases
+
+
+def _pair_games(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dict[str, str]:
+    """As for videos, names may differ in their leading folders."""
+    our_games, their_games = ({half_id(game, 1): game for game in games} for games in (ours, theirs))
+    return {our_games[a]: their_games[b] for a, b in pair_videos(our_games, their_games).items()}
+
+
+def pair_replays(shots: Sequence[CameraShot], answers: Iterable[Answer]) -> Iterator[Case]:
+    """A case for each answer that names a true replay, and an empty one for each replay that none names."""
+    replays = {key: shot for half in (1, 2) for key, shot in _scored_shots(shots, half).items()}
+    missed = {key for key, shot in replays.items() if shot.action}
+    for answer in answers:
+        key = answer.half, int(answer.end)
+        if key in replays and (link := replays[key].link):
+            missed.discard(key)
+            yield Case(link, answer.detections)
+    yield from (Case(link, ()) for key in missed if (link := replays[key].link))
+
+
+def _scored_shots(shots: Sequence[CameraShot], half: int) -> dict[tuple[int, int], CameraShot]:
+    """The shots linked into `half`, by the second at which they end, less those of no length."""
+    scored: dict[tuple[int, int], CameraShot] = {}
+    previous = 0
+    for shot in shots:
+        if not (shot.link and shot.link.half == half and shot.link.label in ACTION_CLASSES):
+            previous = shot.clock
+        elif shot.clock != previous:
+            scored.setdefault((half, shot.clock), shot)
+    return scored
+
+
+def average_map(cases: Sequence[Case], widths: str = "tight") -> float:
+    """The average-mAP over the `tight` or `loose` windows."""
+    ranked = [_ranked_frames(case.detections) for case in cases]
+    precisions = []
+    for width in WIDTHS[widths]:
+        scores, hits = [], []
+        for case, frames in zip(cases, ranked, strict=True):
+            found = False
+            for frame, score in _suppress(frames, width):
+                hit = not found and abs(frame - RATE * case.truth.clock) <= width
+                found |= hit
+                scores.append(score)
+                hits.append(hit)
+        precisions.append(average_precision(scores, hits, len(cases)))
+    return trapezoid(precisions)
+
+
+def _ranked_frames(detections: Sequence[tuple[float, float]]) -> list[tuple[int, float]]:
+    """The last detection on each frame: best first, and the earliest first among equals."""
+    frames = {int(time * RATE): score for time, score in detections}
+    return sorted((pair for pair in frames.items() if pair[1] >= 0), key=lambda pair: (-pair[1], pair[0]))
+
+
+def _suppress(ranked: list[tuple[int, float]], width: int) -> Iterator[tuple[int, float]]:
+    removed: set[int] = set()
+    for frame, score in ranked:
+        if frame not in removed:
+            removed.update(range(frame - width, frame + width))  # lopsided, as the official range is
+            yield frame, score
+
+
+def average_recall(cases: Sequence[Case]) -> dict[str, float]:
+    """AR@k: the share of replays found in the best k guesses, over IoUs of 0.5 to 0.95; AUC is its mean."""
+    recall = np.zeros(MOST_GUESSES)
+    for truth, detections in cases:
+        times = [time for time, _ in sorted(detections, key=lambda pair: -pair[1])[:MOST_GUESSES]]
+        errors = np.full(MOST_GUESSES, SEGMENT_S)
+        errors[: len(times)] = np.abs(np.subtract(times, truth.time)).clip(max=SEGMENT_S)
+        best = np.maximum.accumulate((SEGMENT_S - errors) / (SEGMENT_S + errors))
+        recall += (best[:, None] >= RECALL_IOUS).mean(1) / len(cases)
+    return {"AR@1": float(recall[0]), "AR@5": float(recall[4]), "AUC": float(recall.mean())}

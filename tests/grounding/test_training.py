@@ -1,0 +1,184 @@
+import csv
+import shutil
+
+import numpy as np
+import pytest
+import torch
+from stack_weights import random_weights
+from videos import encode
+
+from pitchspot.errors import FormatError, UsageError, WeightsError
+from pitchspot.events import Events, Labels
+from pitchspot.formats.cameras import CameraShot, Link, write_shots
+from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
+from pitchspot.grounding import Span
+from pitchspot.grounding.detector import Detector
+from pitchspot.grounding.detector_task import DetectorTask, example_of
+from pitchspot.grounding.features import open_stream
+from pitchspot.grounding.recordings import Recording, hold_out, labelled_recordings
+from pitchspot.grounding.swin_task import STYLES, cut_clips
+from pitchspot.grounding.training import Recipe, train_grounding
+from pitchspot.metrics.grounding import evaluate_grounding
+from pitchspot.models.checkpoint import load_model, save_model
+from pitchspot.models.faster_tad import FasterTad, FasterTadConfig
+from pitchspot.models.swin import Swin, SwinConfig
+
+QUICK = {"device": "cpu", "workers": 0, "validations": 0, "mixed_precision": False}
+
+
+def camera_shots(replays):
+    """From (start, end, the action's time) for each replay."""
+    shots = []
+    for start, end, time in replays:
+        shots.append(CameraShot(1, 0, start, int(start), "Main camera center", "logo", False, None))
+        link = Link("Foul", 1, time, int(time))
+        shots.append(CameraShot(1, start, end, int(end), "Main behind the goal", "logo", True, link))
+    return shots
+
+
+def feature_game(folder, name, seed, count):
+    """Each minute holds one action of each of three kinds; only the replay's features say which is shown."""
+    rng = np.random.default_rng(seed)
+    rows, replays = rng.normal(0, 0.1, (count * 2 * 70, 6)), []
+    for begin in range(0, count * 70, 70):
+        times = begin + rng.permutation([3, 21, 39]) + rng.integers(0, 14, 3)
+        for kind, time in enumerate(times):
+            rows[2 * time : 2 * time + 6, kind] += 1
+        shown = rng.integers(3)
+        rows[2 * (begin + 60) : 2 * (begin + 66), 3 + shown] += 1
+        replays.append((begin + 60.0, begin + 66.0, float(times[shown])))
+    write_shots(folder, {name: camera_shots(replays)})
+    np.save(folder / name / "1_made.npy", rows.astype(np.float32))
+    return folder
+
+
+def losses(run, name):
+    with (run / f"{name}.log.csv").open() as file:
+        return [float(row["loss"]) for row in csv.DictReader(file)]
+
+
+@pytest.fixture(scope="module")
+def untrained(tmp_path_factory):
+    torch.manual_seed(0)
+    path = tmp_path_factory.mktemp("untrained") / "faster-tad.safetensors"
+    save_model(FasterTad(FasterTadConfig(("made.npy@2",), (6,), hidden=16, proposals=8)), path)
+    return path
+
+
+def test_faster_tad_learns_to_use_the_replay_on_held_out_features(untrained, cli, tmp_path):
+    data, test = feature_game(tmp_path / "data", "a", 0, 40), feature_game(tmp_path / "test", "b", 1, 12)
+    recipe = Recipe(["made.npy"], negatives=2, init=str(untrained), batch=6, lr=0.03)
+    train_grounding(data, tmp_path / "run", "faster-tad", recipe, steps=200, **QUICK)
+    done = cli("ground", test, "--weights", tmp_path / "run", "-o", tmp_path / "out")
+    assert done.returncode == 0, done.stderr
+    # A model that ignored the replay would find the three actions and score about a third.
+    assert evaluate_grounding(test, tmp_path / "out", "grounding-tight") > 0.7
+
+
+def test_swin_path_from_video_to_answer(cli, tmp_path):
+    frames = np.full((200, 32, 32, 3), 60, np.uint8)  # 40 s
+    actions = [(4.0, "Foul"), (14.0, "Corner"), (24.0, "Foul")]
+    for time, name in actions:
+        frames[int(5 * time) : int(5 * time) + 12, ..., int(name == "Foul")] = 220
+    data, run = tmp_path / "data", tmp_path / "run"
+    for game in "ab":
+        encode(data / game / "1_224p.mkv", frames, fps=5)
+        write_shots(data, {game: camera_shots([(32.0, 36.0, 14.0)])})
+        write_labels(Labels(Events.from_rows((f"{game}/1", *a) for a in actions)), data, ACTION_LABELS)
+    torch.manual_seed(0)
+    tiny = tmp_path / "tiny.safetensors"
+    save_model(Swin(SwinConfig(("x",), 1, frames=4, size=16, embedding=32, depths=(1, 1))), tiny)
+
+    for name, classes in (("swin-6s", 18), ("swin-3s", 35)):
+        recipe = Recipe(init=str(tiny), batch=4, lr=5e-3)
+        weights = train_grounding(data, tmp_path / name, name, recipe, steps=20, **QUICK | {"validations": 1})
+        assert len(load_model(weights).config.classes) == classes
+        log = losses(tmp_path / name, name)
+        assert np.mean(log[-5:]) < 0.7 * log[0]
+
+    streams = [f"--features={tmp_path / name}" for name in STYLES]
+    done = cli("train", data, "-o", run, "--model=faster-tad", *streams, "--small", "--steps=2", "--batch=2")
+    assert done.returncode == 0, done.stderr
+    assert "offset prior to the power" in done.stderr
+    for name in STYLES:
+        shutil.rmtree(tmp_path / name)  # the run keeps its own copies
+    recording = Recording.of_video("match", data / "b" / "1_224p.mkv")
+    detector = Detector.load(run, tmp_path / "cache", "cpu")
+    for replay in (Span(32, 36), Span(2, 5)):
+        moments = detector.trace(recording, replay)
+        assert 1 <= len(moments) <= 100
+        assert all(0 <= time < replay.start and 0 <= score <= 1 for time, score in moments)
+
+
+def test_the_label_styles_cut_the_papers_clips(tmp_path):
+    video = encode(tmp_path / "v.mp4", np.zeros((30, 16, 16), np.uint8), fps=1)
+    spans = {}
+    for style in STYLES.values():
+        for clip in cut_clips(style, video, [(10.0, "Goal"), (12.0, "PASS")]):
+            spans[style.classes[clip.label]] = (
+                clip.centre - style.seconds / 2,
+                clip.centre + style.seconds / 2,
+            )
+    start, end = spans.pop("background")
+    assert end <= 7 or start >= 13
+    assert spans == {"Goal": (8, 14), "Goal (before)": (7, 10), "Goal (after)": (10, 13)}
+
+
+def test_a_synthetic_positive_pastes_the_target_where_its_label_says(tmp_path):
+    np.save(tmp_path / "1_clock.npy", np.arange(800.0)[:, None])
+    recording, stream = Recording("1", None, tmp_path / "1"), open_stream("clock.npy@4", tmp_path, "cpu")
+    task = DetectorTask([stream], [example_of(recording, Span(150, 155), 130.0)], [], 1, 2, 0)
+    assert [kind for _, _, kind in task.epoch] == ["real", "synthetic", "empty"] * 2
+    for kind in ("real", "synthetic"):
+        ticks, (start, end) = task.sample(0, 0, kind, np.random.default_rng(0))
+        assert ticks[round(64 * start) : round(64 * end), 0].tolist() == list(range(520, 532))
+    assert not np.isin(task.sample(0, 0, "empty", np.random.default_rng(0))[0], range(520, 532)).any()
+
+
+def test_a_backbones_features_are_extracted_only_where_needed_and_cached(broadcast, tmp_path, monkeypatch):
+    weights, cache = random_weights(tmp_path / "b0.safetensors"), tmp_path / "cache"
+    stream, recording = open_stream(f"{weights}@64x32", cache, "cpu"), Recording.of_video("v", broadcast.path)
+    first = stream.read(recording, np.arange(40, 50))
+    (block,) = cache.rglob("*.npz")
+    assert first.shape == (10, stream.width(recording))
+    assert first.std(0).max() > 0
+    block.write_bytes(b"damaged")
+    np.testing.assert_array_equal(stream.read(recording, np.arange(40, 50)), first)
+    monkeypatch.setattr(stream.model, "features", None)
+    np.testing.assert_array_equal(stream.read(recording, np.arange(40, 50)), first)
+
+
+@pytest.mark.parametrize(("name", "expected"), [("ResNET_TF2.npy", 5), ("baidu_soccer_embeddings.npy", 2.5)])
+def test_stored_features_are_read_at_their_own_rate(tmp_path, name, expected):
+    np.save(tmp_path / f"2_{name}", np.arange(20.0)[:, None])
+    recording = Recording.of_video("half", tmp_path / "2_720p.mkv")
+    assert open_stream(name, tmp_path, "cpu").read(recording, np.array([10])) == expected
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        (np.zeros((140, 9)), "made.npy have 9 channels, but the model takes 6"),
+        (np.zeros(140), "not .time, channels. numbers"),
+        (np.full((140, 6), np.nan), "not finite"),
+        (np.array([[{}]]), "not a whole .npy file of numbers"),
+    ],
+)
+def test_wrong_features_are_refused_with_the_cause(untrained, tmp_path, rows, cause):
+    np.save(feature_game(tmp_path, "a", 0, 1) / "a" / "1_made.npy", rows)
+    (recording,) = labelled_recordings(tmp_path)
+    with pytest.raises(FormatError, match=cause):
+        Detector.load(untrained, tmp_path, "cpu").trace(recording, recording.replays[0])
+
+
+def test_a_spotters_weights_are_not_taken_for_a_faster_tad(tmp_path):
+    with pytest.raises(WeightsError, match="give it as --spotter"):
+        Detector.load(random_weights(tmp_path / "b0.safetensors"), tmp_path, "cpu")
+
+
+def test_validation_holds_out_whole_games(tmp_path):
+    halves = [Recording(f"league/{game}/{half}", None, tmp_path) for game in "abc" for half in (1, 2)]
+    assert hold_out(halves, [])[1] == halves[2:4]
+    assert hold_out(halves, ["c"]) == (halves[:4], halves[4:])
+    with pytest.raises(UsageError, match="no such game"):
+        hold_out(halves, ["d"])
