@@ -85,7 +85,7 @@ def train(
     overlap: Annotated[float | None, _clips(help="Of clips, at inference. Default: 0.5.")] = None,
     centre_crop: Annotated[bool, _clips("--centre-crop", help="At inference, see only the middle.")] = False,
     swa: Annotated[bool, _clips("--swa", help="Average the weights of the run's last 59%.")] = False,
-    from_scratch: Annotated[bool, _other("--from-scratch", help="swin: start from random weights.")] = False,
+    from_scratch: Annotated[bool, _other("--from-scratch", help="Random weights; not b0, b1.")] = False,
     features: Annotated[
         list[str] | None, _other(help="faster-tad: b0, b1, a Swin run or NAME.npy. Repeatable.")
     ] = None,
@@ -98,8 +98,8 @@ def train(
     args = SimpleNamespace(**locals())
     started = time.monotonic()
     args.budget = None if budget is None else parse_duration(budget)
-    args.size = None if size is None else _parse_size(size)
-    args.classes = None if classes is None else _parse_classes(classes)
+    args.size = None if size is None else parse_size(size)
+    args.classes = None if classes is None else parse_classes(classes)
     args.model = model and model.lower()
     if args.model not in (None, *MODELS):
         raise UsageError(f"unknown model {model!r}; choose from {', '.join(MODELS)}")
@@ -164,20 +164,13 @@ def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job
 
 
 def _clip_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
-    from pitchspot.models.e2e_config import E2EConfig
-    from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, ClipRecipe, fit_clip_model
+    from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, ClipRecipe
 
-    own = "size", "clip_length", "stride", "overlap", "centre_crop", "delta", "swa", "crop"
-    _allow(args, args.model, *_LABELLED, *own)
-    shape = _given(args, "stride", "overlap", "centre_crop")
-    shape |= {"width": args.size[0], "height": args.size[1]} if args.size else {}
-    shape |= {"steps": args.clip_length} if args.clip_length else {}
-    try:
-        recipe = ClipRecipe(E2EConfig(args.model, **shape), **_given(args, "delta", "swa", "crop", "batch"))
-    except ValueError as error:
-        raise UsageError(str(error)) from error
+    own = "size", "clip_length", "stride", "overlap", "centre_crop", "delta", "swa", "crop", "small"
+    _allow(args, args.model, *_LABELLED, "from_scratch", *own)
+    recipe = ClipRecipe.of(args.model, **_given(args, "init", "from_scratch", "batch", *own))
     args.steps = args.steps or (None if args.budget else PAPER_STEPS)
-    return partial(fit_clip_model, recipe, args.init), _job(args, started, "clips", PAPER_LR), ()
+    return recipe, _job(args, started, "clips", PAPER_LR), ()
 
 
 def _grounding(args: SimpleNamespace, started: float) -> list[Path]:
@@ -220,7 +213,7 @@ def _allow(args: SimpleNamespace, what: str, *names: str) -> None:
             raise UsageError(f"--{name.replace('_', '-')} does not apply to {what}")
 
 
-def _parse_size(text: str) -> tuple[int, int]:
+def parse_size(text: str) -> tuple[int, int]:
     match = re.fullmatch(r"(\d{1,4})(?:\s*[x\N{MULTIPLICATION SIGN},]\s*(\d{1,4}))?", text.strip().lower())
     width, height = (int(match[1]), int(match[2] or match[1])) if match else (0, 0)
     if not CELL <= min(width, height) <= max(width, height) <= 4096:
@@ -228,7 +221,7 @@ def _parse_size(text: str) -> tuple[int, int]:
     return width, height
 
 
-def _parse_classes(text: str) -> tuple[str, ...]:
+def parse_classes(text: str) -> tuple[str, ...]:
     names = tuple(filter(None, map(str.strip, text.split(","))))
     folded = {name.casefold() for name in names}
     if not names or len(folded) < len(names) or folded & {"start", "end"}:

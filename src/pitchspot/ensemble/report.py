@@ -57,7 +57,8 @@ class Report:
             return "No video was held out: the ensemble was tuned on what it is scored on, which flatters it."
         if ours > single:
             return f"On held-out videos the ensemble beats the best single model by {ours - single:.4f}."
-        return f"On held-out videos the ensemble is no better than the best single model, {self.members[0].name}."
+        name = self.members[0].name
+        return f"On held-out videos the ensemble is no better than the best single model, {name}."
 
     def as_dict(self) -> dict[str, Any]:
         return asdict(self) | {"verdict": self.verdict}

@@ -1,0 +1,82 @@
+"""`pitchspot grid`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from pitchspot.cli.train import parse_classes, parse_size
+from pitchspot.errors import UsageError
+from pitchspot.files import write_text
+from pitchspot.models.e2e_config import BACKBONES
+from pitchspot.times import parse_duration
+
+
+def grid(
+    data: Annotated[str, Argument(help="Labelled video, as for `train`, or `sim`: simulated close views.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder for the candidates and the ensemble.")],
+    preset: Annotated[
+        str, Option(help="paper (20 candidates, for a GPU), two-core (6 small ones) or backbones (2).")
+    ] = "paper",
+    budget: Annotated[str | None, Option(help="Training time, shared equally by the candidates.")] = None,
+    steps: Annotated[int | None, Option(min=1, help="Steps for each candidate.")] = None,
+    val: Annotated[list[str] | None, Option(help="A video or match for the search. Repeatable.")] = None,
+    test: Annotated[
+        list[str] | None, Option(help="A video or match for the final score. Repeatable.")
+    ] = None,
+    from_scratch: Annotated[
+        list[str] | None, Option(help=f"{' or '.join(BACKBONES)}: start it without ImageNet. Repeatable.")
+    ] = None,
+    videos: Annotated[Path | None, Option(help="The videos' folder, if not beside the labels.")] = None,
+    classes: Annotated[str | None, Option(help="Your own class names, such as pass,shot.")] = None,
+    drop_others: Annotated[bool, Option("--drop-others", help="Leave out labels of other classes.")] = False,
+    metric: Annotated[str | None, Option(help="Default: that of the labels' dataset.")] = None,
+    size: Annotated[str | None, Option(help="The picture's size, such as 398x224.")] = None,
+    crop: Annotated[int | None, Option(help="The side of a training crop.")] = None,
+    clip_length: Annotated[int | None, Option(help="Frames in a clip.")] = None,
+    batch: Annotated[int | None, Option(min=1, max=4096, help="Clips a step, in each process.")] = None,
+    matches: Annotated[int, Option(min=3, max=1000, help="sim: how many matches.")] = 40,
+    seconds: Annotated[int, Option(min=5, max=3600, help="sim: the length of each.")] = 60,
+    seed: Annotated[int, Option(min=0, max=2**30)] = 0,
+    device: Annotated[str, Option(help="auto, cpu, cuda or mps. For several GPUs, use torchrun.")] = "auto",
+    workers: Annotated[int | None, Option(min=0, max=256, help="Processes that load batches.")] = None,
+    as_json: Annotated[bool, Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Train a grid of E2E-Spot models and ensemble them. The same command resumes."""
+    budget_s = None if budget is None else parse_duration(budget)
+    names = () if classes is None else parse_classes(classes)
+    shape = {"size": size and parse_size(size), "crop": crop, "clip_length": clip_length, "batch": batch}
+    if unknown := set(from_scratch or ()) - BACKBONES.keys():
+        raise UsageError(f"--from-scratch {min(unknown)}: choose from {', '.join(BACKBONES)}")
+    if any(path.is_file() for path in (output, *output.parents)):
+        raise UsageError(f"{output}: a grid needs a folder, and a file is in the way")
+
+    from pitchspot.ensemble import build_ensemble
+    from pitchspot.training import grid as grids
+    from pitchspot.training.clips import PAPER_LR
+    from pitchspot.training.dataset import load_labelled
+    from pitchspot.training.job import Job
+    from pitchspot.training.loop import LoopOptions
+
+    if preset not in grids.PRESETS:
+        raise UsageError(f"unknown preset {preset!r}; choose from {', '.join(grids.PRESETS)}")
+    chosen = grids.PRESETS[preset]
+    recipes = chosen.recipes(from_scratch or (), **{k: v for k, v in shape.items() if v is not None})
+    if steps is None and budget_s is None:
+        steps, budget_s = chosen.steps, chosen.budget_s
+    job = Job(output, LoopOptions(steps, budget_s, PAPER_LR, seed=seed, device=device, workers=workers))
+    grids.fetch_backbones(recipes, output)
+    if data == "sim":
+        data = str(grids.simulate_close_views(job, matches, seconds))
+        names, drop_others = names or grids.SIMULATED_CLASSES, True
+
+    labelled = load_labelled(data, videos, names, drop_others=drop_others, metric=metric and metric.lower())
+    searched, held_out = grids.choose_split(labelled, val or (), test or ())
+    folders = grids.train_grid(recipes, *labelled.split(searched + held_out), job)
+    if job.peers.rank == 0:
+        labels = labelled.labels.of_videos(searched + held_out)
+        ensemble, report = build_ensemble(labels, folders, labelled.metric, held_out)
+        print(json.dumps(report.as_dict()) if as_json else report)
+        ensemble.save(output / "ensemble.json")
+        write_text(output / "report.json", json.dumps(report.as_dict(), indent=2) + "\n")

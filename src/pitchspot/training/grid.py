@@ -1,0 +1,140 @@
+"""The grid of E2E-Spot candidates: train each, and save its scores for the videos that it never saw."""
+
+import json
+import time
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from pitchspot.errors import UsageError
+from pitchspot.files import write_text
+from pitchspot.formats.ensemble import Ensemble, origin_path, save_scores
+from pitchspot.formats.matches import by_match, choose_videos
+from pitchspot.inference.spotter import Spotter
+from pitchspot.models.e2e_config import BACKBONES
+from pitchspot.scores import LOST, SUFFIX
+from pitchspot.training.clips import PAPER_STEPS, ClipRecipe
+from pitchspot.training.dataset import LabelledSet
+from pitchspot.training.job import Job
+
+
+@dataclass(frozen=True)
+class Preset:
+    candidates: tuple[tuple[str, int, int, bool], ...]  # architecture, stride, delta, SWA
+    small: bool = False
+    steps: int | None = None  # for each candidate
+    budget_s: float | None = None  # for all
+
+    def recipes(self, from_scratch: Collection[str] = (), **options: Any) -> list[ClipRecipe]:
+        return [
+            ClipRecipe.of(
+                name,
+                self.small,
+                stride=stride,
+                delta=delta,
+                swa=swa,
+                from_scratch=name in from_scratch,
+                **options,
+            )
+            for name, stride, delta, swa in self.candidates
+        ]
+
+
+PRESETS = {
+    "paper": Preset(
+        tuple(
+            (architecture, stride, delta, swa)
+            for stride, delta in ((1, 5), (1, 4), (2, 5), (2, 4), (2, 2))
+            for architecture in BACKBONES
+            for swa in (False, True)
+        ),
+        steps=PAPER_STEPS,
+    ),
+    "two-core": Preset(
+        (
+            ("b2-gsm", 1, 4, False),
+            ("b2-gsm", 2, 4, True),
+            ("b2-gsm", 2, 2, False),
+            ("regnet-gsm", 1, 4, True),
+            ("regnet-gsm", 2, 4, False),
+            ("regnet-gsm", 2, 2, True),
+        ),
+        small=True,
+        budget_s=3 * 3600,
+    ),
+    "backbones": Preset(
+        (("b2-gsm", 2, 4, False), ("regnet-gsm", 2, 4, False)), small=True, budget_s=3 * 3600
+    ),
+}
+
+
+def fetch_backbones(candidates: Sequence[ClipRecipe], run: Path) -> None:
+    """A download that is going to fail should fail before hours of work."""
+    waiting = {one.model.architecture: one for one in candidates if not (run / one.name).exists()}
+    for recipe in waiting.values():
+        if not recipe.from_scratch:
+            recipe.starting_model(recipe.model)
+
+
+def choose_split(data: LabelledSet, val: Sequence[str], test: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The videos to search on and to hold out. Each defaults to a fifth of the matches, from the end."""
+    video_ids = [video.video_id for video in data.videos]
+    count = max(1, round(len(by_match(video_ids)) / 5))
+    searched, held_out = choose_videos(val, video_ids, "--val"), choose_videos(test, video_ids, "--test")
+    if both := sorted(set(searched) & set(held_out)):
+        raise UsageError(f"--val and --test both name {', '.join(both)}")
+    for side in (held_out, searched):
+        if not side:
+            free = [match for match in by_match(video_ids) if {*searched, *held_out}.isdisjoint(match)]
+            side += [video_id for match in free[-count:] for video_id in match]
+    if not searched or not held_out or len(searched) + len(held_out) == len(video_ids):
+        raise UsageError("a grid needs three matches or more: to train on, for --val, and for --test")
+    for side in (searched, held_out):
+        data.split(side)  # refuses videos with no event to score
+    return searched, held_out
+
+
+def train_grid(
+    candidates: Sequence[ClipRecipe],
+    train: LabelledSet,
+    unseen: LabelledSet,
+    job: Job,
+) -> list[Path]:
+    """Each candidate gets a folder and an equal share of the budget. Gives the folders of scores."""
+    budget_s, folders = job.options.budget_s and job.options.budget_s / len(candidates), []
+    for number, recipe in enumerate(candidates):
+        job.say(f"candidate {number + 1} of {len(candidates)}: {recipe.name}")
+        options = replace(job.options, budget_s=budget_s, seed=job.options.seed + number)
+        own = Job(job.run / recipe.name, options, time.monotonic(), {"labels": train.digest})
+        weights = _train_once(recipe, train, own)
+        folders.append(own.run / "scores")
+        if job.peers.rank == 0:
+            _score_once(weights, unseen, folders[-1], own)
+        job.peers.agree(0)
+    return folders
+
+
+def _train_once(recipe: ClipRecipe, train: LabelledSet, job: Job) -> Path:
+    """A candidate that has finished these very orders is not even loaded."""
+    orders = asdict(recipe) | job.identity | {"steps": job.options.steps, "budget_s": job.options.budget_s}
+    text, note = json.dumps(orders, indent=2) + "\n", job.run / "finished.json"
+    weights = job.weights(recipe.model.architecture)
+    if not (weights.exists() and note.exists() and note.read_bytes() == text.encode()):
+        recipe(train, job)
+        if job.peers.rank == 0:
+            write_text(note, text)
+    return weights
+
+
+def _score_once(weights: Path, unseen: LabelledSet, folder: Path, job: Job) -> None:
+    origin, spotter = Ensemble.of([weights.resolve()]), None
+    for video in unseen.videos:
+        saved, note = folder / f"{video.video_id}{SUFFIX}", origin_path(folder, video.video_id)
+        if not (saved.exists() and note.exists() and Ensemble.load(note, check=False) == origin):
+            job.say(f"scoring {video.video_id}")
+            spotter = spotter or Spotter(weights, str(job.peers.device))
+            scores = spotter.scores_on_all_lanes(video.path, video_id=video.video_id)
+            if scores.spans(LOST):
+                job.say(f"{video.path}: damaged; events in its lost frames count as missed")
+            save_scores(scores, folder, origin)

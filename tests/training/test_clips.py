@@ -1,0 +1,184 @@
+import json
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import timm
+import torch
+from videos import encode, number_of, numbered_video
+
+from pitchspot.errors import UsageError, WeightsError
+from pitchspot.events import Events, Labels
+from pitchspot.formats import soccernet
+from pitchspot.formats.ensemble import Ensemble
+from pitchspot.inference.spotter import Spotter
+from pitchspot.metrics import evaluate
+from pitchspot.models.checkpoint import load_model
+from pitchspot.models.e2e_config import E2EConfig
+from pitchspot.training import grid
+from pitchspot.training.clips import PAPER_LR, SWA_SHARE, ClipRecipe, PaperSchedule
+from pitchspot.training.clips_task import ClipTask, clip_targets, jitter
+from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled
+from pitchspot.training.job import Job
+from pitchspot.training.loop import LoopOptions
+
+TINY = {"size": (58, 32), "clip_length": 12, "batch": 2}
+
+
+def labelled(events, spans=((0, 4),), path=None, video_id="v"):
+    """Four seconds of video, with events given as (frame, class)."""
+    frames, kinds = np.array(events, int).reshape(-1, 2).T
+    nowhere = np.full((len(frames), 2), np.nan)
+    return LabelledVideo(video_id, path, 4.0, 16 / 9, frames / 25, kinds, nowhere, np.array(spans, float))
+
+
+@pytest.mark.parametrize(
+    ("events", "stride", "delta", "expected"),
+    [
+        ([(15, 0)], 1, 2, "0001111100"),
+        ([(19, 1)], 2, 5, "0022222000"),
+        ([(19, 1)], 2, 4, "0022222000"),
+        ([(19, 1)], 2, 2, "0002220000"),
+        ([(9, 0), (21, 1)], 1, 2, "1100000002"),  # centres just outside the clip
+        ([(13, 0), (16, 1)], 1, 2, "0111222220"),  # the later event overwrites
+    ],
+)
+def test_an_event_labels_its_step_and_those_within_delta(events, stride, delta, expected):
+    targets = clip_targets(labelled(events), 10 + stride * np.arange(10), E2EConfig(stride=stride), delta)
+    assert "".join(map(str, targets.argmax(1))) == expected
+    assert (targets.sum(1) == 1).all()
+
+
+def test_clips_are_drawn_from_labelled_time_and_line_up_with_their_targets(tmp_path):
+    path = numbered_video(tmp_path / "v.mp4", 100, size=(160, 160))
+    video = replace(labelled([(6, 0), (60, 1)], [(0, 1), (2.2, 2.6)], path), aspect=16 / 9)
+    task = ClipTask(E2EConfig(width=80, height=80, steps=8, stride=2), [video], 0, 80, 1, 0)
+    rng, starts = np.random.default_rng(0), set()
+    for _ in range(40):
+        clip, targets = task.sample(rng)
+        frames = number_of(clip[-1]) - 2 * np.arange(8)[::-1]
+        starts.add(frames[0])
+        assert [number_of(picture) if picture.any() else None for picture in clip] == [
+            frame if frame >= 0 else None for frame in frames
+        ]
+        inside = (frames <= 25) | ((frames >= 55) & (frames <= 65))
+        assert targets.sum(1).tolist() == inside.tolist()
+        assert targets[:, 1].tolist() == np.isin(frames, [5, 6]).tolist()
+        assert targets[:, 2].tolist() == np.isin(frames, [59, 60]).tolist()
+    assert -4 <= min(starts) < 0 < 50 < max(starts) <= 55
+
+
+def test_augmentation_varies_between_clips_and_not_within_one():
+    rng = np.random.default_rng(0)
+    clip = rng.integers(256, size=(1, 16, 16, 3), dtype=np.uint8).repeat(4, 0)
+    drawn = [jitter(clip, rng) for _ in range(30)]
+    assert all((one == one[0]).all() for one in drawn)
+    assert len({one.tobytes() for one in drawn}) > 15
+    assert any(np.array_equal(one, clip) or np.array_equal(one, clip[:, :, ::-1]) for one in drawn)
+
+
+def test_the_defaults_and_the_schedule_are_the_papers():
+    recipe = ClipRecipe.of("b2-gsm")
+    assert (recipe.crop, recipe.batch, recipe.model.steps, recipe.model.hop) == (224, 8, 100, 50)
+    plain = PaperSchedule(1, lr=PAPER_LR)
+    rates = [plain.rate(0, done) for done in (0, 0.03, 0.515, 1)]
+    assert rates == pytest.approx([1e-5, 1e-3, 5e-4, 0])
+    assert {replace(plain, swa_share=SWA_SHARE).rate(0, done) for done in (0.42, 0.99)} == {5e-4}
+
+
+def test_the_presets_vary_every_factor():
+    assert len({recipe.name for recipe in grid.PRESETS["paper"].recipes()}) == 20
+    small = grid.PRESETS["two-core"].candidates
+    assert len(set(small)) >= 6
+    assert all(len(set(factor)) > 1 for factor in zip(*small, strict=True))
+
+
+def test_a_grid_splits_by_match():
+    halves = [f"{game}/{half}" for game in "abcde" for half in (1, 2)]
+    data = LabelledSet(("PASS",), tuple(labelled([(5, 0)], video_id=half) for half in halves))
+    assert grid.choose_split(data, (), ()) == (["d/1", "d/2"], ["e/1", "e/2"])
+    assert grid.choose_split(data, ["e"], ()) == (["e/1", "e/2"], ["d/1", "d/2"])
+    with pytest.raises(UsageError, match="both name a/1"):
+        grid.choose_split(data, ["a"], ["a/1"])
+    with pytest.raises(UsageError, match="three matches or more"):
+        grid.choose_split(replace(data, videos=data.videos[:4]), (), ())
+
+
+def test_a_failed_download_stops_a_grid_before_it_starts(monkeypatch, tmp_path):
+    def offline(*args, **options):
+        raise OSError("no network")
+
+    monkeypatch.setattr(timm, "create_model", offline)
+    with pytest.raises(WeightsError, match=r"regnety_008.*--from-scratch trains regnet-gsm"):
+        grid.fetch_backbones(grid.PRESETS["backbones"].recipes(["b2-gsm"]), tmp_path)
+
+
+@pytest.fixture(scope="module")
+def flashes(tmp_path_factory):
+    """Three games in SoccerNet's layout, where a pass is a bright flash and a drive a dark one."""
+    folder, rng, rows = tmp_path_factory.mktemp("flashes"), np.random.default_rng(0), []
+    for game, length in [("a", 200), ("b", 60), ("c", 60)]:
+        pictures = rng.integers(110, 146, (length, 36, 64), np.uint8)
+        for number, frame in enumerate(range(8, length - 5, 14)):
+            pictures[frame - 2 : frame + 3] = (250, 50)[number % 2]
+            rows.append((f"{game}/1", frame / 25, ("PASS", "DRIVE")[number % 2]))
+        encode(folder / game / "1_224p.mkv", pictures)
+    soccernet.write_labels(Labels(Events.from_rows(rows)), folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def trained(flashes, tmp_path_factory):
+    run = tmp_path_factory.mktemp("run")
+    recipe = ClipRecipe.of("regnet-gsm", delta=2, swa=True, from_scratch=True, **TINY)
+    train, held_out = load_labelled(flashes, classes=("PASS", "DRIVE")).split(["b"])
+    (weights,) = recipe(train, Job(run, LoopOptions(30, device="cpu", workers=0)))
+    return weights, held_out
+
+
+def test_the_loss_falls_and_the_model_spots_events_in_another_video(trained):
+    weights, held_out = trained
+    losses = pd.read_csv(weights.with_suffix(".log.csv"))["loss"]
+    assert losses[-6:].mean() < 0.6 * losses[:3].mean()
+    spotter, (video,) = Spotter(weights, "cpu"), held_out.videos
+    events = spotter.events(spotter.scores(video.path, video_id=video.video_id), 0.5)
+    assert evaluate(held_out.labels, events, "dfl").score > 0.9
+
+
+def test_the_averaged_models_batch_norms_are_measured_again(trained):
+    assert load_model(trained[0]).backbone.stem.bn.num_batches_tracked == 24
+
+
+def test_other_classes_keep_the_rows_that_the_starting_model_knows(trained):
+    recipe, old = ClipRecipe.of("regnet-gsm", init=str(trained[0])), load_model(trained[0])
+    new = recipe.starting_model(replace(recipe.model, classes=("shot", "drive")))
+    assert torch.equal(new.classifier.weight[[0, 2]], old.classifier.weight[[0, 2]])
+    assert torch.equal(new.gru.weight_hh_l0, old.gru.weight_hh_l0)
+
+
+def test_the_grid_trains_scores_and_ensembles_and_then_does_only_what_is_left(flashes, tmp_path, capsys):
+    from pitchspot.cli.grid import grid as command
+
+    def run():
+        options = {"size": "58x32", "clip_length": 24, "batch": 1, "steps": 1, "device": "cpu", "workers": 0}
+        scratch = ["b2-gsm", "regnet-gsm"]
+        command(str(flashes), tmp_path, "backbones", from_scratch=scratch, as_json=True, **options)
+        return json.loads(capsys.readouterr().out)
+
+    report = run()
+    assert [row["name"] for row in report["candidates"]] == ["b2-gsm-s2-d4", "regnet-gsm-s2-d4"]
+    assert (report["search_videos"], report["held_out_videos"]) == (["b/1_224p"], ["c/1_224p"])
+    assert report["metric"] == "ball"
+    assert Ensemble.load(tmp_path / "ensemble.json").members[0].name == report["members"][0]["name"]
+
+    def ages():
+        return {path: path.stat().st_mtime_ns for path in tmp_path.glob("*/**/*.*")}
+
+    before, lost = ages(), tmp_path / "regnet-gsm-s2-d4" / "scores" / "c" / "1_224p.npz"
+    lost.unlink()
+    assert run() == report
+    assert {path.name for path, age in ages().items() if age != before[path]} == {
+        lost.name,
+        "1_224p.weights.json",
+    }
