@@ -1,4 +1,4 @@
-"""Time the review page on a 90-minute 720p video with 2,000 events and score curves, in headless Chromium."""
+"""Time the review page in Chromium, on a 90-minute 720p video with 2,000 events and score curves."""
 
 import shutil
 import statistics
@@ -76,9 +76,8 @@ def main() -> None:
             print(f"opened to the first picture, {attempt}: {ready.json_value() / 1000:.2f} s")
         gaps = page.evaluate(SCROLL)
         print(f"scrolling: {1000 / statistics.mean(gaps):.0f} frames a second, longest {max(gaps):.0f} ms")
-        print(
-            f"a verdict, until it is drawn: {statistics.median(page.evaluate(VERDICT) for _ in range(11)):.0f} ms"
-        )
+        verdict_ms = statistics.median(page.evaluate(VERDICT) for _ in range(11))
+        print(f"a verdict, until it is drawn: {verdict_ms:.0f} ms")
 
 
 if __name__ == "__main__":

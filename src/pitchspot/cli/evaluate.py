@@ -55,6 +55,7 @@ def evaluate(
 
     from pitchspot.formats import read_events, read_labels
     from pitchspot.formats.soccernet import ACTION_LABELS, BALL_LABELS
+    from pitchspot.formats.text import listed
     from pitchspot.metrics import Evaluator, default_metric
 
     names = (ACTION_LABELS, BALL_LABELS) if metric in ("tight", "loose") else (BALL_LABELS, ACTION_LABELS)
@@ -64,7 +65,7 @@ def evaluate(
     metric = metric or ("dfl" if truth.suffix.lower() == ".csv" else default_metric(labels))
     evaluator = Evaluator(labels, metric, tolerances)
     if len(events) and (evaluator.video_index(events.video_ids) < 0).all():
-        ours, theirs = _some(events.video_ids), _some(labels.video_ids)
+        ours, theirs = listed(events.video_ids), listed(labels.video_ids)
         raise FormatError(f"{predictions}: none of its videos ({ours}) is in {truth} ({theirs})")
     for note in _notes(evaluator, events):
         print(f"pitchspot: {note}", file=sys.stderr)
@@ -98,22 +99,20 @@ def _grounding(truth: Path, predictions: Path, metric: str, as_json: bool) -> No
 
 def _notes(evaluator: "Evaluator", events: "Events") -> Iterator[str]:
     """What lowers a score without being the model's fault."""
+    from pitchspot.formats.text import listed
+
     video_ids, classes = events.video_ids, events.classes
     videos, places = evaluator.video_index(video_ids).tolist(), evaluator.class_index(classes).tolist()
     if silent := [name for index, name in enumerate(evaluator.video_ids) if index not in videos]:
-        yield f"no predictions for {_some(silent)}; their labels count as missed"
+        yield f"no predictions for {listed(silent)}; their labels count as missed"
     if unknown := [name for name, index in zip(video_ids, videos, strict=True) if index < 0]:
-        yield f"no labels for {_some(unknown)}; their predictions are not scored"
+        yield f"no labels for {listed(unknown)}; their predictions are not scored"
     if unknown := [name for name, index in zip(classes, places, strict=True) if index < 0]:
-        yield f"no labels of class {_some(unknown)}; those predictions are not scored"
+        yield f"no labels of class {listed(unknown)}; those predictions are not scored"
     for name, index in zip(classes, places, strict=True):
         if index >= 0 and evaluator.classes[index] != name:
             yield f"{name} is scored as {evaluator.classes[index]}"
     if unknown := [name for name in evaluator.labels.events.classes if name not in evaluator.classes]:
-        yield f"the {evaluator.metric} metric has no class {_some(unknown)}; those labels are not scored"
+        yield f"the {evaluator.metric} metric has no class {listed(unknown)}; those labels are not scored"
     if evaluator.metric != "dfl" and not events.table["score"].between(0, 1).all():
         yield f"the {evaluator.metric} metric expects scores from 0 to 1, and some are outside that"
-
-
-def _some(names: list[str]) -> str:
-    return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")

@@ -27,8 +27,9 @@ def export(
     """Write an events file in another format."""
     from pitchspot.formats import output_format, read_events, write_events
     from pitchspot.formats.sportscode import write_sportscode
+    from pitchspot.formats.text import listed
     from pitchspot.formats.webvtt import write_webvtt
-    from pitchspot.review.selection import filtered, id_of_video, listed
+    from pitchspot.review.selection import filtered, id_of_video
 
     write_spans = {"sportscode": write_sportscode, "webvtt": write_webvtt}.get(output_format(output))
     margins = {name: options.parse_margin(text) for name, text in (("lead_s", lead), ("lag_s", lag)) if text}

@@ -7,7 +7,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
@@ -101,3 +101,9 @@ def parse_name(value: Any, what: str) -> str:
             f"the {what} is empty" if value is None or isinstance(value, str) else f"the {what} is not text"
         )
     return unicodedata.normalize("NFC", value.strip())  # macOS stores accents as separate characters
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """The first few names, for a message."""
+    ordered = sorted(names)
+    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")

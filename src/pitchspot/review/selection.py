@@ -7,6 +7,7 @@ from pathlib import Path
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats.games import pair_videos
+from pitchspot.formats.text import listed
 
 
 def id_of_video(video: Path, video_ids: Sequence[str], source: Path, asked: str | None = None) -> str:
@@ -29,11 +30,9 @@ def filtered(events: Events, source: Path, classes: Sequence[str], min_score: fl
     parts = [part for text in classes for part in ([text] if text.casefold() in known else text.split(","))]
     wanted = {part.strip().casefold() for part in parts}
     if unknown := sorted(wanted - known):
-        raise UsageError(f"{source}: has no class {unknown[0]!r}; it has {listed(events.classes) or 'none'}")
+        raise UsageError(
+            f"{source}: has no class {unknown[0]!r}; it has {listed(events.classes, 20) or 'none'}"
+        )
     if wanted:
         events = events[events.table["event"].str.casefold().isin(wanted)]
     return events if min_score is None else events.above(min_score)
-
-
-def listed(names: Sequence[str], most: int = 20) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
