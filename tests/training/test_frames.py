@@ -5,8 +5,10 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from stack_weights import flash_video, flash_weights
 from videos import damage, number_of, numbered_video
 
+from pitchspot.models.checkpoint import load_model
 from pitchspot.models.stack_config import StackConfig
 from pitchspot.training import frames
 from pitchspot.training.augment import augment, mix_up
@@ -93,6 +95,20 @@ def test_mixup_blends_every_frame_as_it_blends_the_targets(seed):
     mixed, targets = mix_up(pictures, np.eye(3, dtype=np.float32), np.random.default_rng(seed), 1.0)
     assert np.abs(mixed.reshape(3, -1) - targets @ [[0], [100], [200]]).max() <= 0.51
     assert targets.sum(1) == pytest.approx(1) and (np.roll(targets, -1, 1).diagonal() > 0).all()
+
+
+def test_a_model_that_sees_the_event_has_a_lower_loss_than_one_that_is_late(tmp_path):
+    model = load_model(flash_weights(tmp_path / "b0.safetensors", width=160, height=128))
+    flash_video(tmp_path / "m.mp4", [(15, 0.4, 0.5)], 50)
+
+    def loss(time):
+        (tmp_path / "labels.csv").write_text(f"video_id,time,event\nm,{time},play\n")
+        task = FrameTask(load_labelled(tmp_path).videos, model.config, 4, seed=0, mixup=0)
+        with torch.no_grad():
+            return task.loss(model, task.batch(0))
+
+    right, wrong = loss(0.6), loss(1.4)
+    assert all(right[term] < 0.7 * wrong[term] for term in ("peak", "spread"))
 
 
 def test_the_loss_is_binary_cross_entropy_on_known_targets():

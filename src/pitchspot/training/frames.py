@@ -55,12 +55,12 @@ class Sampler:
         lengths = self._spans[:, 2] - self._spans[:, 1] + 1
         self.frames = int(lengths.sum())
         self._span_odds = lengths / self.frames
-        events, first_span = [], 0
+        self._events: list[tuple[int, int]] = []  # span, frame
+        first_span = 0
         for video in videos:
             spans = first_span + np.searchsorted(video.spans[:, 0], video.times, side="right") - 1
-            events += zip(spans, video.event_frames(fps), strict=True)
+            self._events += zip(spans, video.event_frames(fps), strict=True)
             first_span += len(video.spans)
-        self._events = events
         kinds = np.concatenate([video.kinds for video in videos])
         odds = np.bincount(kinds)[kinds] ** -0.5
         self._event_odds = odds / odds.sum()

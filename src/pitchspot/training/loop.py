@@ -66,7 +66,7 @@ class LoopOptions:
 
 
 def fit(
-    model: nn.Module,
+    model: Any,
     task: Task,
     run: Path,
     name: str,
@@ -84,7 +84,7 @@ def fit(
     `validate` stands in for the task's own.
     """
     started = time.monotonic() if started is None else started
-    config = asdict(model.config)  # type: ignore[arg-type]
+    config = asdict(model.config)
     record = Record(Path(run), name, {"family": model.family, **config, **(identity or {})})
     loop = _Loop(model, task, record, options, validate or getattr(task, "validate", None))
     if loop.done() < 1:
@@ -127,6 +127,7 @@ class _Loop:
         self.validate = validate if options.validations else None
         self.peers = Peers(options.device)
         self.device = self.peers.device
+        torch.backends.cudnn.benchmark = True  # batches repeat a few shapes
         self.model = model.float().to(self.device).train()
         for parameter in model.parameters():
             if parameter.ndim == 4:

@@ -33,7 +33,7 @@ STRETCH = 16  # predictions to a look at other labelled time
 QUIET = -5.0  # the logit of a cell that sees nothing
 _NEARBY = np.ones((5, 5), np.uint8)
 
-Maps = NDArray[np.float32]  # (T, classes, h, w) logits
+Maps = NDArray[np.float32]  # (T, classes + 2, h, w): logits, then offsets, as `StackNet.head` gives them
 
 
 class Site(NamedTuple):
@@ -82,8 +82,8 @@ def survey(
         maps = glance(model, sources[index], frames, device)
         if maps is not None:
             targets = data.videos[index].targets(frames, config.fps, len(data.classes), reach + config.step)
-            heat = np.where((targets == 0).all(1)[:, None, None], maps.max(1), -np.inf)
-            for logit, moment, x, y in peaks(heat, max(1, len(frames) // 6)):
+            heat = np.where((targets == 0).all(1)[:, None, None], maps[:, :-2].max(1), -np.inf)
+            for logit, moment, x, y in peaks(heat, maps[:, -2:], max(1, len(frames) // 6)):
                 others.append(Site(index, int(frames[moment]), x, y, logit))
         return maps
 
@@ -96,9 +96,10 @@ def survey(
             continue
         places = locate(maps, rows.get(name), video.positions[event])
         events += [Site(index, frame, x, y, logit, event) for logit, x, y in places]
-        height, width = maps.shape[2:]
-        cell = min(int(places[0][2] * height), height - 1), min(int(places[0][1] * width), width - 1)
-        responses[name].append(maps[AROUND, :, cell[0], cell[1]])
+        _, x, y = places[0]
+        row, column = (np.array([y, x]) * maps.shape[2:]).astype(int) - 1
+        nearby = maps[AROUND, :-2, max(row, 0) : row + 3, max(column, 0) : column + 3]
+        responses[name].append(nearby.max((1, 2)))
     if not events:
         raise FormatError(f"{data.videos[0].path}: the video is damaged at every labelled event")
     for index, frames in _stretches(data, config.fps, config.step, rng):
@@ -137,27 +138,33 @@ def glance(
         features = [
             model.features(one.to(device, memory_format=torch.channels_last)) for one in stacks.split(1)
         ]
-        return model.maps(torch.cat(features)[None])[0, :, :-2].float().cpu().numpy()
+        return model.maps(torch.cat(features)[None])[0].float().cpu().numpy()
 
 
 def locate(maps: Maps, row: int | None, position: NDArray[np.float64]) -> list[tuple[float, float, float]]:
     """The logit, x and y of the likely places of an event in the middle of `maps`, best first."""
-    heat = maps.max(1) if row is None else np.maximum(maps[:, row], maps.max(1) - 1)
+    heat = maps[:, :-2].max(1)
+    heat = heat if row is None else np.maximum(maps[:, row], heat - 1)
     now = np.maximum(heat[AROUND], heat[[AROUND - 1, AROUND + 1]].max(0) - 1)
     if not np.isnan(position).any():
         return [(float(now.max()), float(position[0]), float(position[1]))]
     # What excites the model well before and well after is scenery.
     always = np.minimum(cv2.dilate(heat[0], _NEARBY), cv2.dilate(heat[-1], _NEARBY))
-    found = peaks((now - np.maximum(always - QUIET, 0) / 2)[None], GUESSES)
+    found = peaks((now - np.maximum(always - QUIET, 0) / 2)[None], maps[None, AROUND, -2:], GUESSES)
     return [(logit, x, y) for logit, _, x, y in found if logit >= found[0][0] - DOUBT]
 
 
-def peaks(heat: NDArray[np.float32], count: int) -> list[tuple[float, int, float, float]]:
+def peaks(
+    heat: NDArray[np.float32], offsets: NDArray[np.float32], count: int
+) -> list[tuple[float, int, float, float]]:
     """The logit, moment, x and y of up to `count` of the highest cells of (T, h, w), none near another."""
-    heat, found = heat.copy(), []
+    heat = heat.copy()
+    found: list[tuple[float, int, float, float]] = []
     while len(found) < count and (logit := float(heat.max())) > -math.inf:
         moment, row, column = map(int, np.unravel_index(heat.argmax(), heat.shape))
-        found.append((logit, moment, (column + 0.5) / heat.shape[2], (row + 0.5) / heat.shape[1]))
+        place = np.array([column, row]) + 0.5 + offsets[moment, :, row, column].clip(-1, 1)
+        x, y = (place / heat.shape[:0:-1]).clip(0, 1).tolist()
+        found.append((logit, moment, x, y))
         heat[tuple(slice(max(at - 2, 0), at + 3) for at in (moment, row, column))] = -np.inf
     return found
 

@@ -120,8 +120,8 @@ class TuningTask:
                 bag = self._events[rng.integers(len(self._events))]
             centres = len(bag[0].pictures) // 2 + rng.integers(-SHIFT, SHIFT + 1) + stacks
             frames = (centres[:, None] + np.arange(-1, 2)).ravel()
-            zoom = _SCOUT_ZOOMS[rng.integers(len(_SCOUT_ZOOMS))] if rng.random() < 0.5 else (1.0, 1.0)
-            zoom = np.multiply(zoom, np.exp(rng.uniform(-0.15, 0.15)))
+            scale = _SCOUT_ZOOMS[rng.integers(len(_SCOUT_ZOOMS))] if rng.random() < 0.5 else (1.0, 1.0)
+            zoom = np.multiply(scale, np.exp(rng.uniform(-0.15, 0.15)))
             for place, patch in enumerate(bag):
                 centre = patch.centre + rng.uniform(-0.75, 0.75, 2) * CELL / zoom
                 crop = augment(patch.pictures[frames], rng, CROP, tuple(centre), tuple(zoom))
@@ -146,7 +146,8 @@ class TuningTask:
         terms = {"labelled": MOMENTS * known_bce(torch.where(targets == 1, best, logits), targets)}
         if self.replay:
             replayed = {k.removeprefix(REPLAY): v for k, v in batch.items() if k.startswith(REPLAY)}
-            terms["replay"] = sum(self.replay.loss(self._with_old_head(model), replayed).values())
+            losses = self.replay.loss(self._with_old_head(model), replayed)
+            terms["replay"] = torch.stack([loss.float() for loss in losses.values()]).sum()
         return terms
 
     def _with_old_head(self, model: StackNet) -> StackNet:
