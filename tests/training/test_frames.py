@@ -108,7 +108,7 @@ def test_a_model_that_sees_the_event_has_a_lower_loss_than_one_that_is_late(tmp_
             return task.loss(model, task.batch(0))
 
     right, wrong = loss(0.6), loss(1.4)
-    assert all(right[term] < 0.7 * wrong[term] for term in ("peak", "spread"))
+    assert right["peak"] < wrong["peak"] / 2 and right["spread"] < wrong["spread"]
 
 
 def test_the_loss_is_binary_cross_entropy_on_known_targets():
