@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Labels
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember, origin_path
 from pitchspot.formats.games import pair_videos
+from pitchspot.formats.text import listed
 from pitchspot.scores import Scores, load_folder
 
 log = logging.getLogger(__name__)
@@ -50,11 +51,6 @@ def load_candidates(folders: Sequence[Path], labels: Labels) -> list[Candidate]:
     for video_id in first.scores:
         _check_spans(candidates, video_id, labels.events.of_video(video_id).table["time"].to_numpy())
     return candidates
-
-
-def listed(names: Iterable[str], most: int = 6) -> str:
-    ordered = sorted(names)
-    return ", ".join(ordered[:most]) + (f" and {len(ordered) - most} more" if len(ordered) > most else "")
 
 
 def _names(folders: Sequence[Path]) -> list[str]:

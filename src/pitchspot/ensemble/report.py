@@ -8,12 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from pitchspot.ensemble.candidates import Candidate, listed, load_candidates
+from pitchspot.ensemble.candidates import Candidate, load_candidates
 from pitchspot.ensemble.search import Judge, Weights, greedy_search
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Labels
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.formats.matches import by_match, choose_videos
+from pitchspot.formats.text import listed
 from pitchspot.metrics import Evaluator, default_metric
 
 log = logging.getLogger(__name__)

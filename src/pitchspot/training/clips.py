@@ -27,7 +27,7 @@ MIN_NORM_BATCHES = 24
 CPU_PIXELS = 8 * 10**6  # a step; the paper's takes five times as many
 
 # Short clips and small crops, for close views on a CPU.
-SMALL = {"size": (228, 128), "clip_length": 24, "centre_crop": True, "batch": 4}
+SMALL: dict[str, Any] = {"size": (228, 128), "clip_length": 24, "centre_crop": True, "batch": 4}
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ class ClipRecipe:
     def __call__(self, data: LabelledSet, job: Job) -> list[Path]:
         """Train or resume the model, and give its weights."""
         name = self.model.architecture
-        paper = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
+        paper: dict[str, Any] = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
         identity = {
             "delta": self.delta,
             "swa": self.swa,
