@@ -96,8 +96,8 @@ def test_random_kills_leave_a_valid_file_and_the_same_events_in_the_end(run, wei
     assert len(whole) == 1 + 8 * KILLS
 
     chance, output, kills = random.Random(0), Path("submission.csv"), 0
-    for _ in range(KILLS):
-        records = partial(Path().glob, ".submission.csv.resume/[!.]*")
+    records = partial(Path().glob, ".submission.csv.resume/[!.]*")
+    while kills < KILLS:
         wanted = len(list(records())) + chance.randint(0, 2)
         with subprocess.Popen([sys.executable, *command], stderr=subprocess.DEVNULL) as process:
             while process.poll() is None and not (output.exists() and len(list(records())) >= wanted):
@@ -107,9 +107,9 @@ def test_random_kills_leave_a_valid_file_and_the_same_events_in_the_end(run, wei
         kills += process.returncode != 0
         lines = output.read_text().splitlines()
         assert lines[0] == HEADER and len(lines) % 2 == 1 and lines == whole[: len(lines)]
-    assert kills >= 1
 
+    skippable = list(records())
     resumed = run(*command)
     assert resumed.returncode == 0
-    assert "Resuming" in resumed.stderr or kills < KILLS
+    assert "Resuming" in resumed.stderr or not skippable
     assert output.read_text().splitlines() == whole
