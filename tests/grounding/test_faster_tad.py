@@ -38,7 +38,8 @@ def test_the_map_equals_sampling_each_cell_and_then_projecting():
 
 def test_sampling_interpolates_between_step_centres_and_is_zero_outside():
     ramp = torch.arange(100.0).view(1, 1, 100)
-    assert sample(ramp, torch.tensor([[[10.5, 11.0, -3.0, 104.0]]])).flatten().tolist() == [10, 10.5, 0, 0]
+    values = sample(ramp, torch.tensor([[[10.5, 11.0, -3.0, 104.0]]])).flatten().tolist()
+    assert values == pytest.approx([10, 10.5, 0, 0], abs=1e-4)
 
 
 def test_the_offsets_that_are_learnt_lead_to_the_target():

@@ -68,7 +68,7 @@ def untrained(tmp_path_factory):
 def test_faster_tad_learns_to_use_the_replay_on_held_out_features(untrained, cli, tmp_path):
     data, test = feature_game(tmp_path / "data", "a", 0, 40), feature_game(tmp_path / "test", "b", 1, 12)
     recipe = Recipe(["made.npy"], negatives=2, init=str(untrained), batch=6, lr=0.03)
-    train_grounding(data, tmp_path / "run", "faster-tad", recipe, steps=200, **QUICK)
+    train_grounding(data, tmp_path / "run", "faster-tad", recipe, steps=140, **QUICK)
     done = cli("ground", test, "--weights", tmp_path / "run", "-o", tmp_path / "out")
     assert done.returncode == 0, done.stderr
     # A model that ignored the replay would find the three actions and score about a third.

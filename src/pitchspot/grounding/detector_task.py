@@ -64,7 +64,7 @@ class DetectorTask:
     def batch(self, step: int) -> dict[str, Tensor]:
         rng = np.random.default_rng([self.seed, step])
         chosen = [self.epoch[place] for place in rng.integers(len(self.epoch), size=self.size)]
-        live, targets = zip(*(self.sample(*choice, rng) for choice in chosen), strict=True)
+        live, targets = zip(*(self.sample(i, window, kind, rng) for i, window, kind in chosen), strict=True)
         return {
             "windows": torch.from_numpy(np.stack(live)),
             "replays": torch.from_numpy(np.stack([self.means[index] for index, _, _ in chosen])),

@@ -65,7 +65,7 @@ def match_replay(footage: Footage, replay: Span, excluded: Sequence[Span] = ()) 
     evidence[:, ~usable[::STRIDE]] = 0
     strengths, slopes = _lines(evidence, lags / STRIDE, np.arange(evidence.shape[1]))
     strengths[~usable[::STRIDE]] = -np.inf
-    matches = []
+    matches: list[Match] = []
     while len(matches) < CANDIDATES and strengths.max() > -np.inf:
         best = int(strengths.argmax())
         strengths[np.abs(np.arange(len(strengths)) - best) <= APART_S * RATE / STRIDE] = -np.inf

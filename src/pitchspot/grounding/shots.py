@@ -105,7 +105,7 @@ class Changes:
             (strangeness >= _windows(strangeness, lag).max(1)) & (strangeness > LOGO_CONTRAST)
         )
         found: list[range] = []
-        for peak in peaks:
+        for peak in peaks.tolist():
             usual = np.median(strangeness[max(0, peak - 4 * lag) : peak + 4 * lag])
             if strangeness[peak] > 2 * usual and (not found or peak >= found[-1].stop):
                 found.append(_run(strangeness, peak, usual + 0.6 * (strangeness[peak] - usual), lag))
@@ -134,7 +134,7 @@ class Changes:
     def _recurs(self, frames: range, others: range, strangeness: NDArray, lag: int) -> bool:
         """Whether what is strange in one of `frames`, near its fullest, shows again in one of `others`."""
         own = strangeness[frames]
-        for index in frames.start + np.flatnonzero(own >= 0.9 * own.max()):
+        for index in (frames.start + np.flatnonzero(own >= 0.9 * own.max())).tolist():
             strange = self._strange(index, lag)
             logo = strange > LOGO_CONTRAST / 2
             apart = np.abs(self.thumbnails[others][:, logo] - self.thumbnails[index, logo].astype(np.int16))

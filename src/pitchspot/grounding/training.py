@@ -73,8 +73,9 @@ def train_grounding(
     return run / f"{model}.safetensors"
 
 
-def _length(loop: dict[str, Any], samples: int, batch: int) -> dict[str, Any]:
-    return {} if loop.get("steps") or loop.get("budget_s") else {"steps": math.ceil(samples / batch)}
+def _settings(loop: dict[str, Any], usual_steps: float, validates: bool) -> dict[str, Any]:
+    length = {} if loop.get("steps") or loop.get("budget_s") else {"steps": math.ceil(usual_steps)}
+    return loop | length | ({} if validates else {"validations": 0})
 
 
 def _initial(init: str, kind: type) -> Any:
@@ -110,9 +111,7 @@ def _train_swin(
         if not (recipe.small or recipe.from_scratch):
             model.load_kinetics()
     batch = recipe.batch or 8
-    settings = (
-        loop | _length(loop, SWIN_EPOCHS * len(training), batch) | ({} if held_out else {"validations": 0})
-    )
+    settings = _settings(loop, SWIN_EPOCHS * len(training) / batch, bool(held_out))
     task = SwinTask(model.config, training, held_out, batch, loop.get("seed", 0))
     options, noted = LoopOptions(lr=recipe.lr or 1e-4, **settings), {"data": data, "batch": batch}
     fit(model, task, run, name, options, identity=_identity(*parts), settings=noted, started=started)
@@ -161,8 +160,8 @@ def _train_detector(data: Path, run: Path, recipe: Recipe, started: float, loop:
         seen = [read_streams(streams, example.recording, example.holding[0]) for example in some]
         model.standardise(torch.from_numpy(np.concatenate(seen)))
 
-    settings = loop | _length(loop, DETECTOR_EPOCHS * len(task.epoch), batch)
-    settings |= {"workers": 0} | ({} if held_out else {"validations": 0})  # a batch is a few small reads
+    settings = _settings(loop, DETECTOR_EPOCHS * len(task.epoch) / batch, bool(held_out))
+    settings["workers"] = 0  # a batch is a few small reads, and a worker would need its own extractors
     options = SteppedOptions(lr=recipe.lr or 8e-4, weight_decay=1e-4, **settings)
     identity = _identity(training, held_out)
     noted = {"data": data, "batch": batch, "negatives": recipe.negatives}

@@ -24,9 +24,8 @@ def spread_points(segments: Tensor, count: int, margin: float) -> Tensor:
 
 def sample(shared: Tensor, positions: Tensor) -> Tensor:
     """Interpolate (B, C, STEPS) at (B, K, P) positions -> (B, K, C, P). Outside the window is zero."""
-    centres = torch.arange(STEPS, device=shared.device) + 0.5
-    weights = (1 - (positions[..., None] - centres).abs()).clamp(min=0)
-    return torch.einsum("bct,bkpt->bkcp", shared, weights.to(shared.dtype))
+    grid = torch.stack([2 * positions / STEPS - 1, torch.zeros_like(positions)], -1)
+    return functional.grid_sample(shared[:, :, None].float(), grid, align_corners=False).transpose(1, 2)
 
 
 def map_cells(device: torch.device) -> Tensor:
