@@ -119,3 +119,7 @@ def test_effort_falls_when_the_machine_slows():
 
 def test_start_up_counts_against_the_budget():
     assert Budget(100, started=10, clock=lambda: 40).left() == pytest.approx(100 - 30 - 2)
+
+
+def test_a_slow_start_keeps_more_back_for_the_exit():
+    assert Budget(100, started=10, clock=lambda: 40).started_up().left() == pytest.approx(100 - 30 - 1 - 15)

@@ -3,15 +3,14 @@
 import math
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pitchspot.inference.effort import Effort
 
 # Up to this import the process has done little but compute, so its CPU time is its age.
 PROCESS_STARTED = time.monotonic() - time.process_time()
 
-CLOSING_S = 1.0  # kept back, with CLOSING_SHARE of the budget, for the last write and the exit
-CLOSING_SHARE = 0.01
+CLOSING_SHARE = 0.01  # of the budget is kept back for the last write
 PLANNED_SHARE = 0.9  # of the time left
 SEGMENT_SHARE = 0.2  # of the time left, at most, goes on one segment
 TRIAL_SHARE = 0.05  # and on one trial
@@ -30,10 +29,15 @@ class Budget:
     seconds: float
     started: float = PROCESS_STARTED
     clock: Callable[[], float] = time.monotonic
+    exit_s: float = 1.0  # kept back for the process to end
+
+    def started_up(self) -> "Budget":
+        """Call when the libraries are loaded: a machine that was slow to load them is slow to exit."""
+        return replace(self, exit_s=max(self.exit_s, (self.clock() - self.started) / 2))
 
     def left(self) -> float:
         """Seconds until work must stop."""
-        return self.seconds * (1 - CLOSING_SHARE) - CLOSING_S - (self.clock() - self.started)
+        return self.seconds * (1 - CLOSING_SHARE) - self.exit_s - (self.clock() - self.started)
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,7 +58,8 @@ def run_jobs(spotter: "Spotter", videos: Mapping[str, Path], options: JobOptions
         refuse_overwrite(options.output, [*videos.values(), *spotter.files])
         if options.output.exists() and not os.access(options.output.resolve().parent, os.W_OK):
             raise PitchspotError(f"{options.output}: cannot write: its folder is read-only")
-    return _Run(spotter, options).run(videos)
+    budget = options.budget and options.budget.started_up()
+    return _Run(spotter, replace(options, budget=budget)).run(videos)
 
 
 class _Run:

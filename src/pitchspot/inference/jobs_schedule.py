@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from pitchspot.inference.spotter import Spotter
 
 Span = tuple[float, float]
-TICK_S = 0.25  # how often the clock and the progress line are looked at
+TICK_S = 0.1  # how often the clock and the progress line are looked at
 
 
 @dataclass(eq=False)

@@ -1,6 +1,8 @@
 """What kernel/submit.py runs. Heavy imports wait until the wheels are in place and a file is on disk."""
 
 import argparse
+import atexit
+import gc
 import importlib.util
 import sys
 from collections.abc import Iterable, Sequence
@@ -23,6 +25,7 @@ KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 def main(arguments: Sequence[str], kaggle: Path, started: float) -> int:
     """The exit status: 0 if the submission holds any video, since Kaggle discards a failed run's output."""
     options = _parser().parse_args(arguments)
+    atexit.register(gc.freeze)  # collecting the libraries' objects would be most of the time to exit
     try:
         return 0 if _submit(options, kaggle, started) else 1
     except PitchspotError as error:
