@@ -117,6 +117,12 @@ def test_effort_falls_when_the_machine_slows():
     assert last.mean() < 0.7 * first.mean()
 
 
+def test_no_time_goes_on_cuts_when_the_lowest_rung_barely_fits():
+    run = Machine([120.0], 1 / 16)
+    assert run.in_time
+    assert len(run.segments) <= 4
+
+
 def test_start_up_counts_against_the_budget():
     assert Budget(100, started=10, clock=lambda: 40).left() == pytest.approx(100 - 30 - 2)
 

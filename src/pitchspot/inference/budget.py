@@ -166,9 +166,12 @@ class Planner:
 
     def _length(self, effort: Effort, rest_s: float) -> float:
         """Whole seconds, or all of `rest_s`. Segments shrink near the deadline, so surprises stay small."""
-        reach_s = self.budget.left() / self._speeds.pace(effort)
+        left_s = self.budget.left()
+        reach_s = left_s / self._speeds.pace(effort)
         length_s = min(SEGMENT_SHARE * reach_s, LONGEST_S)
-        if self.needs(self.ladder[0]) > PLANNED_SHARE * self.budget.left():
+        if effort == self.ladder[-1] and SLOWDOWN * self.needs(effort) > left_s:
+            length_s = min(reach_s / SLOWDOWN, LONGEST_S)  # nothing is left to choose, and every cut costs
+        elif self.needs(self.ladder[0]) > PLANNED_SHARE * left_s:
             length_s = min(length_s, SEGMENT_SHARE * self._video_s)  # enough segments to mix two rungs
         if self._speeds.calls[effort] < WARM or length_s < SHORTEST_S:
             length_s = min(SHORTEST_S, max(reach_s - CONTEXT_S, 1))

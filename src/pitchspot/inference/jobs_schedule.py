@@ -1,7 +1,7 @@
 """Cutting videos into segments and keeping a spotter's lanes busy with them, until done or out of time."""
 
 import math
-from collections import Counter, deque
+from collections import defaultdict, deque
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
@@ -67,7 +67,7 @@ class Schedule:
         self._waiting = deque((job, job.start) for job in jobs)
         self._running: dict[Future[Scores], _Segment] = {}
         self._closed = False
-        self._scored_s: Counter[str] = Counter()
+        self._scored_s: dict[str, float] = defaultdict(float)
         lengths_s = [job.stop - job.start for job in jobs]
         costs = {effort: spotter.cost(effort) for effort in ladder}
         self._planner = Planner(costs, lengths_s, budget, spotter.lanes) if budget else None
@@ -89,7 +89,7 @@ class Schedule:
             self._closed = True
             pool.shutdown(wait=False)
         if self._planner and (total_s := sum(self._scored_s.values())):
-            shares = (f"{name} on {seconds / total_s:.0%}" for name, seconds in self._scored_s.most_common())
+            shares = (f"{name} on {seconds / total_s:.0%}" for name, seconds in self._scored_s.items())
             self._progress.say(f"Effort: {', '.join(shares)} of the video scored.")
 
     def _measure(self, planner: Planner) -> None:
