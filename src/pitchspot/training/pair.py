@@ -46,12 +46,12 @@ def members(starts: Starts, job: Job) -> Iterator[tuple[str, Job]]:
 
 def begin(architecture: str, start: StackNet | None) -> StackNet:
     """A model to train: a copy of `start`, grown if it is shallower, or else ImageNet's."""
+    model = copy.deepcopy(start).cpu().requires_grad_(True) if start else None
+    if model and model.config.architecture == architecture:
+        return model
     from pitchspot.training.pretrained import from_imagenet, grow
 
-    if start is None:
-        return from_imagenet(StackConfig(architecture))
-    model = copy.deepcopy(start).cpu().requires_grad_(True)
-    return model if model.config.architecture == architecture else grow(model, architecture)
+    return grow(model, architecture) if model else from_imagenet(StackConfig(architecture))
 
 
 def train_on_simulator(starts: Starts, job: Job, batch_size: int, stills: Path | None) -> list[Path]:

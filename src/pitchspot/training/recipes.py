@@ -56,8 +56,6 @@ class Tuning:
     stills: Path | None = None
 
     def __call__(self, data: LabelledSet, job: Job) -> list[Path]:
-        from pitchspot.training.simulated import SimulatedTask
-
         models = {architecture: begin(architecture, start) for architecture, start in self.starts.items()}
         first = next(iter(models.values()))
         if len({replace(model.config, architecture="b0") for model in models.values()}) > 1:
@@ -69,6 +67,8 @@ class Tuning:
         for architecture, own in members(self.starts, replace(job, options=options)):
             model, replay = models[architecture], None
             if self.replay and model.config.classes == DFL_CLASSES:
+                from pitchspot.training.simulated import SimulatedTask
+
                 replay = SimulatedTask(model.config, self.replay, options.seed, self.stills)
             task = TuningTask(found.sites, patches, model, self.batch, options.seed, replay)
             own.fit(freeze_early_layers(swap_head(model, data.classes, found.rows)), task, architecture)
