@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stack_weights import flash_video, flash_weights
 
-from pitchspot.inference import Spotter
+from pitchspot.inference import Spotter, decoding
 from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT
 from pitchspot.inference.scout import crop_span
 from pitchspot.scores import join
@@ -46,6 +46,12 @@ def test_the_sparsest_effort_still_finds_them(spotter, video):
 def test_cheap_segments_join_to_the_whole(spotter, video, cheap):
     parts = [spotter.scores(video, *span) for span in ((0, 1.25), (1.25, 2.05), (2.05, None))]
     np.testing.assert_allclose(join(parts).probabilities, cheap.probabilities, atol=2e-3)
+
+
+def test_large_frames_are_shrunk_at_once_to_the_same_effect(spotter, video, cheap, monkeypatch):
+    monkeypatch.setattr(decoding, "HELD_PIXELS", 0)
+    found = spotter.scores(video, 0.5, 0.9).probabilities
+    np.testing.assert_allclose(found, cheap.probabilities[13:23], atol=0.01)
 
 
 def test_an_empty_pitch_gets_no_second_look(spotter, tmp_path, monkeypatch):

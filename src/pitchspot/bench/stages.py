@@ -4,7 +4,7 @@ import multiprocessing
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
@@ -12,13 +12,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pitchspot.inference.decoding import convert
 from pitchspot.inference.effort import Effort
 from pitchspot.inference.members import View
 from pitchspot.inference.spotter import Spotter, Station
 from pitchspot.video import VideoReader, probe
 
 WARM_S = 1.0  # of video, scored before the clock starts, so that compiling is left out
-PRELOADED_FRAMES = 500
+PRELOADED_FRAMES = 300
 
 
 class Trial(NamedTuple):
@@ -73,9 +74,7 @@ def decoding_alone(trial: Trial) -> float:
     view, hwaccel = first_view(spotter, trial), spotter.prefers_nvdec(trial.video)
 
     def read(span: tuple[float, float]) -> int:
-        return sum(
-            1 for _ in VideoReader(trial.video, view.size, view.fps, view.colour, *span, hwaccel=hwaccel)
-        )
+        return sum(1 for _ in _pictures(trial.video, view, *span, hwaccel))
 
     spans = pairwise(np.linspace(0, trial.seconds, spotter.lanes + 1).tolist())
     with ThreadPoolExecutor(spotter.lanes) as pool:
@@ -88,9 +87,7 @@ def models_alone(trial: Trial) -> float:
     views = [member.view(probe(trial.video).aspect, trial.effort) for member in spotter.stations[0].members]
     rate = max(view.fps for view in views)
     seconds = min(trial.seconds, PRELOADED_FRAMES / rate)
-    pictures = {
-        one: list(VideoReader(trial.video, one.size, one.fps, one.colour, end=seconds)) for one in views
-    }
+    pictures = {view: list(_pictures(trial.video, view, 0, seconds)) for view in views}
 
     def score(station: Station, seconds: float) -> int:
         counts = []
@@ -105,6 +102,11 @@ def models_alone(trial: Trial) -> float:
     with ThreadPoolExecutor(len(spotter.stations)) as pool:
         list(pool.map(lambda station: score(station, WARM_S), spotter.stations))
         return _per_second(lambda: sum(pool.map(lambda station: score(station, seconds), spotter.stations)))
+
+
+def _pictures(video: Path, view: View, start: float, end: float, hwaccel: bool = False) -> Iterator[Any]:
+    reader = VideoReader(video, fps=view.fps, start=start, end=end, hwaccel=hwaccel)
+    return (convert(frame, view) for frame in reader.frames())
 
 
 def _per_second(work: Callable[[], int]) -> float:

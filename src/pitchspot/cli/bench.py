@@ -53,10 +53,10 @@ def bench(
 
 
 def _render(folder: Path, seconds: float) -> Path:
-    from pitchspot.simulation.filming import film_match
+    from pitchspot.bench.sample import film_sample
 
     _say("Rendering a match")
-    film_match(path := folder / "simulated.mp4", 0, seconds, (1920, 1080))
+    film_sample(path := folder / "simulated.mp4", seconds, (1920, 1080))
     return path
 
 

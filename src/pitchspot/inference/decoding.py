@@ -5,18 +5,21 @@ import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from pitchspot.inference.effort import Effort
-from pitchspot.inference.members import Member, View
+from pitchspot.inference.members import Deferred, Member, View
 from pitchspot.scores import LOST, SCORED, Scores, resample
-from pitchspot.video import VideoReader, prefetch, probe
+from pitchspot.video import Frame, VideoReader, prefetch, probe, scale
 
 Progress = Callable[[float], None]
 PREFETCH = 16  # pictures
+HELD_PIXELS = 2048 * 1152  # a model may hold dozens of deferred pictures, so larger ones are shrunk at once
 TRIAL_FRAMES = 50
 
 
@@ -83,7 +86,7 @@ def score_members(
     return [part if part.rate == rate else resample(part, rate, grid.start, len(grid)) for part in parts]
 
 
-def _pictures(reader: VideoReader, feeds: Sequence[Feed]) -> Iterator[tuple[float, Feed, np.ndarray]]:
+def _pictures(reader: VideoReader, feeds: Sequence[Feed]) -> Iterator[tuple[float, Feed, Any]]:
     """Every feed's pictures in order of time. A frame is converted once for each view."""
 
     def moments(feed: Feed) -> Iterator[tuple[float, Feed]]:
@@ -92,13 +95,21 @@ def _pictures(reader: VideoReader, feeds: Sequence[Feed]) -> Iterator[tuple[floa
     def merged() -> Iterator[tuple[float, Feed]]:
         return heapq.merge(*map(moments, feeds), key=lambda moment: moment[0])
 
-    latest: dict[View, tuple[float, np.ndarray]] = {}
+    latest: dict[View, tuple[float, Any]] = {}
     with closing(reader.frames_at([seconds for seconds, _ in merged()])) as frames:
         for (seconds, feed), frame in zip(merged(), frames, strict=True):
             view = feed.view
             if view not in latest or latest[view][0] != seconds:
-                latest[view] = seconds, frame.picture(view.size, view.colour)
+                latest[view] = seconds, convert(frame, view)
             yield seconds, feed, latest[view][1]
+
+
+def convert(frame: Frame, view: View) -> np.ndarray | Deferred:
+    if not view.deferred:
+        return frame.picture(view.size, view.colour)
+    if frame.header.width * frame.header.height <= HELD_PIXELS:
+        return frame.grey
+    return partial(scale, frame.grey(view.size))
 
 
 def nvdec_is_faster(path: Path, clock: Callable[[], float] = time.perf_counter) -> bool:

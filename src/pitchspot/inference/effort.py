@@ -16,7 +16,7 @@ class Scout:
 class Effort:
     name: str
     grow: int = 0  # pixels added to the width and the height
-    mirror: bool = False  # average with the mirrored picture's scores
+    mirror: bool = False  # average the exact pass with that of the mirrored picture
     scout: Scout | None = None
 
 

@@ -1,24 +1,30 @@
 """What a model family provides so that one decoding pass can feed it beside others."""
 
-from typing import NamedTuple, Protocol
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from pitchspot.inference.effort import Effort
+from pitchspot.video.scaling import Box, Size
+
+# Gives a grey picture at any size, or a box (left, top, width, height) of it at that size.
+Deferred = Callable[[Size, Box | None], np.ndarray]
 
 
 class View(NamedTuple):
     """The pictures that a model wants: upright, 8-bit, (height, width) or, in colour, (height, width, 3)."""
 
-    size: tuple[int, int]  # width, height
+    size: Size
     colour: bool
     fps: float
+    deferred: bool = False  # each comes as a `Deferred`, for a model that looks at only a few of its pixels
 
 
 class Consumer(Protocol):
     """One model's pass over one stretch of video."""
 
-    def feed(self, picture: np.ndarray) -> None:
+    def feed(self, picture: Any) -> None:
         """Take the next picture on the view's grid. Others may share it, so leave it unchanged."""
 
     def finish(self) -> tuple[np.ndarray, np.ndarray | None]:

@@ -12,10 +12,10 @@ import numpy as np
 from pitchspot.inference.openvino_graph import features_graph, head_graph, mix_graph, openvino
 from pitchspot.inference.runtime import Triple
 from pitchspot.models.checkpoint import Checkpoint
-from pitchspot.models.stack_folded import fold
+from pitchspot.models.stack_folded import fold, for_bfloat16
 
 MAX_STREAMS = 4  # each holds its own activations, so more cores than this share streams
-_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
+_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
 
 
 class OpenVinoRuntime:
@@ -50,7 +50,7 @@ class OpenVinoNetwork:
     """Compiling a stage takes a fraction of a second, so it is kept in memory and never on disk."""
 
     def __init__(self, checkpoint: Checkpoint, runtime: OpenVinoRuntime) -> None:
-        model = fold(checkpoint)
+        model = for_bfloat16(fold(checkpoint)) if runtime.precision == "bfloat16" else fold(checkpoint)
         # Three stages at three sizes: the full picture, the cheap pass and the second look.
         self._compiled = lru_cache(9)(lambda graph, shape: runtime.compile(graph(model, shape)))
         self._compiling = threading.Lock()

@@ -12,7 +12,7 @@ from pitchspot.errors import UsageError
 from pitchspot.models.checkpoint import Checkpoint
 
 RUNTIMES = ("auto", "openvino", "torch")
-PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
+PRECISIONS = ("auto", "float32", "bfloat16", "float16")
 MAX_BATCH = 32
 
 Triple = Sequence[Any]  # before, centre and after, in the runtime's own kind of array

@@ -10,6 +10,7 @@ import numpy as np
 
 from pitchspot.inference.dense import DensePass, Rows, interpolate
 from pitchspot.inference.effort import Scout
+from pitchspot.inference.members import Deferred
 from pitchspot.inference.runtime import Runtime, batch_size, run_now
 from pitchspot.inference.track import Model, Schedule, Track, covering, read_map, sigmoid
 from pitchspot.models.stack_config import CELL
@@ -31,7 +32,7 @@ def context_frames(models: Sequence[Model]) -> int:
 
 
 class ScoutPass:
-    """Scores the `wanted` frames from full-size pictures numbered from `first`."""
+    """Scores the `wanted` frames of full `size`, from pictures numbered from `first`."""
 
     def __init__(
         self,
@@ -54,17 +55,20 @@ class ScoutPass:
         self._glances = bytearray()  # the track's (K, 3) readings
         self._recent: deque[np.ndarray | None] = deque([None], maxlen=3)  # its last three maps
         self._judged = frames.start - 2 * self._step  # the frame of the middle one
-        self._pictures: deque[np.ndarray] = deque()
+        self._pictures: deque[Deferred] = deque()
+        self._shrunk: object = None  # the last small picture
         self._stop = first  # the number of the next picture
         self._candidates: deque[Candidate] = deque()
         self._looking: deque[Future[tuple[range, Rows]]] = deque()
         self._looks: list[tuple[range, Rows]] = []
 
-    def feed(self, picture: np.ndarray) -> None:
+    def feed(self, picture: Deferred) -> None:
+        in_a_stack = (self._stop + 1) % self._step <= 2
+        if in_a_stack or self._shrunk is None:
+            self._shrunk = self._runtime.upload(picture(self._small, None))
         self._pictures.append(picture)
         self._stop += 1
-        small = cv2.resize(picture, self._small)
-        self._take(self._track.feed(self._runtime.upload(small)))
+        self._take(self._track.feed(self._shrunk))
         self._look(self._stop - self._margin - 1, leave=self._runtime.workers)
         needed = self._candidates[0].frame if self._candidates else self._judged
         while len(self._pictures) > max(self._stop - (needed - self._margin), 1):
@@ -113,7 +117,7 @@ class ScoutPass:
             self._looks.append(self._looking.popleft().result())
 
     def _second_look(
-        self, candidate: Candidate, pictures: list[np.ndarray], first: int, wanted: range
+        self, candidate: Candidate, pictures: list[Deferred], first: int, wanted: range
     ) -> tuple[range, Rows]:
         """The exact pass on a crop. Only its middle cells are read: the others lack their surroundings."""
         (left, right), (x0, x1) = crop_span(candidate.x, self._size[0], self._scout.crop)
@@ -128,8 +132,10 @@ class ScoutPass:
             first,
             wanted,
         )
+        x, y = left * CELL, top * CELL
+        box = x, y, min(right * CELL, self._size[0]) - x, min(bottom * CELL, self._size[1]) - y
         for picture in pictures:
-            look.feed(picture[top * CELL : bottom * CELL, left * CELL : right * CELL])
+            look.feed(picture(self._size, box))
         probabilities, positions = look.finish()
         kept = slice(wanted.start - first, wanted.stop - first)
         return wanted, (probabilities[kept].copy(), positions[kept].copy())

@@ -34,20 +34,15 @@ class StackMember:
 
     def view(self, aspect: float, effort: Effort) -> View:
         size = self.config.width + effort.grow, self.config.height + effort.grow
-        return View(fit_size(size, aspect), False, self.config.fps)
+        return View(fit_size(size, aspect), False, self.config.fps, bool(effort.scout) and self.can_scout)
 
     def begin(self, first: int, wanted: range, view: View, effort: Effort) -> Consumer:
         runtime, size = self._runtime, view.size
-
-        def one_pass() -> Consumer:
-            if effort.scout and self.can_scout:
-                return scout.ScoutPass(self.models, runtime, effort.scout, size, first, wanted)
-            schedule = Schedule(runtime.submit, batch_size(runtime, size), runtime.workers)
-            return DensePass(
-                self.models, schedule, runtime.upload, partial(read_map, size=size), first, wanted
-            )
-
-        return Mirrored(one_pass(), one_pass()) if effort.mirror else one_pass()
+        if effort.scout and self.can_scout:
+            return scout.ScoutPass(self.models, runtime, effort.scout, size, first, wanted)
+        schedule = Schedule(runtime.submit, batch_size(runtime, size), runtime.workers)
+        dense = partial(DensePass, self.models, schedule, runtime.upload, partial(read_map, size=size))
+        return Mirrored(dense(first, wanted), dense(first, wanted)) if effort.mirror else dense(first, wanted)
 
     def cost(self, effort: Effort) -> float:
         """Roughly the share of the exact pass's pixels that an effort puts through a backbone."""
@@ -57,6 +52,7 @@ class StackMember:
             share *= effort.scout.scale[0] * effort.scout.scale[1] / self.config.step
             if effort.scout.threshold:  # one look a second, which is about one crop a frame
                 share += effort.scout.crop**2 / (width * height)
+            return share
         return share * (2 if effort.mirror else 1)
 
 

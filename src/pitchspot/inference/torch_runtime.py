@@ -10,11 +10,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pitchspot.errors import UsageError
 from pitchspot.inference import torch_device
 from pitchspot.inference.runtime import Triple, run_now
 from pitchspot.models.checkpoint import Checkpoint
-from pitchspot.models.stack_folded import Conv, fold
+from pitchspot.models.stack_folded import Conv, fold, for_bfloat16
 
 
 class TorchRuntime:
@@ -23,8 +22,6 @@ class TorchRuntime:
     submit = staticmethod(run_now)
 
     def __init__(self, device: str, precision: str = "auto") -> None:
-        if precision == "int8":
-            raise UsageError("int8 needs the openvino runtime")
         self.device = device
         native = str(torch_device.precision(device)).removeprefix("torch.")
         self.precision = native if precision == "auto" else precision
@@ -41,7 +38,7 @@ class TorchRuntime:
 
 class TorchNetwork:
     def __init__(self, checkpoint: Checkpoint, runtime: TorchRuntime) -> None:
-        self._model = fold(checkpoint)
+        self._model = for_bfloat16(fold(checkpoint)) if runtime.precision == "bfloat16" else fold(checkpoint)
         self._runtime = runtime
         self._shrinking = torch_device.Shrinking()
         self._tensors: dict[tuple[int, torch.dtype], tuple[Tensor, Tensor]] = {}

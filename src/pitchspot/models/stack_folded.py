@@ -15,18 +15,17 @@ from pitchspot.models.stack_config import (
 )
 
 MOTION_GAIN, GREY_SCALE = 3.0, 58.0
+MID_GREY = 115
 
 
 class Conv(NamedTuple):
-    """Zero-padded to keep the size. `mean` and `spread` describe its output before SiLU, by channel."""
+    """Zero-padded to keep the size. `act` is SiLU."""
 
     kernel: np.ndarray
     bias: np.ndarray
     stride: int
     groups: int
     act: bool
-    mean: np.ndarray
-    spread: np.ndarray
 
 
 class Block(NamedTuple):
@@ -65,9 +64,7 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
         )
         gain = spread / np.sqrt(seen_variance + NORM_EPS)
         kernel *= gain[:, None, None, None]
-        return Conv(
-            kernel, mean - seen_mean * gain, stride, groups, act, mean, abs(gain) * seen_variance**0.5
-        )
+        return Conv(kernel, mean - seen_mean * gain, stride, groups, act)
 
     def layers(name: str, shape: BlockShape) -> list[Conv]:
         kind, inputs, hidden, outputs, stride = shape
@@ -96,5 +93,16 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     return FoldedStack(
         features,
         layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1)),
-        [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, False, bias, abs(bias))],
+        [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, False)],
     )
+
+
+def for_bfloat16(model: FoldedStack) -> FoldedStack:
+    """Round the stem's kernel now, and take the error that this makes on mid-grey out of its bias.
+
+    The stem reads raw grey levels, whose mean dwarfs the edges and motion that it looks for.
+    """
+    (stem,) = model.features[0].convs
+    kernel = ((stem.kernel.view(np.uint32) + 0x8000) & 0xFFFF0000).view(np.float32)
+    bias = stem.bias + MID_GREY * (stem.kernel - kernel).sum((1, 2, 3))
+    return model._replace(features=[Block([stem._replace(kernel=kernel, bias=bias)]), *model.features[1:]])
