@@ -3,7 +3,7 @@
 import importlib.util
 import threading
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -71,7 +71,7 @@ class ClusterSpotter(Spotter):
         progress: Progress | None = None,
         video_id: str | None = None,
     ) -> Scores:
-        waiting = progress and (lambda: progress(start or 0.0))
+        waiting = partial(progress, start or 0.0) if progress else None
         path = Path(video).absolute()
         return self._call(waiting, _score, path, start, end, effort or self.effort, None, video_id)
 

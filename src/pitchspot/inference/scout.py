@@ -83,7 +83,8 @@ class ScoutPass:
         glances = np.frombuffer(self._glances, np.float32).reshape(-1, len(classes), 3)
         fed = range(self._first, self._stop)
         probabilities, positions = interpolate([glances], [self._track.frames], classes, fed)
-        if self._scout.threshold:
+        if self._scout.threshold:  # a glance may not claim more than it takes to earn a second look
+            np.minimum(probabilities, self._scout.threshold, out=probabilities)
             self._overlay(probabilities, positions)
         return probabilities, positions
 
@@ -141,8 +142,7 @@ class ScoutPass:
         return wanted, (probabilities[kept].copy(), positions[kept].copy())
 
     def _overlay(self, probabilities: np.ndarray, positions: np.ndarray) -> None:
-        """Second looks replace the glance, which elsewhere may not claim more than it takes to earn one."""
-        np.minimum(probabilities, self._scout.threshold, out=probabilities)
+        """Second looks replace the glance. Where they overlap, the highest score stands."""
         rows = [slice(frames.start - self._first, frames.stop - self._first) for frames, _ in self._looks]
         for own in rows:
             probabilities[own] = 0
