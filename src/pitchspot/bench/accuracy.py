@@ -69,7 +69,8 @@ def measure_accuracy(
     }
     if peaks and len(exact):
         say(f"Scoring {min(peaks, len(exact))} peaks in float32")
-        reference = Spotter(**dict(settings, precision="float32"))
+        single: dict[str, Any] = {**settings, "precision": "float32"}
+        reference = Spotter(**single)
         gaps = [
             _gap(scores["exact"][video_id], reference, videos[video_id], seconds, name)
             for video_id, seconds, name, *_ in exact.table.nlargest(peaks, "score").itertuples(index=False)
