@@ -128,4 +128,4 @@ def test_start_up_counts_against_the_budget():
 
 
 def test_a_slow_start_keeps_more_back_for_the_exit():
-    assert Budget(100, started=10, clock=lambda: 40).started_up().left() == pytest.approx(100 - 30 - 1 - 15)
+    assert Budget(100, started=10, clock=lambda: 40).started_up().left() == pytest.approx(100 - 30 - 1 - 30)

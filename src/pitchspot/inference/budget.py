@@ -33,7 +33,7 @@ class Budget:
 
     def started_up(self) -> "Budget":
         """Call when the libraries are loaded: a machine that was slow to load them is slow to exit."""
-        return replace(self, exit_s=max(self.exit_s, (self.clock() - self.started) / 2))
+        return replace(self, exit_s=max(self.exit_s, self.clock() - self.started))
 
     def left(self) -> float:
         """Seconds until work must stop."""
