@@ -16,7 +16,7 @@ from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
 from pitchspot.models.checkpoint import load_model
 from pitchspot.models.e2e_config import E2EConfig
-from pitchspot.training import grid
+from pitchspot.training import grid, grid_matches
 from pitchspot.training.clips import PAPER_LR, SWA_SHARE, ClipRecipe, PaperSchedule
 from pitchspot.training.clips_task import ClipTask, clip_targets, jitter
 from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled
@@ -182,3 +182,14 @@ def test_the_grid_trains_scores_and_ensembles_and_then_does_only_what_is_left(fl
         lost.name,
         "1_224p.weights.json",
     }
+
+
+def test_simulated_close_views_are_a_ball_dataset_that_is_made_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(grid_matches, "SIZE", (64, 36))
+    folder = grid_matches.simulate_close_views(tmp_path, 2, 8, 0)
+    data = load_labelled(folder, classes=grid_matches.CLASSES)
+    assert (data.metric, data.labels.events.classes) == ("ball", ["DRIVE", "PASS"])
+    assert [video.duration for video in data.videos] == pytest.approx([8, 8])
+    ages = [video.path.stat().st_mtime_ns for video in data.videos]
+    grid_matches.simulate_close_views(tmp_path, 2, 8, 0)
+    assert [video.path.stat().st_mtime_ns for video in data.videos] == ages

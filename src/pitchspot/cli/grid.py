@@ -68,8 +68,11 @@ def grid(
     job = Job(output, LoopOptions(steps, budget_s, PAPER_LR, seed=seed, device=device, workers=workers))
     grids.fetch_backbones(recipes, output)
     if data == "sim":
-        data = str(grids.simulate_close_views(job, matches, seconds))
-        names, drop_others = names or grids.SIMULATED_CLASSES, True
+        from pitchspot.training.grid_matches import CLASSES, simulate_close_views
+
+        data = str(simulate_close_views(output, matches, seconds, seed, write=job.peers.rank == 0))
+        names = names or CLASSES
+        job.peers.agree(0)
 
     labelled = load_labelled(data, videos, names, drop_others=drop_others, metric=metric and metric.lower())
     searched, held_out = grids.choose_split(labelled, val or (), test or ())

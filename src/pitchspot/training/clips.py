@@ -81,6 +81,9 @@ class ClipRecipe:
         """Train or resume the model, and give its weights."""
         name = self.model.architecture
         paper: dict[str, Any] = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
+        on_cpu = job.peers.device.type == "cpu"
+        if on_cpu and name == "b2-gsm":  # the gradients of its depthwise convolutions are slower in bf16
+            paper["mixed_precision"] = False
         identity = {
             "delta": self.delta,
             "swa": self.swa,
@@ -90,7 +93,7 @@ class ClipRecipe:
         job = replace(
             job, options=PaperSchedule(**asdict(job.options) | paper), identity=job.identity | identity
         )
-        if job.peers.device.type == "cpu" and self.batch * self.model.steps * self.crop**2 > CPU_PIXELS:
+        if on_cpu and self.batch * self.model.steps * self.crop**2 > CPU_PIXELS:
             job.say("steps of this size are meant for a GPU and need tens of GB; for a CPU, give --small")
 
         torch.manual_seed(job.options.seed)
