@@ -87,6 +87,14 @@ def test_a_dissolve_ends_a_shot(film):
     np.testing.assert_allclose(found, [(0, 2), (2, 4)], atol=0.15)
 
 
+def test_a_faint_pulse_at_every_keyframe_is_not_a_cut(film):
+    frames = np.array(film.shot(4, 4.4, speed=0.1, pan=0))
+    for second in range(0, 100, 24):
+        frames[second : second + 12, :6] += 40
+    assert changes_of(frames).cuts() == []
+    assert changes_of(frames[:20]).cuts() == [12 / 25]
+
+
 def test_live_play_between_two_replays_stays_live_even_when_it_is_the_shortest_gap(film, tmp_path):
     parts = [(2, 0), (4, 1), (3, 2), (4, 3), (2, 4)]
     frames = [frame for seconds, seed in parts for frame in film.shot(5, 5 + seconds, seed=seed)]

@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 import torch
 from stack_weights import random_weights
+from torchvision.models.video import swin3d_t
+from typer.testing import CliRunner
 from videos import encode
 
+from pitchspot.cli.app import app
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.cameras import CameraShot, Link, write_shots
@@ -65,12 +68,12 @@ def untrained(tmp_path_factory):
     return path
 
 
-def test_faster_tad_learns_to_use_the_replay_on_held_out_features(untrained, cli, tmp_path):
+def test_faster_tad_learns_to_use_the_replay_on_held_out_features(untrained, tmp_path):
     data, test = feature_game(tmp_path / "data", "a", 0, 40), feature_game(tmp_path / "test", "b", 1, 12)
     recipe = Recipe(["made.npy"], negatives=2, init=str(untrained), batch=6, lr=0.03)
     train_grounding(data, tmp_path / "run", "faster-tad", recipe, steps=140, **QUICK)
-    done = cli("ground", test, "--weights", tmp_path / "run", "-o", tmp_path / "out")
-    assert done.returncode == 0, done.stderr
+    done = CliRunner().invoke(app, ["ground", str(test), f"--weights={tmp_path}/run", f"-o{tmp_path}/out"])
+    assert done.exit_code == 0, done.output
     # A model that ignored the replay would find the three actions and score about a third.
     assert evaluate_grounding(test, tmp_path / "out", "grounding-tight") > 0.7
 
@@ -108,6 +111,14 @@ def test_swin_path_from_video_to_answer(cli, tmp_path):
         moments = detector.trace(recording, replay)
         assert 1 <= len(moments) <= 100
         assert all(0 <= time < replay.start and 0 <= score <= 1 for time, score in moments)
+
+
+def test_the_default_swin_fits_torchvisions_kinetics_weights():
+    with torch.device("meta"):
+        ours, theirs = Swin(SwinConfig(("x",), 6)).backbone.state_dict(), swin3d_t().state_dict()
+    assert {name: value.shape for name, value in ours.items()} == {
+        name: value.shape for name, value in theirs.items() if not name.startswith("head.")
+    }
 
 
 def test_the_label_styles_cut_the_papers_clips(tmp_path):

@@ -15,6 +15,7 @@ from pitchspot.video import VideoReader, probe
 
 SHORTEST_REPLAY_S = 1.0
 SHORTEST_COMPARED_S = 1.5
+SHORTEST_SOURCE_S = 0.6
 LONGEST_SHOT_S = 45.0  # a longer shot is live, unless wipes enclose it
 SLOW = 0.7  # of the video's usual share of new pictures
 FASTEST_SCAN = 60.0  # frames a second
@@ -61,13 +62,14 @@ class Broadcast:
             possible = shot.start >= SHORTEST_REPLAY_S and shot.length <= LONGEST_SHOT_S
             if possible and (shot in slow or self._repeats(shot, found)):
                 found.append(shot)
-        middles = np.array([shot.middle for shot in candidates])
-        wiped = within(np.reshape(_pair_wipes(wipes, found), (-1, 2)), middles)
-        return [shot for shot, inside in zip(candidates, wiped, strict=True) if inside or shot in found]
+        packages = _pair_wipes(wipes, found)
+        unwiped = [shot for shot in found if not any(start < shot.middle < end for start, end in packages)]
+        return sorted(unwiped + [shot for package in packages for shot in _angles(package, candidates)])
 
     def _repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
         matches = self.match(shot, replays) if shot.length >= SHORTEST_COMPARED_S else []
-        return any(match.score >= matching.CONVINCING for match in matches)
+        # Live play that goes on after a glitch is most like the instant before it, and covers no time there.
+        return any(m.score >= matching.CONVINCING and m.span.length >= SHORTEST_SOURCE_S for m in matches)
 
     def _footage(self, span: Span) -> Footage:
         wanted = range(*np.searchsorted(self._reader.times, span).tolist())
@@ -85,6 +87,12 @@ def _slow_shots(candidates: list[Span], changes: shots.Changes) -> set[Span]:
     lengths = [shot.length for shot in shares]
     usual = np.quantile(list(shares.values()), 0.7, weights=lengths, method="inverted_cdf")
     return {shot for shot, share in shares.items() if share < SLOW * usual}
+
+
+def _angles(package: Span, candidates: list[Span]) -> list[Span]:
+    """All the time between two wipes, as shots. What is too short to be one joins a neighbour."""
+    starts = [shot.start for shot in candidates if package.start < shot.middle < package.end]
+    return [Span(*pair) for pair in pairwise([package.start, *starts[1:], package.end])]
 
 
 def _pair_wipes(wipes: list[shots.Wipe], known: list[Span]) -> list[Span]:

@@ -18,6 +18,8 @@ THUMBNAIL = (16, 9)
 CHANGED = 10  # grey levels by which a pixel must move to count as changed
 NEARBY = np.ones((5, 5), np.uint8)
 WIPE_LAG_S = 1.2  # a wipe is over this long either side of its middle
+FAINT = 0.05  # of the pixels
+PULSE_REACH_S = 2.1
 DISSOLVE_S = 0.8
 LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
 LONGEST_PACKAGE_S = 60.0  # between the wipe into a run of replays and the wipe out of it
@@ -64,7 +66,13 @@ class Changes:
             around = np.delete(_windows(shares, reach), reach, axis=1).max(1)
             # Beside a fast pan a cut stands out less, but then most of the picture changes.
             sudden |= (shares > 2.5 * around + 0.003) | (shares > around + 0.15)
-        return (np.flatnonzero(sudden) / self.fps).tolist()
+        # A picture that is refreshed at every keyframe pulses: faint changes of one size, over and over.
+        reach = round(PULSE_REACH_S * self.fps)
+        return [
+            index / self.fps
+            for index in np.flatnonzero(sudden).tolist()
+            if self.unexplained[index] > FAINT or not _pulses(self.changed, index, reach)
+        ]
 
     def dissolves(self) -> list[float]:
         """The middles of gradual changes of shot: the picture changes across them, and not on either side."""
@@ -145,6 +153,13 @@ class Changes:
 
 def _windows(values: NDArray, reach: int) -> NDArray:
     return sliding_window_view(np.pad(values, reach), 2 * reach + 1)
+
+
+def _pulses(values: NDArray, index: int, reach: int) -> bool:
+    """Whether, within `reach`, at least three other lone peaks are about as high as the one at `index`."""
+    near = values[max(0, index - reach) : index + reach + 1]
+    lone = near > 1.4 * np.delete(_windows(near, 2), 2, axis=1).max(1)
+    return int(np.count_nonzero(lone & (near > 0.6 * values[index]))) > 3
 
 
 def _run(values: NDArray, peak: int, floor: float, reach: int) -> range:
