@@ -32,7 +32,7 @@ class Metronome:
     cost, events = PACES.get, staticmethod(find_events)
 
     def __init__(self, before=lambda video_id, start: None):
-        self.before, self.now, self.calls = before, 0.0, []
+        self.before, self.now, self.calls, self.paces = before, 0.0, [], dict(PACES)
 
     def budget(self, seconds):
         return Budget(seconds, 0.0, lambda: self.now)
@@ -43,7 +43,7 @@ class Metronome:
         reader = VideoReader(video, fps=5, start=start, end=end)
         frames = list(reader.frames())
         for frame in frames:
-            self.now += PACES[effort] / 5
+            self.now += self.paces[effort] / 5
             progress(frame.time)
         curve = np.array([[0.9 * (frame.index % 20 == 10)] for frame in frames]).reshape(-1, 1)
         state = [LOST * frame.lost for frame in frames]
@@ -246,6 +246,15 @@ class TestBudget:
         again = Metronome()
         self.run(again, videos, options, 9)
         assert again.seen == ["b", "c"]
+
+    def test_a_rung_that_turns_out_far_dearer_is_dropped_in_time(self, videos, options):
+        def crowd(video_id, start):
+            spotter.paces[BEST] = 100.0 if video_id == "b" else PACES[BEST]
+
+        spotter = Metronome(crowd)
+        outcome = self.run(spotter, videos, options, 300)
+        assert spotter.now < 300
+        assert [times(outcome.events, name) for name in "abc"] == [EVERY_PLAY] * 3
 
     def test_a_budget_spent_on_start_up_does_no_work(self, videos, options):
         spotter = Metronome()

@@ -47,6 +47,7 @@ class Slot:
     effort: Effort
     length_s: float
     began: float
+    overdue: float = math.inf  # if it still runs at this time, it must be redone at the lowest rung
 
 
 class Speeds:
@@ -128,8 +129,10 @@ class Planner:
             # Were the machine to slow down now, the lowest rung must still reach the end.
             if SLOWDOWN * max(own_s, (own_s + others_s) / self._lanes) <= left_s:
                 break
+        # The cheap pass costs more on busy pictures, by more than any margin covers.
+        patience_s = max(SLOWDOWN * own_s, left_s - SLOWDOWN * self.needs(self.ladder[-1]))
         self._video_s -= length_s + (CONTEXT_S if length_s == rest_s else 0)
-        return self._begin(effort, length_s)
+        return self._begin(effort, length_s, math.inf if effort == self.ladder[-1] else patience_s)
 
     def finish(self, slot: Slot, ended: float | None) -> None:
         """`ended` is the clock's time when the work ended, or None if it says nothing about speed."""
@@ -137,8 +140,9 @@ class Planner:
         if ended is not None:
             self._speeds.record(slot.effort, slot.length_s, ended - slot.began)
 
-    def _begin(self, effort: Effort, length_s: float) -> Slot:
-        slot = Slot(effort, length_s, self.budget.clock())
+    def _begin(self, effort: Effort, length_s: float, patience_s: float = math.inf) -> Slot:
+        now = self.budget.clock()
+        slot = Slot(effort, length_s, now, now + patience_s)
         self._running.add(slot)
         return slot
 

@@ -52,6 +52,10 @@ class _Stopped(Exception):
     """Unwinds a segment at the deadline, or when the run is interrupted."""
 
 
+class _Overdue(Exception):
+    """Unwinds a segment that is using up the time that the rest needs."""
+
+
 class Schedule:
     """With a budget, each segment gets the effort of `ladder` that time allows; without, the first."""
 
@@ -63,7 +67,8 @@ class Schedule:
         budget: Budget | None,
         progress: Progress,
     ) -> None:
-        self._spotter, self._best, self._progress = spotter, ladder[0], progress
+        self._spotter, self._progress = spotter, progress
+        self._best, self._lowest = ladder[0], ladder[-1]
         self._waiting = deque((job, job.start) for job in jobs)
         self._running: dict[Future[Scores], _Segment] = {}
         self._closed = False
@@ -124,10 +129,19 @@ class Schedule:
             self._running[pool.submit(self._score, segment)] = segment
 
     def _score(self, segment: _Segment) -> Scores:
+        try:
+            return self._attempt(segment, segment.slot.overdue if segment.slot else math.inf)
+        except _Overdue:
+            segment.effort = self._lowest
+            return self._attempt(segment, math.inf)
+
+    def _attempt(self, segment: _Segment, overdue: float) -> Scores:
         def report(reached: float) -> None:
             segment.reached = min(reached, segment.stop)
             if self._closed or self._late():
                 raise _Stopped
+            if self._planner and self._planner.budget.clock() > overdue:
+                raise _Overdue
 
         report(segment.start)
         job = segment.job
