@@ -1,0 +1,88 @@
+"""Cameras that follow the ball. Each stays in one place, so two of its pictures differ by a homography."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, RATE, Match
+
+# Ranges of: metres back from the line, height, and the width of pitch in the picture at the point aimed at.
+VIEWS = {
+    "wide": ((20, 45), (14, 30), (50, 78)),
+    "broadcast": ((15, 45), (9, 25), (28, 54)),
+    "endzone": ((12, 35), (22, 45), (52, 88)),
+    "fixed": ((4, 16), (3.5, 11), (62, 85)),
+    "close": ((5, 25), (1.8, 9), (11, 26)),
+}
+
+
+@dataclass(frozen=True)
+class Camera:
+    position: np.ndarray
+    span: float  # metres across the picture at the point aimed at
+    follow: float  # 1 keeps the ball in the middle; 0 never moves
+    smoothing: float  # seconds over which the operator averages the ball's place
+    zoom: float  # how much the span breathes
+    shake: float  # in picture widths
+    roll: float
+    phase: float
+
+    def matrices(self, match: Match, times: np.ndarray, size: tuple[int, int], aspect: float) -> np.ndarray:
+        """(times, 3, 3): a world offset from `position` -> homogeneous pixels in a picture of `size`.
+
+        `aspect` is the picture's displayed width over its height; `size` may squeeze it.
+        """
+        lags = np.linspace(-1.2, 0.8, 41) * self.smoothing
+        clock = np.arange(len(match.ball)) / RATE
+        weights = np.hanning(len(lags)) / np.hanning(len(lags)).sum()
+        aim = np.full((len(times), 3), 1.0)
+        for axis in (0, 1):
+            aim[:, axis] = (
+                self.follow * np.interp(times[:, None] + lags, clock, match.ball[:, axis]) @ weights
+            )
+        wobble = np.sin(times[:, None] * (2.3, 7.1, 3.7, 11.3) + self.phase * np.arange(1, 5)) * (
+            1,
+            0.4,
+            1,
+            0.3,
+        )
+        aim[:, [0, 2]] += self.shake * self.span * (wobble[:, ::2] + wobble[:, 1::2])
+        ahead = aim - self.position
+        distance = np.linalg.norm(ahead, axis=1, keepdims=True)
+        ahead /= distance
+        right = np.stack([ahead[:, 1], -ahead[:, 0], np.full(len(times), self.roll)], 1)
+        right /= np.linalg.norm(right, axis=1, keepdims=True)
+        down = np.cross(ahead, right)
+        # Operators zoom to make up for only part of the play's distance.
+        reference = np.sqrt(distance * np.linalg.norm(self.position))
+        focal = (
+            size[0] * reference / (self.span * (1 + self.zoom * np.sin(0.6 * times[:, None] + self.phase)))
+        )
+        tall = focal * aspect * size[1] / size[0]
+        rows = [focal * right + (size[0] - 1) / 2 * ahead, tall * down + (size[1] - 1) / 2 * ahead, ahead]
+        return np.stack(rows, 1)
+
+    def project(self, matrices: np.ndarray, points: np.ndarray) -> np.ndarray:
+        """World points (..., 3) -> pixels (..., 2); far outside the picture if they are behind the camera."""
+        seen = np.einsum("...ij,...j->...i", matrices, points - self.position)
+        return np.where(seen[..., 2:] > 0.5, seen[..., :2] / np.maximum(seen[..., 2:], 0.5), -1e6)
+
+
+def draw_camera(rng: np.random.Generator, view: str) -> Camera:
+    back, height, span = (rng.uniform(*bounds) for bounds in VIEWS[view])
+    side = rng.choice([-1, 1])
+    if view == "endzone":
+        position = (side * (HALF_LENGTH + back), rng.uniform(-8, 8), height)
+    else:
+        position = (rng.uniform(-1, 1) * (35 if view == "close" else 8), side * (HALF_WIDTH + back), height)
+    fixed = view == "fixed"
+    return Camera(
+        position=np.array(position),
+        span=span,
+        follow=0.0 if fixed else 1.0 if view == "close" else rng.uniform(0.8, 0.98),
+        smoothing=span / 30 * rng.uniform(0.6, 1.3),
+        zoom=0.0 if fixed else rng.uniform(0, 0.16),
+        shake=rng.exponential(0.0001 if fixed else 0.0005),
+        roll=rng.normal(0, 0.04 if fixed else 0.008),
+        phase=rng.uniform(0, 2 * np.pi),
+    )

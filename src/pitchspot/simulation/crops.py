@@ -1,0 +1,122 @@
+"""Training crops: a few grey frames of a small window on a match, with the truth about them."""
+
+from dataclasses import dataclass, replace
+from functools import lru_cache, partial
+
+import numpy as np
+
+from pitchspot.simulation.camera import draw_camera
+from pitchspot.simulation.graphics import overlay
+from pitchspot.simulation.lens import cadence, degrade
+from pitchspot.simulation.look import draw_look
+from pitchspot.simulation.match import PEOPLE, Match
+from pitchspot.simulation.play import play_match
+from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
+from pitchspot.simulation.stills import cut_still
+
+MATCH_SECONDS = 120.0
+FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
+VIEW_ODDS = {"broadcast": 0.44, "wide": 0.26, "endzone": 0.12, "fixed": 0.12, "close": 0.06}
+# What a crop is aimed at. "near" is just before or after an event; "touch" is any contact that is no event.
+AIM_ODDS = {
+    "play": 0.29,
+    "challenge": 0.075,
+    "throwin": 0.045,
+    "near": 0.13,
+    "touch": 0.23,
+    "ball": 0.09,
+    "person": 0.095,
+    "anywhere": 0.045,
+}
+
+
+@dataclass(frozen=True)
+class Crop:
+    frames: np.ndarray  # (n, H, W) uint8
+    events: list[tuple[str, float, np.ndarray]]  # class, seconds after the crop's moment, pixel
+    ball: np.ndarray  # (n, 2) pixels
+    ball_velocity: np.ndarray  # (n, 2) pixels a second, against the grass
+
+
+@lru_cache(maxsize=4)
+def training_match(seed: int) -> Match:
+    return play_match(FIRST_TRAINING_SEED + seed, MATCH_SECONDS)
+
+
+def _aim(rng: np.random.Generator, match: Match, aim: str) -> tuple[float, np.ndarray]:
+    """A moment and a place in the match."""
+    wanted = {"near": ("play", "throwin"), "touch": (None,)}.get(aim, (aim,))
+    contacts = [c for c in match.contacts if c.event in wanted and c.time > 1]
+    if contacts:
+        contact = contacts[rng.integers(len(contacts))]
+        lag = rng.uniform(-0.085, 0.085) * (1.5 if aim in ("touch", "challenge") else 1)
+        if aim == "near":
+            lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
+        return contact.time + lag, np.array(contact.point)
+    time = rng.uniform(1, match.seconds - 1)
+    if aim == "person":
+        return time, np.array([*match.people[match.tick(time), rng.integers(PEOPLE), :2], 0.2])
+    return time, match.ball[match.tick(time)]
+
+
+def _picture_size(rng: np.random.Generator) -> Size:
+    """The size that a whole 16:9 frame is squeezed to: the model's own, or a cheap pass's."""
+    if rng.random() < 0.55:
+        width = rng.uniform(900, 1150)
+        return round(width), round(width * rng.uniform(0.85, 1.05))
+    width = rng.uniform(660, 1024)
+    return round(width), round(width * rng.uniform(0.55, 0.8))
+
+
+def _shoot(rng: np.random.Generator, match: Match, time: float, point: np.ndarray) -> Shot:
+    """A random look, and a camera that sees `point` large enough for there to be a ball."""
+    look, size = draw_look(rng), _picture_size(rng)
+    for _ in range(20):
+        view = str(rng.choice(list(VIEW_ODDS), p=list(VIEW_ODDS.values())))
+        shot = Shot(match, look, draw_camera(rng, view), size, WIDESCREEN)
+        foot, head = shot.locate(time, np.array([point, point + np.array([0, 0, 1.8])]))
+        if ((foot > 0) & (foot < size)).all() and 17 < foot[1] - head[1] < 260:
+            break
+    return shot
+
+
+def draw_crop(
+    rng: np.random.Generator, match: Match, offsets: np.ndarray, size: Size, stills: list[np.ndarray]
+) -> Crop:
+    """Frames of `size` at `offsets` seconds around a random moment of `match`."""
+    aim = str(rng.choice(list(AIM_ODDS), p=list(AIM_ODDS.values())))
+    time, point = _aim(rng, match, aim)
+    shot = _shoot(rng, match, time, point)
+    if aim == "person" and rng.random() < 0.5:  # white socks and boots are the likeliest false balls
+        shot = replace(shot, look=shot.look.with_white_legs())
+    if rng.random() < 0.04:  # at a video's ends the first or last frame is repeated
+        edge = rng.uniform(0, offsets.max())
+        offsets = np.minimum(offsets, edge) if rng.random() < 0.5 else np.maximum(offsets, -edge)
+    times = cadence(rng, time + offsets)
+
+    target = shot.locate(time, point)
+    if aim == "anywhere" or target[0] < 0:
+        target = rng.uniform((0, 0), shot.size) * (1, rng.choice([0.3, 1]))
+    above = 0.5 if point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
+    corner = target - rng.uniform((0.22, above), (0.78, above + 0.38)) * size
+    matrices = moved(-corner) @ shot.matrices(times)
+    real = stills and rng.random() < (0.8 if aim == "anywhere" else 0.3)
+    plate = partial(cut_still, rng, stills, top=0.0 if aim == "anywhere" else 0.25) if real else None
+    frames = shot.backdrop(matrices, size, 1, plate)
+    if rng.random() < 0.06:  # animated boards behind the play
+        overlay(rng, frames, int(rng.integers(10, 36)), int(rng.integers(size[1] // 3)), rng.normal(0, 3))
+    shot.populate(frames, matrices, times)
+    if rng.random() < (0.3 if aim == "anywhere" else 0.03):  # graphics in front of it
+        overlay(rng, frames, int(rng.integers(10, 30)), int(rng.integers(size[1] // 4)))
+    if aim in ("ball", "person", "anywhere") and rng.random() < 0.08:  # a cut, to anywhere else
+        cut = rng.integers(1, len(frames))
+        frames[:cut] = np.roll(frames[:cut, :, ::-1], rng.integers(size, size=2)[::-1], (1, 2))
+
+    places = np.array([[match.ball_at(t + lag) for t in times] for lag in (0, -0.02, 0.02)])
+    ball, before, after = shot.camera.project(matrices, places)
+    events = [
+        (c.event, c.time - time, shot.locate(time, c.point) - corner)
+        for c in match.contacts
+        if c.event and abs(c.time - time) < 0.5
+    ]
+    return Crop(degrade(rng, frames[..., 0]), events, ball, (after - before) / 0.04)

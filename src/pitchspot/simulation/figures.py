@@ -1,0 +1,187 @@
+"""People, balls and goals as capsules, with their shadows, drawn from far to near."""
+
+import math
+
+import numpy as np
+
+from pitchspot.compiled import compiled
+from pitchspot.simulation import capsules as cap
+from pitchspot.simulation.look import (
+    ANKLE_TAPE,
+    BOOT,
+    FOREARM,
+    HAIR,
+    PANELS,
+    SHIRT,
+    SHORTS,
+    SKIN,
+    SLEEVE,
+    SOCK,
+    TRIM,
+)
+from pitchspot.simulation.match import BALL_RADIUS, HALF_LENGTH, PEOPLE, RATE
+from pitchspot.simulation.pose import (
+    ANKLE,
+    ELBOW,
+    HAND,
+    HEAD,
+    HIP,
+    JOINTS,
+    KNEE,
+    NECK,
+    PELVIS,
+    SHOULDER,
+    TOE,
+    pose,
+)
+
+# A part runs between two joints: from, to, how far along it starts and ends, two radii, its cloth, and
+# whether it casts a shadow.
+_SIDE = [
+    (HIP, SHOULDER, 0.2, 0.9, 0.085, 0.085, SHIRT, 0),
+    (HIP, KNEE, 0.0, 0.5, 0.105, 0.098, SHORTS, 0),
+    (HIP, KNEE, 0.6, 1.0, 0.08, 0.062, SKIN, 1),
+    (KNEE, ANKLE, 0.22, 0.75, 0.066, 0.05, SOCK, 1),
+    (KNEE, ANKLE, 0.8, 1.0, 0.046, 0.042, ANKLE_TAPE, 0),
+    (ANKLE, TOE, 0.0, 1.0, 0.05, 0.042, BOOT, 0),
+    (SHOULDER, ELBOW, 0.0, 0.5, 0.062, 0.056, SLEEVE, 0),
+    (SHOULDER, ELBOW, 0.6, 1.0, 0.046, 0.042, FOREARM, 0),
+    (ELBOW, HAND, 0.0, 1.0, 0.042, 0.036, FOREARM, 0),
+]
+PARTS = np.array(
+    [
+        (PELVIS, NECK, 0.3, 0.76, 0.135, 0.15, SHIRT, 1),
+        (NECK, HEAD, 0.0, 0.8, 0.05, 0.085, SKIN, 0),
+        (NECK, HEAD, 1.05, 1.2, 0.095, 0.09, HAIR, 1),
+        *((a + side, b + side, *rest) for side in (0, 1) for a, b, *rest in _SIDE),
+    ]
+)
+GOAL_FRAMES = np.array(
+    [
+        (end * HALF_LENGTH, y0, z0, end * HALF_LENGTH, y1, z1)
+        for end in (-1, 1)
+        for y0, z0, y1, z1 in ((-3.66, 0, -3.66, 2.44), (3.66, 0, 3.66, 2.44), (-3.66, 2.44, 3.66, 2.44))
+    ]
+)
+
+
+@compiled
+def _ball_at(ball: np.ndarray, time: float, axis: int) -> float:
+    exact = min(max(time * RATE, 0.0), len(ball) - 1.001)
+    tick = int(exact)
+    return ball[tick, axis] + (ball[tick + 1, axis] - ball[tick, axis]) * (exact - tick)
+
+
+@compiled
+def _in_sight(frame: np.ndarray, matrix: np.ndarray, focal: float, x: float, y: float, metres: float) -> bool:
+    column, row, depth = cap.project(matrix, x, y, 0.8)
+    slack = metres * focal / depth
+    return depth > 2 and -slack < column < frame.shape[1] + slack and -slack < row < frame.shape[0] + slack
+
+
+@compiled
+def add_people(
+    scene: np.ndarray,
+    frame: np.ndarray,
+    matrix: np.ndarray,
+    focal: float,
+    people: np.ndarray,
+    moves: np.ndarray,
+    time: float,
+    shutter: float,
+    kits: np.ndarray,
+    builds: np.ndarray,
+) -> int:
+    """Write the capsules of everybody in sight at the top of `scene`, and return how many there are."""
+    now, soon = np.empty((JOINTS, 3)), np.empty((JOINTS, 3))
+    count, tick = 0, min(max(int(time * RATE), 0), len(people) - 1)
+    for person in range(PEOPLE):
+        if not _in_sight(
+            frame, matrix, focal, float(people[tick, person, 0]), float(people[tick, person, 1]), 2.2
+        ):
+            continue
+        pose(people, moves, person, time, now)
+        pose(people, moves, person, time + shutter, soon)
+        for part in PARTS:
+            c, a, b, cloth = scene[count], int(part[0]), int(part[1]), int(part[6])
+            for axis in range(3):
+                scale = builds[person, 0] if axis == 2 else 1.0
+                for column, share in ((cap.START, part[2]), (cap.END, part[3])):
+                    place = now[a, axis] + share * (now[b, axis] - now[a, axis])
+                    c[column + axis] = scale * place
+                    later = soon[a, axis] + share * (soon[b, axis] - soon[a, axis])
+                    c[column + cap.START_TRAVEL + axis] = later - place
+            creases = 0.96 + 0.05 * math.sin(people[tick, person, 5] + 1.7 * a) + 0.04 * c[cap.START + 2]
+            for k in range(kits.shape[2]):
+                c[cap.COLOUR + k], c[cap.SECOND_COLOUR + k] = (
+                    creases * kits[person, cloth, k],
+                    kits[person, TRIM, k],
+                )
+            c[cap.START_RADIUS], c[cap.END_RADIUS] = part[4] * builds[person, 1], part[5] * builds[person, 1]
+            c[cap.PATTERN] = builds[person, 2] if cloth == SHIRT else 0
+            c[cap.TURN], c[cap.OPACITY] = people[tick, person, 4] + person, part[7]
+            count += 1
+    return count
+
+
+@compiled
+def add_things(
+    scene: np.ndarray,
+    count: int,
+    ball: np.ndarray,
+    time: float,
+    shutter: float,
+    size: float,
+    colours: np.ndarray,
+    spares: np.ndarray,
+) -> int:
+    """Add the ball, the spare balls and the goals after the first `count` capsules; return the new count."""
+    for index in range(1 + len(spares) + len(GOAL_FRAMES)):
+        c = scene[count + index]
+        for axis in range(3):
+            if index == 0:
+                c[cap.START + axis] = c[cap.END + axis] = _ball_at(ball, time, axis)
+                travel = _ball_at(ball, time + shutter / 2, axis) - _ball_at(ball, time - shutter / 2, axis)
+                c[cap.START_TRAVEL + axis] = c[cap.END_TRAVEL + axis] = travel
+            elif index <= len(spares):
+                c[cap.START + axis] = c[cap.END + axis] = spares[index - 1, axis]
+            else:
+                bar = GOAL_FRAMES[index - 1 - len(spares)]
+                c[cap.START + axis], c[cap.END + axis] = bar[axis], bar[3 + axis]
+        radius = BALL_RADIUS * size if index == 0 else spares[index - 1, 3] if index <= len(spares) else 0.07
+        c[cap.START_RADIUS] = c[cap.END_RADIUS] = radius
+        for k in range(colours.shape[1]):
+            c[cap.COLOUR + k] = colours[0, k] if index <= len(spares) else 240.0
+            c[cap.SECOND_COLOUR + k] = colours[1, k]
+        if index == 0:
+            c[cap.PATTERN], c[cap.TURN], c[cap.OPACITY] = PANELS, 6 * (c[cap.START] + c[cap.START + 1]), 1
+    return count + 1 + len(spares) + len(GOAL_FRAMES)
+
+
+@compiled
+def draw_scene(
+    scene: np.ndarray,
+    order: np.ndarray,
+    frame: np.ndarray,
+    matrix: np.ndarray,
+    focal: float,
+    squeeze: float,
+    lights: np.ndarray,
+    relief: float,
+) -> None:
+    """Draw the shadows of the capsules whose opacity is set, then every capsule, in `order`."""
+    shadow = np.zeros(cap.COLUMNS)
+    for index in order:
+        c = scene[index]
+        for light in lights[: len(lights) if c[cap.OPACITY] else 0]:
+            for end in (cap.START, cap.END):
+                shadow[end], shadow[end + 1] = (
+                    c[end] + light[0] * c[end + 2],
+                    c[end + 1] + light[1] * c[end + 2],
+                )
+            shadow[cap.START_RADIUS] = shadow[cap.END_RADIUS] = 0.75 * c[cap.START_RADIUS] + 0.2 * light[3]
+            shadow[cap.OPACITY], shadow[cap.SOFTNESS] = light[2], light[3]
+            cap.draw(frame, matrix, focal, squeeze, shadow)
+    for index in order:
+        scene[index, cap.OPACITY], scene[index, cap.RELIEF] = 1, relief
+        cap.draw(frame, matrix, focal, squeeze, scene[index])

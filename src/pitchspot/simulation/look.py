@@ -1,0 +1,147 @@
+"""What a match looks like: kits, grass, light, the ball and the lens. Colours are RGB from 0 to 255."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PEOPLE, PLAYERS, TEAM_SIZE
+
+SHIRT, TRIM, SLEEVE, SHORTS, SOCK, BOOT, SKIN, HAIR, FOREARM, ANKLE_TAPE = range(10)
+PLAIN, STRIPES, HOOPS, BADGE, PANELS = range(5)
+LOOKS = ("usual", "snow")
+
+
+class Ground(NamedTuple):
+    """The numbers that paint the grass and what stands around it."""
+
+    stripe_width: float
+    stripe_contrast: float
+    cross_contrast: float
+    patchiness: float
+    grain: float
+    line_width: float
+    line_strength: float
+    margin: float  # metres from the lines to the boards
+    board_height: float
+    stand_height: float  # sky above it
+    shade_edge: float  # where the roof's shadow falls across the pitch
+    shade_angle: float
+    shade_depth: float
+    offset: float  # into the textures
+
+
+@dataclass(frozen=True)
+class Look:
+    ground: Ground
+    grass: np.ndarray
+    line: np.ndarray
+    surroundings: int  # which textures the boards and stands have
+    kits: np.ndarray  # (PEOPLE, 10, 3)
+    builds: np.ndarray  # (PEOPLE, 3): height and girth as multiples of the usual, and the shirt's pattern
+    ball: np.ndarray  # (2, 3): its colour and that of its panels
+    ball_size: float  # lenses make a bright ball look larger than it is
+    spare_balls: np.ndarray  # (n, 4): x, y, z and radius of spare balls and litter
+    lights: np.ndarray  # (n, 4): a shadow's x and y for each metre of height, its darkness and its softness
+    relief: float  # how strongly bodies are shaded
+    shutter: float  # seconds
+    blur: float  # pixels
+
+    def with_white_legs(self) -> "Look":
+        kits = self.kits.copy()
+        kits[:, [SOCK, BOOT, ANKLE_TAPE]] = 250
+        return replace(self, kits=kits)
+
+
+def _cloth(rng: np.random.Generator) -> np.ndarray:
+    kind = rng.random()
+    if kind < 0.33:
+        return np.full(3, rng.uniform(215, 285))  # white, which often clips
+    if kind < 0.5:
+        return rng.uniform(12, 50, 3)
+    return np.maximum(rng.permutation([rng.uniform(130, 255), rng.uniform(20, 255), rng.uniform(10, 90)]), 0)
+
+
+def _strip(rng: np.random.Generator) -> tuple[np.ndarray, int]:
+    strip = np.tile(_cloth(rng), (10, 1))
+    for part, odds in ((TRIM, 1.0), (SLEEVE, 0.2), (SHORTS, 0.55), (SOCK, 0.45)):
+        if rng.random() < odds:
+            strip[part] = _cloth(rng)
+    return strip, int(rng.choice([BADGE, STRIPES, HOOPS, PLAIN], p=[0.66, 0.2, 0.07, 0.07]))
+
+
+def _people(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    strips = [_strip(rng) for _ in range(6)]
+    wears = [0] * TEAM_SIZE + [1] * TEAM_SIZE + [2] * 3 + [3] * (PEOPLE - PLAYERS - 3)
+    wears[0], wears[TEAM_SIZE] = 4, 5
+    kits = np.stack([strips[index][0] for index in wears])
+    kits[:, SKIN] = rng.uniform(0.3, 1.05, (PEOPLE, 1)) ** 0.7 * (220, 165, 135)
+    kits[:, HAIR] = (15 + rng.exponential(30, (PEOPLE, 1))) * (1.2, 1, 0.8)
+    kits[:, BOOT] = np.where(rng.random((PEOPLE, 1)) < 0.35, 245, rng.uniform(10, 255, (PEOPLE, 3)))
+    kits[rng.random(PEOPLE) < 0.25, BOOT] = 25
+    kits[:, FOREARM] = np.where(rng.random((PEOPLE, 1)) < 0.3, kits[:, SLEEVE], kits[:, SKIN])
+    kits[:, ANKLE_TAPE] = np.where(rng.random((PEOPLE, 1)) < 0.25, 240, kits[:, SOCK])
+    girth = rng.uniform(0.88, 1.25) * rng.uniform(0.93, 1.07, PEOPLE)
+    return kits, np.column_stack([rng.uniform(0.93, 1.07, PEOPLE), girth, [strips[i][1] for i in wears]])
+
+
+def _lights(rng: np.random.Generator) -> np.ndarray:
+    angle, kind = rng.uniform(0, 2 * np.pi), rng.random()
+    if kind < 0.25:  # sun
+        length = rng.uniform(0.4, 2.2)
+        return np.array([[length * np.cos(angle), length * np.sin(angle), rng.uniform(0.25, 0.6), 0.04]])
+    lights = [[0.15 * np.cos(angle), 0.15 * np.sin(angle), rng.uniform(0.02, 0.16), 0.25]]
+    if kind < 0.5:  # floodlights
+        length, darkness = rng.uniform(0.7, 1.6), rng.uniform(0.04, 0.14)
+        for turn in angle + np.arange(3) * 2.1:
+            lights.append([length * np.cos(turn), length * np.sin(turn), darkness, 0.1])
+    return np.array(lights)
+
+
+def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
+    """A random look. Training never sees `snow`, which is there to try fine-tuning on."""
+    kits, builds = _people(rng)
+    ground = Ground(
+        stripe_width=rng.uniform(2.5, 8),
+        stripe_contrast=rng.uniform(0, 0.12),
+        cross_contrast=rng.uniform(0, 0.06) * (rng.random() < 0.35),
+        patchiness=rng.uniform(0.01, 0.07),
+        grain=min(rng.exponential(0.035), 0.16),
+        line_width=rng.uniform(0.09, 0.2),
+        line_strength=rng.uniform(0.5, 1),
+        margin=rng.uniform(3, 7),
+        board_height=rng.uniform(0.8, 1.5),
+        stand_height=rng.uniform(4, 14) if rng.random() < 0.25 else 200.0,
+        shade_edge=rng.uniform(-30, 30),
+        shade_angle=rng.uniform(0, 2 * np.pi),
+        shade_depth=rng.uniform(0.2, 0.55) * (rng.random() < 0.14),
+        offset=rng.uniform(200, 900),
+    )
+    white = np.full(3, rng.uniform(205, 300))
+    ball = white if rng.random() < 0.8 else white * (1, rng.uniform(0.6, 0.95), rng.uniform(0.1, 0.5))
+    litter = int(rng.choice([0, 6, 120], p=[0.5, 0.35, 0.15]))
+    spare = np.column_stack([rng.uniform(-50, 50, 5), rng.choice([-36, 36], 5), np.full((5, 2), 0.11)])
+    scraps = rng.uniform(
+        (-HALF_LENGTH, -HALF_WIDTH, 0, 0.03), (HALF_LENGTH, HALF_WIDTH, 0.05, 0.1), (litter, 4)
+    )
+    look = Look(
+        ground=ground,
+        grass=rng.uniform(75, 165) * np.array([rng.uniform(0.55, 0.9), 1, rng.uniform(0.25, 0.55)]),
+        line=np.full(3, rng.uniform(200, 255)),
+        surroundings=int(rng.integers(24)),
+        kits=kits,
+        builds=builds,
+        ball=np.stack([ball, ball * rng.uniform(0.15, 1) * rng.uniform(0.7, 1, 3)]),
+        ball_size=rng.uniform(1.0, 1.4),
+        spare_balls=np.concatenate([spare, scraps]),
+        lights=_lights(rng),
+        relief=rng.uniform(0.1, 0.6),
+        shutter=float(rng.choice([0.002, 0.008, 0.018, 0.03], p=[0.25, 0.25, 0.42, 0.08])),
+        blur=rng.uniform(0.3, 0.8),
+    )
+    if name == "snow":
+        dark_ball = np.array([[150.0, 45, 20], [60, 20, 15]])
+        return replace(
+            look, grass=np.array([205.0, 210, 218]), line=np.array([60.0, 70, 150]), ball=dark_ball
+        )
+    return look

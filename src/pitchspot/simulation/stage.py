@@ -1,0 +1,165 @@
+"""A match being written: the clock, the arrays so far, and where everybody wants to be."""
+
+import numpy as np
+
+from pitchspot.simulation.match import (
+    BALL_RADIUS,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    PEOPLE,
+    PLAYERS,
+    RATE,
+    TEAM_SIZE,
+    Contact,
+    Match,
+    Move,
+)
+from pitchspot.simulation.physics import face, fly, run
+
+SPARE_SECONDS = 30  # room for the last passage of play to finish
+FLIGHT_TICKS = 5 * RATE
+LIMITS = np.array([HALF_LENGTH, HALF_WIDTH])
+# The team that attacks +x, about its own centre. The goalkeeper comes first.
+FORMATION = np.array(
+    [(-45, 0), (-15, -21), (-18, -7), (-18, 7), (-15, 21), (-6, 0), (0, -11), (0, 11), (11, -20), (14, 0), (11, 20)],
+    float,
+)  # fmt: skip
+
+
+def unit(vector: np.ndarray) -> np.ndarray:
+    return vector / (np.hypot(vector[0], vector[1]) + 1e-9)
+
+
+def turned(vector: np.ndarray, angle: float) -> np.ndarray:
+    cos, sin = np.cos(angle), np.sin(angle)
+    return np.array([cos * vector[0] - sin * vector[1], sin * vector[0] + cos * vector[1]])
+
+
+def team_of(player: int) -> int:
+    return player // TEAM_SIZE
+
+
+def outfield(team: int) -> np.ndarray:
+    return np.arange(team * TEAM_SIZE + 1, (team + 1) * TEAM_SIZE)
+
+
+def forwards(team: int) -> np.ndarray:
+    return np.array([1.0 - 2 * team, 0.0])
+
+
+class Stage:
+    def __init__(self, rng: np.random.Generator, seconds: float) -> None:
+        self.rng, self.seconds, self.now = rng, seconds, 0
+        ticks = round((seconds + SPARE_SECONDS) * RATE)
+        self.ball = np.zeros((ticks, 3))
+        self.people = np.zeros((ticks, PEOPLE, 7), np.float32)
+        self.contacts: list[Contact] = []
+        self.moves: list[tuple[int, list[float]]] = []
+        self.goals = np.zeros((PEOPLE, 4))
+        self.friction = rng.uniform(0.7, 1.6)
+        self.compactness = rng.uniform(0.6, 1.05)
+        self.drift = rng.normal(0, 3.5, (PEOPLE, 2))
+        self.swerves = rng.uniform(0.1, 0.7, PEOPLE)
+        self.posts = np.stack([rng.uniform(-45, 45, 6), rng.choice([-1, 1], 6) * rng.uniform(35.5, 37, 6)], 1)
+        self.ball[0] = (rng.uniform(-25, 25), rng.uniform(-24, 24), BALL_RADIUS)
+        self._choose_goals(self.ball[0, :2], 0, 1.0)
+        self.people[0, :, :2] = self.goals[:, :2]
+
+    @property
+    def time(self) -> float:
+        return self.now / RATE
+
+    @property
+    def spot(self) -> np.ndarray:
+        return self.ball[self.now, :2]
+
+    def place(self, people: int | np.ndarray) -> np.ndarray:
+        return self.people[self.now, people, :2].astype(float)
+
+    def velocity(self, people: int | np.ndarray) -> np.ndarray:
+        return self.people[self.now, people, 2:4].astype(float)
+
+    def nearest(self, people: np.ndarray, point: np.ndarray) -> int:
+        return int(people[np.argmin(np.linalg.norm(self.place(people) - point, axis=1))])
+
+    def flight(self, direction: np.ndarray, speed: float, lift: float = 0.0, skid: float = 0.0) -> np.ndarray:
+        velocity = np.array([*(direction * speed), lift])
+        return fly(
+            self.ball[self.now], velocity, FLIGHT_TICKS, self.friction + skid, self.rng.normal(0, 0.08)
+        )
+
+    def record(self, kind: str, player: int) -> None:
+        x, y, z = self.ball[self.now]
+        self.contacts.append(Contact(self.time, kind, team_of(player), (x, y, z)))
+
+    def move(
+        self,
+        person: int,
+        move: Move,
+        direction: np.ndarray,
+        strength: float,
+        point: np.ndarray | None = None,
+        delay: float = 0.0,
+    ) -> None:
+        """Have a body act at the ball, or at `point`, now or `delay` seconds from now."""
+        point = self.ball[self.now] if point is None else point
+        side = self.rng.choice([-1.0, 1.0])
+        self.moves.append((person, [self.time + delay, move, side, strength, *point, *direction]))
+
+    def send(self, person: int, point: np.ndarray, ticks: int) -> None:
+        """Have a person be at `point` in exactly `ticks`."""
+        self.goals[person] = (*point, 0.0, self.now + ticks)
+
+    def roll(self, path: np.ndarray, team: int, pace: float = 1.0) -> None:
+        """Let time pass while the ball follows `path`, with `team` in possession."""
+        first, last = self.now, self.now + len(path) - 1
+        self.ball[first : last + 1] = path
+        while self.now < last:
+            until = min(self.now + RATE // 2, last)
+            self._choose_goals(self.ball[min(until + RATE // 2, last), :2], team, pace)
+            run(self.people, self.now, until, self.goals, self.swerves)
+            self._fidget()
+            self.now = until
+
+    def _choose_goals(self, ball: np.ndarray, team: int, pace: float) -> None:
+        rng = self.rng
+        self.drift += -0.04 * self.drift + rng.normal(0, 1.1, self.drift.shape)
+        spots = np.empty((PEOPLE, 2))
+        spots[:PLAYERS] = np.concatenate([FORMATION, -FORMATION]) * self.compactness + ball * (0.7, 0.45)
+        spots[[0, TEAM_SIZE]] = [(-48, 0.1 * ball[1]), (48, 0.1 * ball[1])]
+        spots[PLAYERS] = 0.8 * ball + (6, 8)
+        spots[: PLAYERS + 1] = np.clip(spots + self.drift, 1 - LIMITS, LIMITS - 1)[: PLAYERS + 1]
+        spots[PLAYERS + 1 : PLAYERS + 3] = [(max(ball[0], 0), 34.8), (min(ball[0], 0), -34.8)]
+        spots[PLAYERS + 3 :] = self.posts + self.drift[PLAYERS + 3 :] * (0.6, 0.05)
+        speeds = pace * (1.0 + np.abs(self.drift[::-1, 0]) * 0.9).clip(0, 7.5)
+        if pace == 1:
+            presser = self.nearest(outfield(1 - team), ball)
+            spots[presser] = ball + forwards(team) * rng.uniform(0.5, 4) + rng.normal(0, 1, 2)
+            speeds[presser] = rng.uniform(3, 7)
+        free = self.goals[:, 3] <= self.now
+        self.goals[free, :2], self.goals[free, 2] = spots[free], speeds[free]
+
+    def _fidget(self) -> None:
+        """Away from the ball, people swing a leg, stretch, hop and wave."""
+        person = int(self.rng.integers(PEOPLE))
+        if np.linalg.norm(self.place(person) - self.spot) > 12:
+            direction = unit(self.velocity(person) + self.rng.normal(0, 1, 2))
+            move = (Move.KICK, Move.KICK, Move.LUNGE, Move.JUMP, Move.WAVE, Move.WAVE)[self.rng.integers(6)]
+            point = np.array([*(self.place(person) + 0.5 * direction), 2.0 if move == Move.JUMP else 0.1])
+            self.move(person, move, direction, self.rng.uniform(0.2, 0.9), point)
+
+    def finish(self) -> Match:
+        ticks = min(self.now, round((self.seconds + 1) * RATE)) + 1
+        people, ball = self.people[:ticks], self.ball[:ticks]
+        idle = [-99.0, Move.WAVE, 1, 0, 0, 0, 0, 1, 0]
+        moves = np.array([idle] + [row for _, row in self.moves], float)
+        owners = np.array([-1] + [person for person, _ in self.moves])
+        for person in range(PEOPLE):
+            own = np.flatnonzero((owners == person) | (owners == -1))
+            own = own[np.argsort(moves[own, 0])]
+            times = (
+                moves[own, 0] - (moves[own, 1] == Move.THROW) * 1.0
+            )  # a throw starts long before its moment
+            people[:, person, 6] = own[np.searchsorted((times[1:] + times[:-1]) / 2, np.arange(ticks) / RATE)]
+        face(people, ball, moves)
+        return Match(self.seconds, ball, people, moves, [c for c in self.contacts if c.time < self.seconds])
