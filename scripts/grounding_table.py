@@ -11,15 +11,13 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
-
 from pitchspot.formats.cameras import CAMERA_LABELS
 from pitchspot.grounding import windows
 from pitchspot.grounding.recordings import labelled_recordings
 from pitchspot.grounding.swin_task import STYLES
 from pitchspot.metrics.grounding import Case, average_map, average_recall, read_cases
-from pitchspot.simulation import Shot, draw_camera, draw_look, play_match
 from pitchspot.simulation.broadcast import write_broadcast
+from pitchspot.simulation.dataset import stage_shot
 
 TEST_SEED = 1_000_000  # far from the seeds of the training games
 
@@ -30,10 +28,9 @@ def pitchspot(*args: object) -> None:
 
 def simulate(folder: Path, seeds: range, seconds: float, size: tuple[int, int]) -> None:
     for seed in seeds:
-        game, rng = f"game-{seed}", np.random.default_rng(seed)
+        game = f"game-{seed}"
         if not (folder / game / CAMERA_LABELS).exists():
-            live = Shot(play_match(seed, seconds), draw_look(rng), draw_camera(rng, "broadcast"), size)
-            write_broadcast(folder, game, live, seed)
+            write_broadcast(folder, game, stage_shot(seed, seconds, size), seed)
 
 
 def commonest_offset(train: Path, test: Path) -> list[Case]:

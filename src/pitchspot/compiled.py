@@ -14,5 +14,3 @@ def compiled(function: Function) -> Function:
         return cast(Function, numba.njit(cache=True, nogil=True)(function))
     except RuntimeError:  # a read-only install and no home folder
         return cast(Function, numba.njit(nogil=True)(function))
-
-

@@ -1,14 +1,25 @@
 """The `pitchspot` command. Command modules import heavy libraries only when they run."""
 
-import importlib
-import importlib.util
+import atexit
+import gc
 import sys
 
 import typer
 
+from pitchspot.cli.bench import bench
+from pitchspot.cli.clips import clips
+from pitchspot.cli.demo import demo
+from pitchspot.cli.ensemble import ensemble
+from pitchspot.cli.evaluate import evaluate
+from pitchspot.cli.export import export
+from pitchspot.cli.grid import grid
+from pitchspot.cli.ground import ground
+from pitchspot.cli.pack import pack
+from pitchspot.cli.predict import predict
+from pitchspot.cli.review import review
+from pitchspot.cli.simulate import simulate
+from pitchspot.cli.train import train
 from pitchspot.errors import PitchspotError, UsageError
-
-COMMANDS = "demo predict evaluate review clips export ground simulate train grid ensemble bench pack".split()
 
 app = typer.Typer(
     help="Find the moment of every pass, throw-in and challenge in football video.",
@@ -16,13 +27,26 @@ app = typer.Typer(
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
-app.callback()(lambda: None)
-for name in COMMANDS:
-    if importlib.util.find_spec(f"pitchspot.cli.{name}"):
-        app.command(name)(getattr(importlib.import_module(f"pitchspot.cli.{name}"), name))
+for command in (
+    demo,
+    predict,
+    evaluate,
+    review,
+    clips,
+    export,
+    ground,
+    simulate,
+    train,
+    grid,
+    ensemble,
+    bench,
+    pack,
+):
+    app.command()(command)
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # the last collection would be most of the time that exiting takes
     try:
         app(prog_name="pitchspot")
     except PitchspotError as error:

@@ -53,10 +53,10 @@ def bench(
 
 
 def _render(folder: Path, seconds: float) -> Path:
-    from pitchspot.bench.sample import film_sample
+    from pitchspot.simulation.dataset import stage_shot, write_match
 
     _say("Rendering a match")
-    film_sample(path := folder / "simulated.mp4", seconds, (1920, 1080))
+    write_match(path := folder / "simulated.mp4", stage_shot(0, seconds, (1920, 1080)))
     return path
 
 

@@ -29,15 +29,15 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Render a short simulated match, spot its events, and show them beside the truth."""
-    from pitchspot.bench.sample import film_sample
     from pitchspot.inference.peaks import MIN_SCORE
     from pitchspot.inference.spotter import Spotter
     from pitchspot.metrics import evaluate
+    from pitchspot.simulation.dataset import stage_shot, write_match
 
     spotter = Spotter(weights, device)
     with tempfile.TemporaryDirectory() as folder:
         print(f"Rendering {seconds} s of simulated football", file=sys.stderr, flush=True)
-        truth = film_sample(video := Path(folder) / "demo.mp4", seconds, SIZE, seed)
+        truth = write_match(video := Path(folder) / "demo.mp4", stage_shot(seed, seconds, SIZE))
         if not len(truth.events):
             raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")
         print(f"Spotting with {spotter}", file=sys.stderr, flush=True)

@@ -10,16 +10,15 @@ from torch.nn import functional
 
 from pitchspot.models.stack_config import (
     FEATURE_WIDTH,
+    GREY_SCALE,
     HEAD_WIDTH,
+    MOTION_GAIN,
     NORM_EPS,
     STEM_WIDTH,
     BlockShape,
     StackConfig,
     backbone_shapes,
 )
-
-MOTION_GAIN = 3.0  # differences between a stack's frames count this many times their mean
-GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
 
 
 class ConvNorm(nn.Module):

@@ -9,6 +9,8 @@ STEM_WIDTH = 32
 FEATURE_WIDTH = 192
 HEAD_WIDTH = 512
 NORM_EPS = 1e-3
+MOTION_GAIN = 3.0  # differences between a stack's frames count this many times their mean
+GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
 
 DFL_CLASSES = ("challenge", "play", "throwin")
 DEPTHS = {"b0": (1, 2, 2, 3, 5, 8), "b1": (2, 3, 3, 4, 6, 9)}

@@ -7,14 +7,15 @@ import numpy as np
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.models.stack_config import (
     FEATURE_WIDTH,
+    GREY_SCALE,
     HEAD_WIDTH,
+    MOTION_GAIN,
     NORM_EPS,
     STEM_WIDTH,
     BlockShape,
     backbone_shapes,
 )
 
-MOTION_GAIN, GREY_SCALE = 3.0, 58.0
 MID_GREY = 115
 
 

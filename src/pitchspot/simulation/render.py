@@ -38,6 +38,8 @@ class Shot:
         matrices = self.matrices(times)
         frames = self.backdrop(matrices, self.size, 3 if colour else 1)
         self.populate(frames, matrices, times)
+        for frame in frames:
+            frame[:] = cv2.GaussianBlur(frame, (3, 3), self.look.blur).reshape(frame.shape)
         return frames
 
     def backdrop(

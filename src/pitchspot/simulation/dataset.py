@@ -1,0 +1,93 @@
+"""Whole simulated matches on video, with their labels, in the DFL's layout or SoccerNet's."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from pitchspot.events import Events, Labels
+from pitchspot.formats import soccernet
+from pitchspot.formats.games import half_id
+from pitchspot.simulation.broadcast import Programme, write_broadcast
+from pitchspot.simulation.camera import draw_camera
+from pitchspot.simulation.look import draw_look
+from pitchspot.simulation.match import Contact
+from pitchspot.simulation.play import play_match
+from pitchspot.simulation.render import Shot, Size
+from pitchspot.video import prefetch, write_video
+
+UNSEEN_MARGIN_S = 0.8  # around an event outside the picture, this much time is left unlabelled
+BALL_CLASS_OF_KIND = {
+    "pass": "PASS",
+    "high pass": "HIGH PASS",
+    "cross": "CROSS",
+    "header": "HEADER",
+    "free kick": "FREE KICK",
+    "throw-in": "THROW IN",
+    "tackle": "PLAYER SUCCESSFUL TACKLE",
+    "reception": "DRIVE",
+    "shot": "SHOT",
+    "out": "OUT",
+}
+
+
+def stage_shot(seed: int, seconds: float, size: Size, view: str = "broadcast", look: str = "usual") -> Shot:
+    """The match, the look and the camera that `seed` stands for."""
+    rng = np.random.default_rng(seed)
+    return Shot(
+        play_match(seed, seconds), draw_look(rng, look), draw_camera(rng, view), size, size[0] / size[1]
+    )
+
+
+def write_match(path: Path, shot: Shot, fps: float = 25) -> Labels:
+    """Write the video, and return its DFL labels with each event's place in the picture."""
+    write_video(path, prefetch(Programme([], shot.match.seconds, fps, 0).render(shot)), fps, crf=20)
+    return dfl_labels(path.stem, shot, fps)
+
+
+def dfl_labels(video_id: str, shot: Shot, fps: float = 25) -> Labels:
+    last = (round(shot.match.seconds * fps) - 1) / fps
+    events = [
+        (contact.time, contact.event, (shot.locate(contact.time, contact.point) + 0.5) / shot.size)
+        for contact in shot.match.contacts
+        if contact.event and contact.time <= last
+    ]
+    unseen = [time for time, _, place in events if not ((place > 0) & (place < 1)).all()]
+    spans = list(_spans_without(unseen, last))
+    rows = [
+        (video_id, time, event, 1.0, *place)
+        for time, event, place in events
+        if any(start <= time <= end for start, end in spans)
+    ]
+    return Labels(Events.from_rows(rows), [(video_id, *span) for span in spans])
+
+
+def _spans_without(times: list[float], last: float) -> Iterator[tuple[float, float]]:
+    start = 0.0
+    for time in times:
+        if time - UNSEEN_MARGIN_S > start:
+            yield start, time - UNSEEN_MARGIN_S
+        start = time + UNSEEN_MARGIN_S
+    if start < last:
+        yield start, last
+
+
+def ball_class(contact: Contact, two_classes: bool) -> str | None:
+    """SoccerNet's name for a contact. In the two-class edition every delivery to a team-mate is a PASS."""
+    if not two_classes or contact.kind == "reception":
+        return BALL_CLASS_OF_KIND.get(contact.kind)
+    return "PASS" if contact.event in ("play", "throwin") else None
+
+
+def write_game(
+    folder: Path, game: str, shot: Shot, seed: int, replays: bool, two_classes: bool, fps: float = 25
+) -> None:
+    """Write a SoccerNet game of one half. Labels-ball.json comes last, so a game that has it is whole."""
+    programme, half = write_broadcast(folder, game, shot, seed, replays, fps), half_id(game, 1)
+    rows = [
+        (half, time, name)
+        for contact in shot.match.contacts
+        if (name := ball_class(contact, two_classes))
+        and (time := programme.video_time(contact.time)) <= (programme.frames - 1) / fps
+    ]
+    soccernet.write_labels(Labels(Events.from_rows(rows), video_ids=[half]), folder)
