@@ -60,9 +60,9 @@ class Move(IntEnum):
 class Match:
     seconds: float
     ball: np.ndarray  # (ticks, 3)
-    # (ticks, PEOPLE, 7): x, y, their velocities, the angle faced, the gait's phase, the nearest row of `moves`
+    # (ticks, PEOPLE, 7): x, y, their velocities, the angle faced, the gait's phase, a row of `moves`
     people: np.ndarray
-    # (moves, 9): time, Move, side (+1 left, -1 right), strength, the point reached for, the direction's x and y
+    # (moves, 9): time, Move, side (+1 left, -1 right), strength, the point reached for, a direction
     moves: np.ndarray
     contacts: list[Contact]
 

@@ -56,7 +56,7 @@ class Story:
             stage.now and self.chance(0.3 if self.arriving else 0.3 + 0.08 * self.touches)
         ):
             if height < 1 and np.linalg.norm(to_goal) < 24 and self.chance(0.3):
-                self.shoot(unit(to_goal + (0, self.rng.normal(0, 3))))
+                self.shoot(unit(to_goal + np.array([0, self.rng.normal(0, 3)])))
             else:
                 self.pass_ball()
         else:

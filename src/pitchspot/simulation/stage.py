@@ -21,9 +21,8 @@ FLIGHT_TICKS = 5 * RATE
 LIMITS = np.array([HALF_LENGTH, HALF_WIDTH])
 # The team that attacks +x, about its own centre. The goalkeeper comes first.
 FORMATION = np.array(
-    [(-45, 0), (-15, -21), (-18, -7), (-18, 7), (-15, 21), (-6, 0), (0, -11), (0, 11), (11, -20), (14, 0), (11, 20)],
-    float,
-)  # fmt: skip
+    [[-45, -15, -18, -18, -15, -6, 0, 0, 11, 14, 11], [0, -21, -7, 7, 21, 0, -11, 11, -20, 0, 20]], float
+).T
 
 
 def unit(vector: np.ndarray) -> np.ndarray:

@@ -1,0 +1,86 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pitchspot.simulation import VIEWS, play_match
+from pitchspot.simulation.dataset import dfl_labels, stage_shot
+from pitchspot.simulation.match import PLAYERS, RATE
+from pitchspot.simulation.render import moved
+
+seeds = st.integers(0, 2**41)
+
+
+def test_a_seed_gives_one_match():
+    first, again, other = play_match(3, 20), play_match(3, 20), play_match(4, 20)
+    assert first.contacts == again.contacts != other.contacts
+    np.testing.assert_array_equal(first.people, again.people)
+
+
+@settings(max_examples=25)
+@given(seeds)
+def test_two_minutes_hold_every_class_and_as_many_look_alikes_as_real_play(seed):
+    match = play_match(seed, 120)
+    events = [contact.event for contact in match.contacts]
+    assert {"play", "throwin", "challenge"} <= set(events)
+    assert events.count(None) > 0.6 * events.count("play")
+    assert np.isfinite(match.people).all()
+    assert np.linalg.norm(np.diff(match.ball, axis=0), axis=1).max() * RATE < 45  # it never jumps
+
+
+@settings(max_examples=15)
+@given(seeds)
+def test_at_each_play_a_player_is_at_the_ball_and_it_leaves_at_pace(seed):
+    match = play_match(seed, 60)
+    plays = [contact for contact in match.contacts if contact.event == "play"]
+    assert plays
+    for play in plays:
+        tick = match.tick(play.time)
+        assert tuple(match.ball[tick]) == play.point
+        assert np.linalg.norm(match.people[tick, :PLAYERS, :2] - play.point[:2], axis=1).min() < 1.2
+        assert np.linalg.norm(match.ball[tick + 1] - match.ball[tick]) * RATE > 4
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_a_label_is_where_the_ball_is_drawn(view):
+    shot = stage_shot(5, 30, (960, 540), view)
+    no_ball = replace(shot, match=replace(shot.match, ball=shot.match.ball - (0, 0, 500)))
+    gaps = []
+    for event in dfl_labels("match", shot).events.table.head(4).itertuples():
+        times = np.array([event.time])
+        frames = np.zeros((2, 1, 540, 960, 1), np.uint8)
+        for one, canvas in zip((shot, no_ball), frames, strict=True):
+            one.populate(canvas, shot.matrices(times), times)
+        rows, columns = np.nonzero(np.abs(np.diff(frames[:, 0, ..., 0].astype(int), axis=0))[0] > 70)
+        if len(rows):  # a player may hide it
+            gaps.append(np.hypot(columns - event.x * 960, rows - event.y * 540).min())
+    assert len(gaps) >= 2
+    assert np.median(gaps) < 2
+
+
+def test_a_crop_is_that_part_of_the_whole_frame():
+    shot, times = stage_shot(2, 5, (512, 512)), np.array([2.0])
+    shot = replace(shot, aspect=16 / 9)
+    left, top = (shot.locate(2.0, shot.match.ball_at(2.0)) - 40).astype(int)
+    pictures = []
+    for corner, size in (((0, 0), (512, 512)), ((left, top), (96, 80))):
+        matrices = moved(np.negative(corner)) @ shot.matrices(times)
+        pictures.append(shot.backdrop(matrices, size, 1))
+        shot.populate(pictures[-1], matrices, times)
+    whole, crop = (picture[0, ..., 0].astype(int) for picture in pictures)
+    assert crop.std() > 5
+    assert np.abs(whole[top : top + 80, left : left + 96] - crop).max() <= 2
+
+
+def test_events_outside_the_picture_are_left_unlabelled():
+    shot = stage_shot(1, 120, (640, 360), "fixed")
+    shot = replace(shot, camera=replace(shot.camera, span=25))
+    labels = dfl_labels("match", shot)
+    table, spans = labels.events.table, labels.spans("match")
+    assert 0 < len(table) < sum(contact.event is not None for contact in shot.match.contacts)
+    assert table[["x", "y"]].stack().between(0, 1).all()
+    for contact in shot.match.contacts:
+        if contact.event and contact.time not in set(table["time"]):
+            assert not ((spans[:, 0] <= contact.time) & (contact.time <= spans[:, 1])).any()
