@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pitchspot.cli.train import parse_size
 from pitchspot.errors import UsageError
 
 MIXED_VIEWS = ("broadcast", "wide", "endzone", "fixed")
@@ -41,7 +42,7 @@ def simulate(
     ):
         if value not in choices:
             raise UsageError(f"{option} {value}: choose from {', '.join(choices)}")
-    pixels = _parse_size(size)
+    pixels = parse_size(size)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise UsageError(f"{folder}: is not an empty folder, and its contents could be overwritten")
 
@@ -58,10 +59,3 @@ def simulate(
             labels.append(write_match(folder / "train" / f"{name}.mp4", shot, fps))
             write_labels(Labels.concat(labels), folder / "train.csv")
     print(f"Wrote {matches} x {seconds:g} s of simulated football to {folder}", file=sys.stderr)
-
-
-def _parse_size(text: str) -> tuple[int, int]:
-    width, _, height = text.lower().partition("x")
-    if not all(side.isdecimal() and 64 <= int(side) <= 4096 for side in (width, height)):
-        raise UsageError(f"--size {text}: write it like 1280x720, with sides from 64 to 4096")
-    return int(width), int(height)

@@ -127,7 +127,8 @@ def _on_simulator(args: SimpleNamespace, started: float) -> list[Path]:
     from pitchspot.training.pair import starting_models, train_on_simulator
 
     starts = starting_models(args.init, args.model)
-    return train_on_simulator(starts, _job(args, started, "simulator", 2e-3), args.batch or 12, args.stills)
+    job = _job(args, started, "simulator", 1.2e-3, muon=True)
+    return train_on_simulator(starts, job, args.batch or 12, args.stills)
 
 
 def _on_labels(args: SimpleNamespace, started: float) -> list[Path]:
@@ -184,7 +185,12 @@ def _grounding(args: SimpleNamespace, started: float) -> list[Path]:
 
 
 def _job(
-    args: SimpleNamespace, started: float, recipe: str, lr: float, default_budget_s: float = 3600
+    args: SimpleNamespace,
+    started: float,
+    recipe: str,
+    lr: float,
+    default_budget_s: float = 3600,
+    muon: bool = False,
 ) -> "Job":
     from pitchspot.training.job import Job
     from pitchspot.training.loop import LoopOptions
@@ -192,7 +198,7 @@ def _job(
     budget_s = args.budget or (None if args.steps else default_budget_s)
     validations = 2 if budget_s and budget_s < 1200 else 4
     options = LoopOptions(
-        budget_s=budget_s, lr=args.lr or lr, validations=validations, **_given(args, *_LOOP)
+        budget_s=budget_s, lr=args.lr or lr, validations=validations, muon=muon, **_given(args, *_LOOP)
     )
     identity = {"recipe": recipe}
     if args.data != "sim":

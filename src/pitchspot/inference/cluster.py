@@ -34,7 +34,7 @@ class ClusterSpotter(Spotter):
 
     def __init__(self, address: str, weights: WeightsArgument = None, **options: Any) -> None:
         if importlib.util.find_spec("distributed") is None:
-            raise UsageError("--scheduler needs Dask: pip install 'pitchspot[cluster]'")
+            raise UsageError("--scheduler needs Dask: pip install distributed")
         from distributed import Client
 
         lineup = Lineup(weights)

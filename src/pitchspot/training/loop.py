@@ -17,6 +17,7 @@ from pitchspot.errors import PitchspotError
 from pitchspot.inference.torch_device import precision
 from pitchspot.models.checkpoint import save_model
 from pitchspot.training import averaging
+from pitchspot.training.optimiser import Optimiser
 from pitchspot.training.parallel import Batch, Peers, batches, default_workers
 from pitchspot.training.record import Record
 
@@ -42,6 +43,7 @@ class LoopOptions:
     budget_s: float | None = None
     lr: float = 1e-3
     weight_decay: float = 0.02
+    muon: bool = False  # see `optimiser`
     warm_up: float = 0.03  # share of the run
     clip_norm: float = 2.0
     ema_decay: float = 0.999  # 0 saves the live weights
@@ -133,18 +135,12 @@ class _Loop:
             if parameter.ndim == 4:
                 parameter.data = parameter.data.to(memory_format=torch.channels_last)
         self.parameters = [p for p in model.parameters() if p.requires_grad]
-        self.optimiser = torch.optim.AdamW(
-            [
-                {"params": [p for p in self.parameters if p.ndim > 1], "weight_decay": options.weight_decay},
-                {"params": [p for p in self.parameters if p.ndim <= 1], "weight_decay": 0.0},
-            ],
-            betas=(0.9, 0.99),
-            fused=self.device.type in ("cpu", "cuda"),
-        )
+        self.dtype = precision(self.device) if options.mixed_precision else torch.float32
+        muon = torch.bfloat16 if self.dtype == torch.bfloat16 else torch.float32
+        self.optimiser = Optimiser(self.parameters, options.weight_decay, muon if options.muon else None)
         self.average = averaging.Average(model, options.ema_decay)
         self.modules = {"live": model, "average": self.average.model}
         self.progress = record.restore(self.modules, self.optimiser)
-        self.dtype = precision(self.device) if options.mixed_precision else torch.float32
         self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
         if self.progress.scaler:
             self.scaler.load_state_dict(self.progress.scaler)
