@@ -16,18 +16,23 @@ from pitchspot.simulation.stills import cut_still
 
 MATCH_SECONDS = 120.0
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
+OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.44, "wide": 0.26, "endzone": 0.12, "fixed": 0.12, "close": 0.06}
-# What a crop is aimed at. "near" is just before or after an event; "touch" is any contact that is no event.
+# What a crop is aimed at. "near" is just before or after an event, and "touch" any contact that is no event.
+# A "mime" is a contact with the ball taken away: a sprinter's stride looks like a kick, so the ball must decide.
 AIM_ODDS = {
-    "play": 0.29,
-    "challenge": 0.075,
-    "throwin": 0.045,
-    "near": 0.13,
-    "touch": 0.23,
-    "ball": 0.09,
-    "person": 0.095,
-    "anywhere": 0.045,
+    "play": 0.28,
+    "challenge": 0.055,
+    "throwin": 0.03,
+    "near": 0.1,
+    "touch": 0.17,
+    "mime": 0.085,
+    "ball": 0.08,
+    "runner": 0.11,
+    "person": 0.05,
+    "anywhere": 0.04,
 }
+_CLASSES_OF_AIM = {"near": ("play", "throwin"), "touch": (None,), "mime": ("play", "challenge", "throwin")}
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ def training_match(seed: int) -> Match:
 
 def _aim(rng: np.random.Generator, match: Match, aim: str) -> tuple[float, np.ndarray]:
     """A moment and a place in the match."""
-    wanted = {"near": ("play", "throwin"), "touch": (None,)}.get(aim, (aim,))
+    wanted = _CLASSES_OF_AIM.get(aim, (aim,))
     contacts = [c for c in match.contacts if c.event in wanted and c.time > 1]
     if contacts:
         contact = contacts[rng.integers(len(contacts))]
@@ -54,8 +59,10 @@ def _aim(rng: np.random.Generator, match: Match, aim: str) -> tuple[float, np.nd
             lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
         return contact.time + lag, np.array(contact.point)
     time = rng.uniform(1, match.seconds - 1)
-    if aim == "person":
-        return time, np.array([*match.people[match.tick(time), rng.integers(PEOPLE), :2], 0.2])
+    if aim in ("person", "runner"):
+        people = match.people[match.tick(time)]
+        appeal = rng.gumbel(size=PEOPLE) + (aim == "runner") * 2 * np.hypot(people[:, 2], people[:, 3])
+        return time, np.array([*people[np.argmax(appeal), :2], 0.2])
     return time, match.ball[match.tick(time)]
 
 
@@ -87,10 +94,10 @@ def draw_crop(
     aim = str(rng.choice(list(AIM_ODDS), p=list(AIM_ODDS.values())))
     time, point = _aim(rng, match, aim)
     shot = _shoot(rng, match, time, point)
-    if aim == "person" and rng.random() < 0.5:  # white socks and boots are the likeliest false balls
-        shot = replace(shot, look=shot.look.with_white_legs())
-    if rng.random() < 0.04:  # at a video's ends the first or last frame is repeated
-        edge = rng.uniform(0, offsets.max())
+    if aim in ("person", "runner", "mime") and rng.random() < 0.5:  # the likeliest false balls
+        shot = replace(shot, look=shot.look.with_white_feet(socks=rng.random() < 0.4))
+    if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
+        edge = offsets.max() * rng.random() ** 2
         offsets = np.minimum(offsets, edge) if rng.random() < 0.5 else np.maximum(offsets, -edge)
     times = cadence(rng, time + offsets)
 
@@ -105,7 +112,9 @@ def draw_crop(
     frames = shot.backdrop(matrices, size, 1, plate)
     if rng.random() < 0.06:  # animated boards behind the play
         overlay(rng, frames, int(rng.integers(10, 36)), int(rng.integers(size[1] // 3)), rng.normal(0, 3))
-    shot.populate(frames, matrices, times)
+    if aim == "mime" or (aim == "runner" and rng.random() < 0.5):
+        match = replace(match, ball=match.ball + OUT_OF_SIGHT, contacts=[])
+    replace(shot, match=match).populate(frames, matrices, times)
     if rng.random() < (0.3 if aim == "anywhere" else 0.03):  # graphics in front of it
         overlay(rng, frames, int(rng.integers(10, 30)), int(rng.integers(size[1] // 4)))
     if aim in ("ball", "person", "anywhere") and rng.random() < 0.08:  # a cut, to anywhere else

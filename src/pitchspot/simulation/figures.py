@@ -11,6 +11,7 @@ from pitchspot.simulation.look import (
     BOOT,
     FOREARM,
     HAIR,
+    HOOPS,
     PANELS,
     SHIRT,
     SHORTS,
@@ -118,7 +119,8 @@ def add_people(
                     kits[person, TRIM, k],
                 )
             c[cap.START_RADIUS], c[cap.END_RADIUS] = part[4] * builds[person, 1], part[5] * builds[person, 1]
-            c[cap.PATTERN] = builds[person, 2] if cloth == SHIRT else 0
+            hooped = cloth == SOCK and person % 5 == 0
+            c[cap.PATTERN] = builds[person, 2] if cloth == SHIRT else HOOPS if hooped else 0
             c[cap.TURN], c[cap.OPACITY] = people[tick, person, 4] + person, part[7]
             count += 1
     return count

@@ -47,9 +47,9 @@ class Look:
     shutter: float  # seconds
     blur: float  # pixels
 
-    def with_white_legs(self) -> "Look":
+    def with_white_feet(self, socks: bool) -> "Look":
         kits = self.kits.copy()
-        kits[:, [SOCK, BOOT, ANKLE_TAPE]] = 250
+        kits[:, [SOCK, BOOT, ANKLE_TAPE] if socks else [BOOT]] = 250
         return replace(self, kits=kits)
 
 

@@ -53,7 +53,7 @@ class Story:
         if self.rival is not None:
             self.challenge(self.rival)
         elif height > 1.55 or (
-            stage.now and self.chance(0.3 if self.arriving else 0.3 + 0.08 * self.touches)
+            stage.now and self.chance(0.38 if self.arriving else 0.27 + 0.08 * self.touches)
         ):
             if height < 1 and np.linalg.norm(to_goal) < 24 and self.chance(0.3):
                 self.shoot(unit(to_goal + np.array([0, self.rng.normal(0, 3)])))

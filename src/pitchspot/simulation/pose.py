@@ -107,7 +107,8 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
 
     for index in range(2):
         side, cycle = 1.0 - 2 * index, phase + math.pi * index
-        thigh = moving * (0.1 + 0.02 * speed + min(0.27 + 0.07 * speed, 0.8) * math.sin(cycle))
+        stride = min(0.27 + (0.06 + 0.012 * (person % 5)) * speed, 0.95)
+        thigh = moving * (0.1 + 0.012 * (person % 3) * speed + stride * math.sin(cycle))
         swing = max(0.0, math.cos(cycle + 0.55)) ** 1.5
         shin = thigh - 0.1 - moving * (0.2 * running + min(0.75 + 0.2 * speed, 1.95) * swing)
         hip = _add(pelvis, left, 0.095 * side)

@@ -33,7 +33,7 @@ def _textures(seed: int, channels: int) -> tuple[np.ndarray, np.ndarray, np.ndar
             stands, (x, y), (3, 4), 0, 0, 360, (rng.uniform(15, 250) * rng.uniform(0.5, 1, 3)).tolist(), -1
         )
         cv2.circle(stands, (x, y - 5), 1, (190, 150, 125), -1)
-    stands = cv2.GaussianBlur(stands, (0, 0), 0.8)
+    cv2.GaussianBlur(stands, (0, 0), 0.8, stands)
     return (
         rng.normal(size=(256, 256, 1)).astype(np.float32),
         shades(boards, channels),

@@ -36,7 +36,11 @@ class ClipTask:
     _readers: dict[LabelledVideo, VideoReader] = field(default_factory=dict, init=False)
 
     def __post_init__(self) -> None:
-        self._spans = [(video, *span) for video in self.videos for span in video.frame_spans(self.config.fps)]
+        self._spans: list[tuple[LabelledVideo, int, int]] = [
+            (video, first, last)
+            for video in self.videos
+            for first, last in video.frame_spans(self.config.fps)
+        ]
         lengths = np.array([last - first + 1 for _, first, last in self._spans])
         self._chances = lengths / lengths.sum()
 

@@ -1,5 +1,6 @@
 """AdamW, with Muon's orthogonalised steps for the kernels that mix channels if a run asks for them."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -11,7 +12,7 @@ SMALLEST = 16  # outputs and inputs; narrower kernels, such as heads and depthwi
 
 
 class Optimiser(torch.optim.AdamW):
-    def __init__(self, parameters: list[Tensor], weight_decay: float, muon: torch.dtype | None) -> None:
+    def __init__(self, parameters: Sequence[Tensor], weight_decay: float, muon: torch.dtype | None) -> None:
         """`muon` is the precision in which to orthogonalise, or None for plain AdamW."""
         groups = [
             {"params": [p for p in parameters if p.ndim > 1], "weight_decay": weight_decay},
