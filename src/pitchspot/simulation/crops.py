@@ -19,7 +19,7 @@ FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches 
 OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.44, "wide": 0.26, "endzone": 0.12, "fixed": 0.12, "close": 0.06}
 # What a crop is aimed at. "near" is just before or after an event, and "touch" any contact that is no event.
-# A "mime" is a contact with the ball taken away: a sprinter's stride looks like a kick, so the ball must decide.
+# A "mime" is a contact with the ball taken away: a stride can look like a kick, so the ball must decide.
 AIM_ODDS = {
     "play": 0.28,
     "challenge": 0.055,
