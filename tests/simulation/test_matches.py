@@ -46,18 +46,18 @@ def test_at_each_play_a_player_is_at_the_ball_and_it_leaves_at_pace(seed):
 @pytest.mark.parametrize("view", VIEWS)
 def test_a_label_is_where_the_ball_is_drawn(view):
     shot = stage_shot(5, 30, (960, 540), view)
-    no_ball = replace(shot, match=replace(shot.match, ball=shot.match.ball - (0, 0, 500)))
-    gaps = []
-    for event in dfl_labels("match", shot).events.table.head(4).itertuples():
-        times = np.array([event.time])
-        frames = np.zeros((2, 1, 540, 960, 1), np.uint8)
-        for one, canvas in zip((shot, no_ball), frames, strict=True):
-            one.populate(canvas, shot.matrices(times), times)
-        rows, columns = np.nonzero(np.abs(np.diff(frames[:, 0, ..., 0].astype(int), axis=0))[0] > 70)
-        if len(rows):  # a player may hide it
-            gaps.append(np.hypot(columns - event.x * 960, rows - event.y * 540).min())
-    assert len(gaps) >= 2
-    assert np.median(gaps) < 2
+    events = dfl_labels("match", shot).events.table.head(3)
+    assert len(events) == 3
+    empty = replace(shot.match, people=shot.match.people + np.float32([1e4, 1e4, 0, 0, 0, 0, 0]))
+    for event in events.itertuples():
+        times, frames = np.array([event.time]), np.zeros((2, 1, 540, 960, 1), np.uint8)
+        for lift, canvas in zip((0, -1e4), frames, strict=True):
+            match = replace(empty, ball=empty.ball + np.array([0, 0, lift]))
+            replace(shot, match=match).populate(canvas, shot.matrices(times), times)
+        rows, columns = np.nonzero(frames[0, 0, ..., 0] > frames[1, 0, ..., 0])
+        assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(
+            (event.x * 960, event.y * 540), abs=1.5
+        )
 
 
 def test_a_crop_is_that_part_of_the_whole_frame():

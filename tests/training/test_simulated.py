@@ -29,7 +29,7 @@ def test_events_are_marked_where_the_ball_is():
 
 def test_stills_become_backdrops(tmp_path):
     cv2.imwrite(str(tmp_path / "black.PNG"), np.zeros((90, 160), np.uint8))
-    plain, backed = (SimulatedTask(StackConfig(), 16, 0, stills).batch(0) for stills in (None, tmp_path))
+    plain, backed = (SimulatedTask(StackConfig(), 64, 0, stills).batch(0) for stills in (None, tmp_path))
     assert (backed["stacks"] < 40).float().mean() > (plain["stacks"] < 40).float().mean() + 0.1
 
 
