@@ -27,7 +27,11 @@ LOWEST = 0.2  # of the raw scores that are looked at closely and fitted
 
 
 def fit(logits: Tensor, classes: Tensor, hits: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """One slope, and a shift for each class. A class with few peaks stays near the others' shift."""
+    """One slope, and a shift for each class.
+
+    Rare classes have few peaks, and are commoner in simulated play than in real play, so none is trusted
+    further than the commonest class.
+    """
     slope, shift, own = (torch.tensor(x, requires_grad=True) for x in (1.0, 0.0, [0.0] * count))
     optimiser = torch.optim.LBFGS([slope, shift, own], max_iter=200, line_search_fn="strong_wolfe")
 
@@ -40,7 +44,8 @@ def fit(logits: Tensor, classes: Tensor, hits: Tensor, count: int) -> tuple[Tens
         return value
 
     optimiser.step(loss)
-    return slope.detach(), (shift + own).detach()
+    shifts = (shift + own).detach()
+    return slope.detach(), shifts.clamp(max=shifts[classes[hits > 0].mode().values])
 
 
 def main() -> None:

@@ -8,7 +8,7 @@ class Scout:
     """The cheap pass: the first model alone, at a smaller size, on one frame in each `step`."""
 
     scale: tuple[float, float]  # of the full width and height
-    threshold: float | None = 0.03  # the score that earns a second look; with None the glance is the result
+    threshold: float | None = 0.15  # the score that earns a second look; with None the glance is the result
     crop: int = 224  # the side of a second look, in pixels of the full size
 
 

@@ -70,7 +70,8 @@ class ClipTask:
             size = picture_size(config, video.aspect)
             self._readers[video] = VideoReader(video.path, size, config.fps, colour=True, threads=1)
         reader = self._readers[video]
-        left, top = (int(rng.integers(*sorted([0, side - self.crop]), endpoint=True)) for side in reader.size)
+        slack = np.subtract(reader.size, self.crop)
+        left, top = (int(rng.integers(min(gap, 0), max(gap, 0), endpoint=True)) for gap in slack.tolist())
         clip = np.zeros((config.steps, self.crop, self.crop, 3), np.uint8)
         real = np.flatnonzero((frames >= 0) & (frames < len(reader)))
         for row, frame in zip(real, reader.frames(frames[real]), strict=True):
