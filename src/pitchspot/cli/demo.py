@@ -50,7 +50,7 @@ def demo(
         print(*comparison(truth, events.above(DEFAULT_MIN_SCORE)), "", sep="\n")
     print_result(evaluate(truth, events), as_json)
     speed = f"{len(scores) / took:.0f} frames a second, {seconds / took:.1f}x real time"
-    print(f"{speed}. This video is simulated; real video is harder.", file=sys.stderr if as_json else None)
+    print(f"{speed}. This video is simulated.", file=sys.stderr if as_json else None)
 
 
 def comparison(truth: "Labels", found: "Events") -> Iterator[str]:
