@@ -30,6 +30,7 @@ EFFORTS = {
         EXACT,
         CHEAP,
         Effort("sparse", scout=Scout((0.625, 0.375), threshold=None)),
+        Effort("tiny", scout=Scout((0.375, 0.25), threshold=None)),
     )
 }
-LADDER = ("exact", "cheap", "sparse")  # what a budget chooses from, best first
+LADDER = ("exact", "cheap", "sparse", "tiny")  # what a budget chooses from, best first
