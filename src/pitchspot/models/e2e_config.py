@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from pitchspot.models.config_checks import check_spotter
+
 BACKBONES = {"regnet-gsm": "regnety_008.pycls_in1k", "b2-gsm": "efficientnet_b2.ra_in1k"}
 OVERHANG = 5  # steps by which a clip may reach past either end of a video; those frames are blank
 
@@ -21,24 +23,9 @@ class E2EConfig:
     fps: float = 25.0
 
     def __post_init__(self) -> None:
-        if self.architecture not in BACKBONES:
-            raise ValueError(f"unknown architecture {self.architecture!r}")
-        names = self.classes
-        if not names or len(set(names)) < len(names) or not all(isinstance(n, str) and n for n in names):
-            raise ValueError("classes must be distinct names")
-        for name, low, high in (
-            ("width", 32, 1920),
-            ("height", 32, 1920),
-            ("steps", 4, 500),
-            ("stride", 1, 25),
-        ):
-            value = getattr(self, name)
-            if not isinstance(value, int) or not low <= value <= high:
-                raise ValueError(f"{name} must be a whole number from {low} to {high}")
+        check_spotter(self, BACKBONES, width=(32, 1920), height=(32, 1920), steps=(4, 500), stride=(1, 25))
         if not 0 <= self.overlap < 1:
             raise ValueError("overlap must be at least 0 and below 1")
-        if not 1 <= self.fps <= 120:
-            raise ValueError("fps must be from 1 to 120")
 
     @property
     def hop(self) -> int:

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from pitchspot.models.config_checks import check_spotter
+
 CELL = 32  # input pixels to a cell of the output map
 STACKS = 5  # stacks to a prediction
 STEM_WIDTH = 32
@@ -61,17 +63,7 @@ class StackConfig:
     multiscale: bool = True  # trained on crops at many scales, so a small pass and a cropped one both work
 
     def __post_init__(self) -> None:
-        if self.architecture not in DEPTHS:
-            raise ValueError(f"unknown architecture {self.architecture!r}")
-        names = self.classes
-        if not names or len(set(names)) < len(names) or not all(isinstance(n, str) and n for n in names):
-            raise ValueError("classes must be distinct names")
-        for name, low, high in (("width", CELL, 4096), ("height", CELL, 4096), ("step", 1, 50)):
-            value = getattr(self, name)
-            if not isinstance(value, int) or not low <= value <= high:
-                raise ValueError(f"{name} must be a whole number from {low} to {high}")
-        if not 1 <= self.fps <= 120:
-            raise ValueError("fps must be from 1 to 120")
+        check_spotter(self, DEPTHS, width=(CELL, 4096), height=(CELL, 4096), step=(1, 50))
 
     @property
     def offsets(self) -> list[list[int]]:
