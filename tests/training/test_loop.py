@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 from toy_task import Toy, ToyTask
 
 from pitchspot.errors import PitchspotError, UsageError, VideoError, WeightsError
-from pitchspot.inference.torch_device import precision
+from pitchspot.inference.torch_device import training_precision
 from pitchspot.training import job, loop
 from pitchspot.training.loop import LoopOptions, fit
 from pitchspot.training.parallel import batches
@@ -63,7 +63,7 @@ def test_it_learns_in_the_fast_precision_and_keeps_a_record(tmp_path, device):
     model[0].register_forward_hook(lambda _, inputs, output: seen.add(output.dtype))
     options = replace(OPTIONS, steps=100, device=device)
     fit(model, ToyTask(), tmp_path, "toy", options, settings={"batch": 8}, validate=lambda model: 0.25)
-    assert seen == {precision(device)}
+    assert seen == {training_precision(torch.device(device))}
     assert log(tmp_path, "error")[-1] < log(tmp_path, "error")[0] / 10
     assert log(tmp_path, "validation") == [0.25] * 4
     assert log(tmp_path, "lr")[-1] < options.lr / 20 < max(log(tmp_path, "lr"))

@@ -76,6 +76,9 @@ def train(
     ] = None,
     replay: Annotated[int | None, _stack(help="Tuning: simulated samples a step.", min=0, max=4096)] = None,
     stills: Annotated[Path | None, _stack(help="Real match pictures for the simulator to use.")] = None,
+    reuse: Annotated[
+        int | None, _stack(help="sim: train on each crop this often, to keep a GPU busy.", min=1, max=64)
+    ] = None,
     clip_length: Annotated[int | None, _clips(help="Frames in a clip. Default: 100.", min=4, max=500)] = None,
     stride: Annotated[int | None, _clips(help="A clip takes every n-th frame. Default: 1.")] = None,
     delta: Annotated[
@@ -119,7 +122,7 @@ def train(
 
 
 def _on_simulator(args: SimpleNamespace, started: float) -> list[Path]:
-    _allow(args, "training on the simulator", "stills")
+    _allow(args, "training on the simulator", "stills", "reuse")
     if args.model not in (None, *DEPTHS):
         raise UsageError(
             f"`sim` trains b0 and b1; for {args.model}, first write videos with `pitchspot simulate`"
@@ -128,7 +131,7 @@ def _on_simulator(args: SimpleNamespace, started: float) -> list[Path]:
 
     starts = starting_models(args.init, args.model)
     job = _job(args, started, "simulator", 1.2e-3, muon=True)
-    return train_on_simulator(starts, job, args.batch or 12, args.stills)
+    return train_on_simulator(starts, job, args.batch or 12, args.stills, args.reuse or 1)
 
 
 def _on_labels(args: SimpleNamespace, started: float) -> list[Path]:

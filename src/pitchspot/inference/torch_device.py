@@ -52,6 +52,13 @@ def precision(device: str | torch.device) -> torch.dtype:
     return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
 
 
+def training_precision(device: torch.device) -> torch.dtype:
+    """bf16 on a GPU that has it natively, from Ampere on: fp16's loss scaling makes every step wait."""
+    if device.type == "cuda" and torch.cuda.get_device_capability(device)[0] >= 8:
+        return torch.bfloat16
+    return precision(device)
+
+
 class Shrinking:
     """Calls a function on slices of its items, halving them for good when the device runs out of memory."""
 

@@ -14,6 +14,8 @@ VIEWS = {
     "fixed": ((4, 16), (3.5, 11), (62, 85)),
     "close": ((5, 25), (1.8, 9), (11, 26)),
 }
+_LAGS = np.linspace(-1.2, 0.8, 41)
+_LAG_WEIGHTS = np.hanning(len(_LAGS)) / np.hanning(len(_LAGS)).sum()
 
 
 @dataclass(frozen=True)
@@ -32,13 +34,11 @@ class Camera:
 
         `aspect` is the picture's displayed width over its height; `size` may squeeze it.
         """
-        lags = np.linspace(-1.2, 0.8, 41) * self.smoothing
-        clock = np.arange(len(match.ball)) / RATE
-        weights = np.hanning(len(lags)) / np.hanning(len(lags)).sum()
+        lags, clock = _LAGS * self.smoothing, np.arange(len(match.ball)) / RATE
         aim = np.full((len(times), 3), 1.0)
         for axis in (0, 1):
             aim[:, axis] = (
-                self.follow * np.interp(times[:, None] + lags, clock, match.ball[:, axis]) @ weights
+                self.follow * np.interp(times[:, None] + lags, clock, match.ball[:, axis]) @ _LAG_WEIGHTS
             )
         wobble = np.sin(times[:, None] * (2.3, 7.1, 3.7, 11.3) + self.phase * np.arange(1, 5)) * (
             1,

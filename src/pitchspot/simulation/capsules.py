@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from pitchspot.compiled import compiled
+from pitchspot.compiled import for_pixels
 from pitchspot.simulation.look import BADGE, HOOPS, PANELS, STRIPES
 
 # Columns of a capsule. Ends and their travel during the exposure are world vectors; colours take three each.
 START, END, START_TRAVEL, END_TRAVEL, COLOUR, SECOND_COLOUR = 0, 3, 6, 9, 12, 15
-START_RADIUS, END_RADIUS, OPACITY, SOFTNESS, PATTERN, TURN, RELIEF, COLUMNS = range(18, 26)
+START_RADIUS, END_RADIUS, OPACITY, SOFTNESS, PATTERN, TURN, RELIEF, FOLDS, WEARER, COLUMNS = range(18, 28)
 
 
-@compiled
+@for_pixels
 def project(matrix: np.ndarray, x: float, y: float, z: float) -> tuple[float, float, float]:
     """A world point -> its pixel and depth, through a 3x4 matrix."""
     depth = max(matrix[2, 0] * x + matrix[2, 1] * y + matrix[2, 2] * z + matrix[2, 3], 0.01)
@@ -21,7 +21,7 @@ def project(matrix: np.ndarray, x: float, y: float, z: float) -> tuple[float, fl
     return across / depth, down / depth, depth
 
 
-@compiled
+@for_pixels
 def _second_share(pattern: int, along: float, across: float, rise: float, turn: float) -> float:
     """How much of the second colour shows at a place on a capsule."""
     if pattern == STRIPES:
@@ -35,7 +35,7 @@ def _second_share(pattern: int, along: float, across: float, rise: float, turn: 
     return 0.0
 
 
-@compiled
+@for_pixels
 def draw(frame: np.ndarray, matrix: np.ndarray, focal: float, squeeze: float, c: np.ndarray) -> None:
     """Draw capsule `c`. `focal` is in rows; a column is `squeeze` times as wide as a row is tall."""
     ax, ay, depth = project(matrix, c[START], c[START + 1], c[START + 2])
@@ -76,6 +76,8 @@ def draw(frame: np.ndarray, matrix: np.ndarray, focal: float, squeeze: float, c:
                 continue
             across, rise = across / (cover * (thickness + 0.3)), rise / (cover * (thickness + 0.3))
             light = 1 + c[RELIEF] * (0.55 * rise + 0.25 * across - 0.45 * (across * across + rise * rise))
+            fold = 2.3 * along + across + c[TURN]
+            light += 2 * c[RELIEF] * c[FOLDS] * (abs(fold - math.floor(fold) - 0.5) - 0.25)
             second = _second_share(pattern, along, across, rise, c[TURN]) if pattern else 0.0
             cover *= opacity
             for k in range(frame.shape[2]):

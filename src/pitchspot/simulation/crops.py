@@ -6,31 +6,32 @@ from functools import lru_cache, partial
 import numpy as np
 
 from pitchspot.simulation.camera import draw_camera
+from pitchspot.simulation.clutter import close_up, flakes
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
-from pitchspot.simulation.look import draw_look
+from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, draw_look
 from pitchspot.simulation.match import PEOPLE, Match
 from pitchspot.simulation.play import play_match
 from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
-from pitchspot.simulation.stills import cut_still
+from pitchspot.simulation.stills import Stills
 
-MATCH_SECONDS = 120.0
+MATCH_SECONDS = 45.0
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
 OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.44, "wide": 0.26, "endzone": 0.12, "fixed": 0.12, "close": 0.06}
 # What a crop is aimed at. "near" is just before or after an event, and "touch" any contact that is no event.
 # A "mime" is a contact with the ball taken away: a stride can look like a kick, so the ball must decide.
 AIM_ODDS = {
-    "play": 0.28,
-    "challenge": 0.055,
+    "play": 0.27,
+    "challenge": 0.07,
     "throwin": 0.03,
     "near": 0.1,
-    "touch": 0.17,
-    "mime": 0.085,
-    "ball": 0.08,
-    "runner": 0.11,
-    "person": 0.05,
-    "anywhere": 0.04,
+    "touch": 0.19,
+    "mime": 0.06,
+    "ball": 0.09,
+    "runner": 0.09,
+    "person": 0.045,
+    "anywhere": 0.055,
 }
 _CLASSES_OF_AIM = {"near": ("play", "throwin"), "touch": (None,), "mime": ("play", "challenge", "throwin")}
 
@@ -68,10 +69,10 @@ def _aim(rng: np.random.Generator, match: Match, aim: str) -> tuple[float, np.nd
 
 def _picture_size(rng: np.random.Generator) -> Size:
     """The size that a whole 16:9 frame is squeezed to: the model's own, or a cheap pass's."""
-    if rng.random() < 0.55:
+    if rng.random() < 0.5:
         width = rng.uniform(900, 1150)
         return round(width), round(width * rng.uniform(0.85, 1.05))
-    width = rng.uniform(660, 1024)
+    width = rng.uniform(600, 1000)
     return round(width), round(width * rng.uniform(0.55, 0.8))
 
 
@@ -82,13 +83,13 @@ def _shoot(rng: np.random.Generator, match: Match, time: float, point: np.ndarra
         view = str(rng.choice(list(VIEW_ODDS), p=list(VIEW_ODDS.values())))
         shot = Shot(match, look, draw_camera(rng, view), size, WIDESCREEN)
         foot, head = shot.locate(time, np.array([point, point + np.array([0, 0, 1.8])]))
-        if ((foot > 0) & (foot < size)).all() and 17 < foot[1] - head[1] < 260:
+        if ((foot > 0) & (foot < size)).all() and 14 < foot[1] - head[1] < 300:
             break
     return shot
 
 
 def draw_crop(
-    rng: np.random.Generator, match: Match, offsets: np.ndarray, size: Size, stills: list[np.ndarray]
+    rng: np.random.Generator, match: Match, offsets: np.ndarray, size: Size, stills: Stills | None
 ) -> Crop:
     """Frames of `size` at `offsets` seconds around a random moment of `match`."""
     aim = str(rng.choice(list(AIM_ODDS), p=list(AIM_ODDS.values())))
@@ -96,10 +97,13 @@ def draw_crop(
     shot = _shoot(rng, match, time, point)
     if aim in ("person", "runner", "mime") and rng.random() < 0.5:  # the likeliest false balls
         shot = replace(shot, look=shot.look.with_white_feet(socks=rng.random() < 0.4))
+    if stills and len(stills.people) and rng.random() < 0.4:
+        pattern = PHOTO_TOP if rng.random() < 0.65 else PHOTO_WHOLE
+        shot = replace(shot, look=shot.look.with_photos(rng, stills.people, pattern))
     if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
         edge = offsets.max() * rng.random() ** 2
         offsets = np.minimum(offsets, edge) if rng.random() < 0.5 else np.maximum(offsets, -edge)
-    times = cadence(rng, time + offsets)
+    times = cadence(rng, time + offsets * rng.uniform(0.88, 1.1))  # some games are played faster than others
 
     target = shot.locate(time, point)
     if aim == "anywhere" or target[0] < 0:
@@ -107,14 +111,19 @@ def draw_crop(
     above = 0.5 if point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.38)) * size
     matrices = moved(-corner) @ shot.matrices(times)
-    real = stills and rng.random() < (0.8 if aim == "anywhere" else 0.3)
-    plate = partial(cut_still, rng, stills, top=0.0 if aim == "anywhere" else 0.25) if real else None
+    plate = None
+    if stills and rng.random() < (0.8 if aim == "anywhere" else 0.3):
+        plate = partial(stills.cut, rng, top=0.0 if aim == "anywhere" else 0.25)
     frames = shot.backdrop(matrices, size, 1, plate)
     if rng.random() < 0.06:  # animated boards behind the play
         overlay(rng, frames, int(rng.integers(10, 36)), int(rng.integers(size[1] // 3)), rng.normal(0, 3))
     if aim == "mime" or (aim == "runner" and rng.random() < 0.5):
         match = replace(match, ball=match.ball + OUT_OF_SIGHT, contacts=[])
     replace(shot, match=match).populate(frames, matrices, times)
+    if aim == "anywhere" and rng.random() < 0.4:
+        close_up(rng, frames[..., 0], plate(size) if plate else frames[0, ..., 0].copy())
+    if rng.random() < 0.03:
+        flakes(rng, frames[..., 0], times - time)
     if rng.random() < (0.3 if aim == "anywhere" else 0.03):  # graphics in front of it
         overlay(rng, frames, int(rng.integers(10, 30)), int(rng.integers(size[1] // 4)))
     if aim in ("ball", "person", "anywhere") and rng.random() < 0.08:  # a cut, to anywhere else

@@ -6,6 +6,7 @@ import numpy as np
 
 from pitchspot.compiled import compiled
 from pitchspot.simulation import capsules as cap
+from pitchspot.simulation import cutouts
 from pitchspot.simulation.look import (
     ANKLE_TAPE,
     BOOT,
@@ -13,6 +14,8 @@ from pitchspot.simulation.look import (
     HAIR,
     HOOPS,
     PANELS,
+    PHOTO_TOP,
+    PHOTO_WHOLE,
     SHIRT,
     SHORTS,
     SKIN,
@@ -20,7 +23,7 @@ from pitchspot.simulation.look import (
     SOCK,
     TRIM,
 )
-from pitchspot.simulation.match import BALL_RADIUS, HALF_LENGTH, PEOPLE, RATE
+from pitchspot.simulation.match import BALL_RADIUS, HALF_LENGTH, PEOPLE, RATE, Move
 from pitchspot.simulation.pose import (
     ANKLE,
     ELBOW,
@@ -81,6 +84,20 @@ def _in_sight(frame: np.ndarray, matrix: np.ndarray, focal: float, x: float, y: 
 
 
 @compiled
+def _add_photo(c: np.ndarray, joints: np.ndarray, pattern: float, person: int, state: np.ndarray) -> None:
+    """A cut-out stands on the line from the thighs or the feet to the top of the head."""
+    low = KNEE if pattern == PHOTO_TOP else ANKLE
+    for axis in range(3):
+        pelvis, legs = joints[PELVIS, axis], (joints[low, axis] + joints[low + 1, axis]) / 2
+        whole = 0.0 if axis == 2 else (pelvis + legs) / 2
+        c[cap.START + axis] = pelvis + 0.6 * (legs - pelvis) if pattern == PHOTO_TOP else whole
+        c[cap.END + axis] = joints[HEAD, axis] + 0.7 * (joints[HEAD, axis] - joints[NECK, axis])
+    c[cap.START_RADIUS] = c[cap.END_RADIUS] = 0.16  # of its shadow
+    c[cap.PATTERN], c[cap.WEARER], c[cap.OPACITY] = pattern, person, 1
+    c[cap.TURN] = math.sin(state[5]) * min(math.hypot(state[2], state[3]) / 4, 1.0)
+
+
+@compiled
 def add_people(
     scene: np.ndarray,
     frame: np.ndarray,
@@ -103,8 +120,16 @@ def add_people(
             continue
         pose(people, moves, person, time, now)
         pose(people, moves, person, time + shutter, soon)
+        pattern, throwing = builds[person, 2], int(moves[int(people[tick, person, 6]), 1]) == Move.THROW
+        if pattern == PHOTO_WHOLE and throwing:
+            pattern = PHOTO_TOP
         for part in PARTS:
             c, a, b, cloth = scene[count], int(part[0]), int(part[1]), int(part[6])
+            bare = (
+                (a >= KNEE and a < SHOULDER) or (a >= SHOULDER and throwing) or (a >= HIP and cloth == SKIN)
+            )
+            if pattern == PHOTO_WHOLE or (pattern == PHOTO_TOP and not bare):
+                continue
             for axis in range(3):
                 scale = builds[person, 0] if axis == 2 else 1.0
                 for column, share in ((cap.START, part[2]), (cap.END, part[3])):
@@ -122,6 +147,10 @@ def add_people(
             hooped = cloth == SOCK and person % 5 == 0
             c[cap.PATTERN] = builds[person, 2] if cloth == SHIRT else HOOPS if hooped else 0
             c[cap.TURN], c[cap.OPACITY] = people[tick, person, 4] + person, part[7]
+            c[cap.FOLDS] = 0.3 * (person % 4)
+            count += 1
+        if pattern >= PHOTO_TOP:
+            _add_photo(scene[count], now, pattern, person, people[tick, person])
             count += 1
     return count
 
@@ -170,6 +199,7 @@ def draw_scene(
     squeeze: float,
     lights: np.ndarray,
     relief: float,
+    photos: np.ndarray,
 ) -> None:
     """Draw the shadows of the capsules whose opacity is set, then every capsule, in `order`."""
     shadow = np.zeros(cap.COLUMNS)
@@ -186,4 +216,7 @@ def draw_scene(
             cap.draw(frame, matrix, focal, squeeze, shadow)
     for index in order:
         scene[index, cap.OPACITY], scene[index, cap.RELIEF] = 1, relief
-        cap.draw(frame, matrix, focal, squeeze, scene[index])
+        if scene[index, cap.PATTERN] >= PHOTO_TOP:
+            cutouts.draw(frame, matrix, focal, squeeze, scene[index], photos[int(scene[index, cap.WEARER])])
+        else:
+            cap.draw(frame, matrix, focal, squeeze, scene[index])

@@ -16,14 +16,19 @@ def cadence(rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
 
 def degrade(rng: np.random.Generator, frames: np.ndarray) -> np.ndarray:
     """Blur, sharpen, grade and compress (n, H, W) uint8 frames, all alike."""
+    if rng.random() < 0.08:  # rate converters and denoisers leave a ghost of the frame before
+        ghost, frames = rng.uniform(0.1, 0.45), frames.copy()
+        for index in range(len(frames) - 1, 0, -1):
+            before = index - 1 if index % 3 else index  # the frames of two stacks are not neighbours
+            frames[index] = cv2.addWeighted(frames[index], 1 - ghost, frames[before], ghost, 0)
     sheet = frames.reshape(-1, frames.shape[2])
     size = sheet.shape[::-1]
     blur = 0.25 + min(rng.exponential(0.35), 1.2)
-    sheet = cv2.GaussianBlur(sheet, (0, 0), sigmaX=blur * rng.uniform(0.6, 1), sigmaY=blur)
+    sheet = cv2.GaussianBlur(sheet, (5, 5), sigmaX=blur * rng.uniform(0.6, 1), sigmaY=blur)
     if rng.random() < 0.45:
         amount = rng.uniform(0.2, 1.0)
         sheet = cv2.addWeighted(
-            sheet, 1 + amount, cv2.GaussianBlur(sheet, (0, 0), rng.uniform(1, 2)), -amount, 0
+            sheet, 1 + amount, cv2.GaussianBlur(sheet, (5, 5), rng.uniform(0.8, 2.5)), -amount, 0
         )
     levels = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.16)) * 255
     levels = (levels - 110) * rng.uniform(0.65, 1.2) + 110 + rng.normal(0, 10)

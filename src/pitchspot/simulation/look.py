@@ -1,6 +1,6 @@
 """What a match looks like: kits, grass, light, the ball and the lens. Colours are RGB from 0 to 255."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,7 +8,7 @@ import numpy as np
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PEOPLE, PLAYERS, TEAM_SIZE
 
 SHIRT, TRIM, SLEEVE, SHORTS, SOCK, BOOT, SKIN, HAIR, FOREARM, ANKLE_TAPE = range(10)
-PLAIN, STRIPES, HOOPS, BADGE, PANELS = range(5)
+PLAIN, STRIPES, HOOPS, BADGE, PANELS, PHOTO_TOP, PHOTO_WHOLE = range(7)
 LOOKS = ("usual", "snow")
 
 
@@ -46,11 +46,19 @@ class Look:
     relief: float  # how strongly bodies are shaded
     shutter: float  # seconds
     blur: float  # pixels
+    # (PEOPLE, rows, columns, 2): the grey cut-outs of those whose pattern is PHOTO_TOP or PHOTO_WHOLE
+    photos: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0, 2), np.uint8))
 
     def with_white_feet(self, socks: bool) -> "Look":
         kits = self.kits.copy()
         kits[:, [SOCK, BOOT, ANKLE_TAPE] if socks else [BOOT]] = 250
         return replace(self, kits=kits)
+
+    def with_photos(self, rng: np.random.Generator, cutouts: np.ndarray, pattern: int) -> "Look":
+        """Most people become real ones, above the knees or from head to foot."""
+        builds = self.builds.copy()
+        builds[rng.random(PEOPLE) < 0.85, 2] = pattern
+        return replace(self, builds=builds, photos=cutouts[rng.integers(len(cutouts), size=PEOPLE)])
 
 
 def _cloth(rng: np.random.Generator) -> np.ndarray:
@@ -81,7 +89,7 @@ def _people(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     kits[rng.random(PEOPLE) < 0.25, BOOT] = 25
     kits[:, FOREARM] = np.where(rng.random((PEOPLE, 1)) < 0.3, kits[:, SLEEVE], kits[:, SKIN])
     kits[:, ANKLE_TAPE] = np.where(rng.random((PEOPLE, 1)) < 0.25, 240, kits[:, SOCK])
-    girth = rng.uniform(0.88, 1.25) * rng.uniform(0.93, 1.07, PEOPLE)
+    girth = rng.uniform(0.85, 1.35) * rng.uniform(0.93, 1.07, PEOPLE)
     return kits, np.column_stack([rng.uniform(0.93, 1.07, PEOPLE), girth, [strips[i][1] for i in wears]])
 
 
@@ -117,7 +125,7 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
         shade_depth=rng.uniform(0.2, 0.55) * (rng.random() < 0.14),
         offset=rng.uniform(200, 900),
     )
-    white = np.full(3, rng.uniform(205, 300))
+    white = np.full(3, rng.uniform(180, 300))
     ball = white if rng.random() < 0.8 else white * (1, rng.uniform(0.6, 0.95), rng.uniform(0.1, 0.5))
     litter = int(rng.choice([0, 6, 120], p=[0.5, 0.35, 0.15]))
     spare = np.column_stack([rng.uniform(-50, 50, 5), rng.choice([-36, 36], 5), np.full((5, 2), 0.11)])
@@ -132,7 +140,7 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
         kits=kits,
         builds=builds,
         ball=np.stack([ball, ball * rng.uniform(0.15, 1) * rng.uniform(0.7, 1, 3)]),
-        ball_size=rng.uniform(1.0, 1.4),
+        ball_size=rng.uniform(0.9, 1.4),
         spare_balls=np.concatenate([spare, scraps]),
         lights=_lights(rng),
         relief=rng.uniform(0.1, 0.6),

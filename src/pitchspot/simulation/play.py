@@ -10,6 +10,7 @@ from pitchspot.simulation.stage import LIMITS, Stage, forwards, outfield, team_o
 # Play is steered towards a class that has been missing this long, so that two minutes hold every class.
 THROW_IN_EVERY_S = 35.0
 CHALLENGE_EVERY_S = 14.0
+HEAD_HEIGHT = 1.55
 
 
 def play_match(seed: int, seconds: float) -> Match:
@@ -52,7 +53,7 @@ class Story:
         to_goal = forwards(self.team) * HALF_LENGTH - stage.spot
         if self.rival is not None:
             self.challenge(self.rival)
-        elif height > 1.55 or (
+        elif height > HEAD_HEIGHT + 0.2 or (
             stage.now and self.chance(0.38 if self.arriving else 0.27 + 0.08 * self.touches)
         ):
             if height < 1 and np.linalg.norm(to_goal) < 24 and self.chance(0.3):
@@ -69,14 +70,16 @@ class Story:
         pace = float(np.linalg.norm(velocity))
         inwards = -stage.spot * (np.abs(stage.spot) > LIMITS - 7) / 12
         direction = unit(0.8 * velocity + 0.6 * forwards(self.team) + rng.normal(0, 1.2, 2) + inwards)
-        speed = min(max(0.0, velocity @ direction) * rng.uniform(0.7, 1.1) + rng.uniform(0.6, 3.0), 8.0)
+        push = rng.uniform(3, 4.5) if self.chance(0.08) else rng.uniform(0.3, 3.0)  # some touches are heavy
+        speed = min(max(0.0, velocity @ direction) * rng.uniform(0.7, 1.1) + push, 9.5)
         lift = rng.uniform(0.5, 2.5) if self.chance(0.25 if self.arriving else 0.06) else 0.0
         path = stage.flight(direction, speed, lift, skid=rng.uniform(0.3, 1.4))
-        ticks = round(rng.uniform(0.45 + 0.03 * pace, 1.3) * RATE)
+        ticks = round(rng.uniform(0.36 + 0.03 * pace, 1.3) * RATE)
         ticks += int(np.argmax(path[ticks:, 2] < 0.6))
         if kind:
             stage.record(kind, self.holder)
-        stage.move(self.holder, Move.KICK, direction, rng.uniform(0.05, 0.4))
+        chest = stage.ball[stage.now, 2] > 1.1
+        stage.move(self.holder, Move.JUMP if chest else Move.KICK, direction, rng.uniform(0.05, 0.5))
         stage.send(self.holder, path[ticks, :2] - turned(direction, rng.normal(0, 0.4)) * 0.5, ticks)
         self.arriving, self.touches = False, self.touches + 1
         self.close_down(path[ticks, :2], ticks, 0.08)
@@ -94,7 +97,7 @@ class Story:
             stage.send(rival, point + side * rng.uniform(0.55, 0.95), ticks)
             self.rival = rival
         elif self.chance(0.45):
-            stage.send(rival, point + side * rng.uniform(1.2, 2.8), ticks)
+            stage.send(rival, point + side * rng.uniform(1.1, 2.8), ticks)
 
     def challenge(self, rival: int) -> None:
         stage, rng = self.stage, self.rng
@@ -128,7 +131,7 @@ class Story:
         offsets = aims - stage.spot
         distances = np.linalg.norm(offsets, axis=1) + 1e-6
         appeal = -2.5 * np.log(distances / usual) ** 2 + 1.3 * offsets @ self.heading() / distances
-        appeal -= 20 * (distances < 4)
+        appeal -= 20 * (distances < 3)
         if stage.time > self.throw_due:
             appeal += np.abs(aims[:, 1]) / 5
         best = int(np.argmax(appeal + rng.gumbel(size=len(mates))))
@@ -137,16 +140,17 @@ class Story:
     def pass_ball(self, kind: str | None = None) -> None:
         stage, rng = self.stage, self.rng
         height = stage.ball[stage.now, 2]
-        receiver, offset = self.choose_receiver(10 if height > 1.55 else 14)
+        receiver, offset = self.choose_receiver(10 if height > HEAD_HEIGHT else rng.uniform(7, 19))
         overdue = stage.time - self.throw_due
         if overdue > 0 and (abs(stage.spot[1]) > 17 or overdue > 15):  # a stray pass
             side = np.sign(stage.spot[1]) or 1.0
             offset = np.array([-np.sign(stage.spot[0]) * rng.uniform(0, 12), side * 41 - stage.spot[1]])
         distance, direction = float(np.linalg.norm(offset)), unit(offset)
-        speed = min((5.5 + 0.42 * distance) * rng.uniform(0.85, 1.25), 24.0)
+        carried = 0.5 * max(0.0, stage.velocity(self.holder) @ direction)
+        speed = min((5.2 + 0.42 * distance) * rng.uniform(0.72, 1.25) + carried, 24.0)
         lift = rng.uniform(0.3, 2.2) if self.chance(0.35) else 0.0
         usual_kind = "pass"
-        if height > 1.55:
+        if height > HEAD_HEIGHT:
             usual_kind, speed, lift = "header", rng.uniform(6, 12), rng.uniform(-1, 5)
         elif self.chance(0.06 + 0.6 * (distance > 26)):
             hang = rng.uniform(0.8, 1.3) * (0.7 + distance / 30)
@@ -154,9 +158,21 @@ class Story:
             wide = abs(stage.spot[1]) > 18 and stage.spot @ forwards(self.team) > 25
             usual_kind = "cross" if wide else "high pass"
         stage.record(kind or usual_kind, self.holder)
-        strength = np.clip((speed + lift) / 24 * rng.uniform(0.6, 1.3), 0.15, 1)
-        stage.move(self.holder, Move.JUMP if height > 1.55 else Move.KICK, direction, strength)
+        strength = np.clip((speed + lift) / 24 * rng.uniform(0.3, 1.3), 0.1, 1)
+        stage.move(self.holder, Move.JUMP if height > HEAD_HEIGHT else Move.KICK, direction, strength)
+        self.block()
         self.deliver(stage.flight(direction, speed, lift), receiver, distance)
+
+    def block(self) -> None:
+        """A marker throws a leg at a pass, too late."""
+        stage = self.stage
+        marker = stage.nearest(outfield(1 - self.team), stage.spot)
+        gap = stage.spot - stage.place(marker)
+        if np.linalg.norm(gap) < 3 and self.chance(0.5):
+            point = np.array([*(stage.place(marker) + 0.7 * unit(gap)), self.rng.uniform(0.1, 0.5)])
+            stage.move(
+                marker, Move.LUNGE, unit(gap), self.rng.uniform(0.2, 0.9), point, self.rng.uniform(0, 0.2)
+            )
 
     def deliver(self, path: np.ndarray, receiver: int, distance: float) -> None:
         """The ball travels towards `receiver`; an opponent may stretch for it on the way, or cut it out."""
@@ -190,7 +206,7 @@ class Story:
             return
         onwards = unit(path[ticks, :2] - path[ticks - 2, :2])
         approach = unit(stage.place(player) - path[ticks, :2])
-        stand_off = 0.15 if path[ticks, 2] > 1.2 else self.rng.uniform(0.35, 0.65)
+        stand_off = 0.15 if path[ticks, 2] > 1.2 else self.rng.uniform(0.3, 0.8)
         stage.send(player, path[ticks, :2] + unit(onwards + 0.9 * approach) * stand_off, ticks)
         self.holder, self.arriving, self.touches = player, True, 0
         self.close_down(path[ticks, :2], ticks, 0.3 if path[ticks, 2] > 1.2 else 0.04)

@@ -157,3 +157,12 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
         joints[HIP + index], joints[KNEE + index], joints[ANKLE + index] = hip, knee, ankle
         joints[TOE + index], joints[SHOULDER + index] = toe, shoulder
         joints[ELBOW + index], joints[HAND + index] = elbow, hand
+
+    # No two strides or kicks are alike: every joint wanders a little, and more on some people.
+    looseness = 0.012 * (person % 6) * (0.3 + max(running, acting))
+    for joint in range(JOINTS):
+        for axis in range(3):
+            beat = 7.3 * joint + 2.9 * axis + 1.7 * person
+            joints[joint, axis] += (
+                looseness * math.sin(time * (3 + beat % 7) + beat) * (1 if axis < 2 else 0.4)
+            )

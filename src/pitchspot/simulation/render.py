@@ -86,7 +86,15 @@ class Shot:
             )
             nearness = -(scene[:count, :3] + scene[:count, 3:6]) @ matrix[2, :3]
             figures.draw_scene(
-                scene, np.argsort(nearness), frame, matrix, focal, squeeze, look.lights, look.relief
+                scene,
+                np.argsort(nearness),
+                frame,
+                matrix,
+                focal,
+                squeeze,
+                look.lights,
+                look.relief,
+                look.photos,
             )
 
 

@@ -6,7 +6,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from pitchspot.compiled import compiled
+from pitchspot.compiled import for_pixels
 from pitchspot.simulation.graphics import banner
 from pitchspot.simulation.look import Ground, Look
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH
@@ -41,7 +41,7 @@ def _textures(seed: int, channels: int) -> tuple[np.ndarray, np.ndarray, np.ndar
     )
 
 
-@compiled
+@for_pixels
 def _sample(texture: np.ndarray, x: float, y: float, channel: int) -> float:
     column, row = math.floor(x), math.floor(y)
     across, down = x - column, y - row
@@ -54,7 +54,13 @@ def _sample(texture: np.ndarray, x: float, y: float, channel: int) -> float:
     )
 
 
-@compiled
+@for_pixels
+def _zigzag(x: float) -> float:
+    """From 0.5 at even numbers to -0.5 at odd ones."""
+    return abs(x - 2 * math.floor(x / 2) - 1) - 0.5
+
+
+@for_pixels
 def _cover(distance: float, width: float, pixel: float) -> float:
     """The share of a pixel that a line covers, `distance` from its middle."""
     if abs(distance) > width + pixel:
@@ -62,7 +68,7 @@ def _cover(distance: float, width: float, pixel: float) -> float:
     return max(0.0, min(distance + pixel / 2, width / 2) - max(distance - pixel / 2, -width / 2)) / pixel
 
 
-@compiled
+@for_pixels
 def _markings(x: float, y: float, width: float, pixel_x: float, pixel_y: float) -> float:
     x, y = abs(x), abs(y)
     depth = HALF_LENGTH - x
@@ -80,7 +86,7 @@ def _markings(x: float, y: float, width: float, pixel_x: float, pixel_y: float) 
     return min(cover, 1.0)
 
 
-@compiled
+@for_pixels
 def _paint(
     plate: np.ndarray,
     rays: np.ndarray,
@@ -103,7 +109,8 @@ def _paint(
             reach = min(to_x, to_y)
             height = eye[2] + reach * dz
             if height > 0:
-                along = ground.offset + (eye[1] + reach * dy if to_x < to_y else eye[0] + reach * dx)
+                x, y = eye[0] + reach * dx, eye[1] + reach * dy
+                along = ground.offset + (-y * np.sign(dx) if to_x < to_y else x * np.sign(dy))  # rightwards
                 for c in range(plate.shape[2]):
                     if height < ground.board_height:
                         value = _sample(boards, along * 24, 31 * (1 - height / ground.board_height), c)
@@ -126,8 +133,8 @@ def _paint(
             pixel_y = reach * (
                 abs(rays[1, 0] - slope_y * rays[2, 0]) + abs(rays[1, 1] - slope_y * rays[2, 1])
             )
-            band_x = abs((x / ground.stripe_width + 100) % 2 - 1) - 0.5
-            band_y = abs((y / ground.stripe_width + 100) % 2 - 1) - 0.5
+            band_x = _zigzag(x / ground.stripe_width)
+            band_y = _zigzag(y / ground.stripe_width)
             tone = 1 + ground.stripe_contrast * min(max(band_x * 30, -1.0), 1.0)
             tone += ground.cross_contrast * min(max(band_y * 30, -1.0), 1.0)
             tone += ground.patchiness * _sample(noise, x * 0.4 + ground.offset, y * 0.5, 0)

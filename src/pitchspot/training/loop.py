@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from pitchspot.errors import PitchspotError
-from pitchspot.inference.torch_device import precision
+from pitchspot.inference.torch_device import training_precision
 from pitchspot.models.checkpoint import save_model
 from pitchspot.training import averaging
 from pitchspot.training.optimiser import Optimiser
@@ -135,7 +135,7 @@ class _Loop:
             if parameter.ndim == 4:
                 parameter.data = parameter.data.to(memory_format=torch.channels_last)
         self.parameters = [p for p in model.parameters() if p.requires_grad]
-        self.dtype = precision(self.device) if options.mixed_precision else torch.float32
+        self.dtype = training_precision(self.device) if options.mixed_precision else torch.float32
         muon = torch.bfloat16 if self.dtype == torch.bfloat16 else torch.float32
         self.optimiser = Optimiser(self.parameters, options.weight_decay, muon if options.muon else None)
         self.average = averaging.Average(model, options.ema_decay)

@@ -54,14 +54,15 @@ def begin(architecture: str, start: StackNet | None) -> StackNet:
     return grow(model, architecture) if model else from_imagenet(StackConfig(architecture))
 
 
-def train_on_simulator(starts: Starts, job: Job, batch_size: int, stills: Path | None) -> list[Path]:
+def train_on_simulator(
+    starts: Starts, job: Job, batch_size: int, stills: Path | None, reuse: int = 1
+) -> list[Path]:
     """A model with no start grows from the one trained before it."""
     from pitchspot.training.simulated import SimulatedTask
 
     trained = None
     for architecture, own in members(starts, job):
         model = begin(architecture, starts[architecture] or trained)
-        trained = own.fit(
-            model, SimulatedTask(model.config, batch_size, job.options.seed, stills), architecture
-        )
+        task = SimulatedTask(model.config, batch_size, job.options.seed, stills, reuse)
+        trained = own.fit(model, task, architecture)
     return [job.weights(architecture) for architecture in starts]

@@ -1,5 +1,6 @@
 """Learning from the simulator, which knows where every event and the ball are."""
 
+import math
 from pathlib import Path
 
 import numpy as np
@@ -12,42 +13,46 @@ from pitchspot.models.stack import StackNet
 from pitchspot.models.stack_config import CELL, DFL_CLASSES, STACKS, StackConfig
 from pitchspot.simulation.crops import Crop, draw_crop, training_match
 from pitchspot.simulation.stills import load_stills
+from pitchspot.training.parallel import Batch
+from pitchspot.training.pool import Pool
 
-TILE = (160, 128)
-CROPS_A_MATCH = 72
+TILE = (192, 160)
+CROPS_A_MATCH = 32
 # Seconds from an event within which a frame is positive, and within which it is at least not negative.
 WINDOWS = {"play": (0.088, 0.14), "throwin": (0.088, 0.16), "challenge": (0.13, 0.32)}
 VELOCITY_UNIT = 100.0  # pixels a second
 
 
 class SimulatedTask:
-    """A batch is one mosaic of unrelated crops.
+    """A step trains on one mosaic of unrelated crops.
 
     A crop alone is nearly all border, so a model would lean on the padding and then fail in a full frame.
     In a mosaic it learns that whatever is far away says nothing.
 
-    Keys: `stacks` (5, 3, H, W); `events` (2, classes, h, w) and `ball` (2, 5, h, w), each a target and its
-    weight; `places` (3, h, w) and `motion` (5, 5, h, w), each a weight and then the values to regress.
+    A batch holds, for each new crop: `stacks` (5, 3, H, W); `events` (2, classes, h, w) and `ball`
+    (2, 5, h, w), each a target and its weight; `places` (3, h, w) and `motion` (5, 5, h, w), each a weight
+    and then the values to regress. With `reuse`, only one crop in that many is new, and a pool has the rest.
     """
 
-    def __init__(self, config: StackConfig, batch_size: int, seed: int, stills: Path | None = None) -> None:
+    def __init__(
+        self, config: StackConfig, batch_size: int, seed: int, stills: Path | None = None, reuse: int = 1
+    ) -> None:
         if unknown := sorted(set(config.classes) - set(DFL_CLASSES)):
             raise UsageError(f"the simulator has no {', '.join(unknown)}; it has {', '.join(DFL_CLASSES)}")
-        self.config, self.batch_size, self.seed = config, batch_size, seed
-        self.stills = load_stills(stills) if stills else []
-        self.rows = max(n for n in range(1, int(batch_size**0.5) + 1) if batch_size % n == 0)
+        self.config, self.batch_size, self.seed, self.stills = config, batch_size, seed, stills
+        if stills:
+            load_stills(stills)  # a fault shows now; each loading process reads them for itself
+        self._new = -(-batch_size // reuse)
+        self._pool = Pool(batch_size) if reuse > 1 else None
 
-    def batch(self, step: int) -> dict[str, Tensor]:
-        rng = np.random.default_rng([self.seed, step])
+    def batch(self, step: int) -> Batch:
+        rng, stills = np.random.default_rng([self.seed, step]), self.stills and load_stills(self.stills)
         offsets = np.ravel(self.config.offsets) / self.config.fps
         tiles = []
-        for index in range(step * self.batch_size, (step + 1) * self.batch_size):
-            # Two matches are in use at a time, which evens out what a batch holds.
-            match = training_match(self.seed * 2**24 + index // (2 * CROPS_A_MATCH) * 2 + index % 2)
-            tiles.append(self._targets(draw_crop(rng, match, offsets, TILE, self.stills)))
-        across = self.batch_size // self.rows
-        grid = [tiles[start : start + across] for start in range(0, len(tiles), across)]
-        return {key: torch.from_numpy(np.block([[t[key] for t in row] for row in grid])) for key in tiles[0]}
+        for index in range(step * self._new, (step + 1) * self._new):
+            match = training_match(self.seed * 2**24 + index // CROPS_A_MATCH)
+            tiles.append(self._targets(draw_crop(rng, match, offsets, TILE, stills)))
+        return {key: torch.from_numpy(np.stack([tile[key] for tile in tiles])) for key in tiles[0]}
 
     def _targets(self, crop: Crop) -> dict[str, np.ndarray]:
         classes, cells = self.config.classes, (TILE[1] // CELL, TILE[0] // CELL)
@@ -65,7 +70,9 @@ class SimulatedTask:
         stacks = crop.frames.reshape(STACKS, 3, *crop.frames.shape[1:])
         return {"stacks": stacks, "events": events, "places": places, "ball": ball, "motion": motion}
 
-    def loss(self, model: StackNet, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+    def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
+        tiles = disguise(self._pool.exchange(batch)) if self._pool else batch
+        batch = {key: mosaic(value) for key, value in tiles.items()}
         features = model.features(batch["stacks"].contiguous(memory_format=torch.channels_last))
         maps, ball = model.maps(features[None])[0, 0].float(), model.ball(features).float()
         places, motion = batch["places"], batch["motion"]
@@ -76,6 +83,25 @@ class SimulatedTask:
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
         return {name: term / self.batch_size for name, term in terms.items()}
+
+
+def mosaic(tiles: Tensor) -> Tensor:
+    """(rows * columns, ..., h, w) -> (..., rows * h, columns * w), as near to square as it can be."""
+    rows = max(n for n in range(1, math.isqrt(len(tiles)) + 1) if len(tiles) % n == 0)
+    return tiles.unflatten(0, (rows, -1)).movedim((0, 1), (-4, -2)).flatten(-2).flatten(-3, -2)
+
+
+def disguise(tiles: Batch) -> Batch:
+    """The same crops, with the first half mirrored and each one graded anew."""
+    half = len(tiles["stacks"]) // 2
+    tiles = {key: torch.cat([value[:half].flip(-1), value[half:]]) for key, value in tiles.items()}
+    tiles["places"][:half, 1] *= -1
+    tiles["motion"][:half, :, 1::2] *= -1
+    levels = tiles["stacks"].float()
+    gain, lift, grain = torch.rand(3, len(levels), 1, 1, 1, 1, device=levels.device)
+    levels = (levels - 110) * (0.85 + 0.35 * gain) + (98 + 24 * lift)
+    levels.addcmul_(torch.randn_like(levels), 2 * grain**3)
+    return tiles | {"stacks": levels.round_().clamp_(0, 255).to(torch.uint8)}
 
 
 def _mark(heat: np.ndarray, offsets: np.ndarray, pixel: np.ndarray, positive: bool) -> None:
