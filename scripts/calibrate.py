@@ -19,7 +19,6 @@ from pitchspot import Spotter
 from pitchspot.bench.accuracy import labelled_scores
 from pitchspot.events import Events
 from pitchspot.formats import read_dataset
-from pitchspot.inference.effort import CHEAP
 from pitchspot.metrics import match
 from pitchspot.models.checkpoint import load_model, save_model
 
@@ -56,7 +55,9 @@ def main() -> None:
     args = parser.parse_args()
 
     data, spotter = read_dataset(args.data), Spotter(args.weights)
-    effort = replace(CHEAP, scout=replace(CHEAP.scout, threshold=LOWEST))
+    effort = spotter.effort
+    if effort.scout:
+        effort = replace(effort, scout=replace(effort.scout, threshold=LOWEST))
     scores = (labelled_scores(spotter, name, path, data.labels, effort) for name, path in data.videos.items())
     peaks = Events.concat(spotter.events(one, 1.01 * LOWEST) for one in scores)
     peaks = peaks[data.labels.covers(peaks)]
