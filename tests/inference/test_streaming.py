@@ -70,6 +70,16 @@ def test_streaming_equals_the_uncached_pass(tmp_path, weights, runtime, step, le
             assert (scores.state == SCORED).all()
 
 
+@pytest.mark.parametrize("runtime", RUNTIMES)
+def test_each_runtime_uses_the_activation_that_the_weights_name(tmp_path, weights, runtime):
+    video, file = video_of(tmp_path, 3), random_weights(tmp_path / "hard.safetensors", activation="hardswish")
+    expected = uncached(file, video, np.arange(3))
+    assert np.abs(expected - uncached(weights(), video, np.arange(3))).max() > 0.005
+    np.testing.assert_allclose(
+        float32_spotter(file, runtime).scores(video).probabilities, expected, atol=1e-4
+    )
+
+
 def test_a_pair_takes_turns_and_is_interpolated_before_it_is_blended(tmp_path, weights):
     video, files = video_of(tmp_path, 12), [weights("b0"), weights("b1")]
     curves = []

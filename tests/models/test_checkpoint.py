@@ -30,6 +30,13 @@ def test_a_checkpoint_describes_itself_and_survives_a_round_trip(saved, tmp_path
     assert read_checkpoint(saved).arrays["stem.conv.weight"].dtype == np.float16
 
 
+def test_weights_that_name_no_activation_are_silu(saved, tmp_path):
+    config = {"architecture": "b0", "fps": 25.0, "multiscale": True, **SETTINGS}
+    record = json.dumps({"version": 1, "family": "stack", "config": config})
+    safetensors.numpy.save_file(read_checkpoint(saved).arrays, tmp_path / "old", {"pitchspot": record})
+    assert load_model(tmp_path / "old").config.activation == "silu"
+
+
 def test_a_diverged_model_does_not_replace_a_good_file(saved):
     model, before = load_model(saved), saved.read_bytes()
     torch.nn.init.constant_(model.classifier.weight, 1e6)
@@ -52,6 +59,7 @@ BAD_FILES = {
     "newer": (described(version=2), "weights format 2"),
     "family": (described(family="os:system"), "unknown model family"),
     "huge": (described(config={"width": 10**9}), "width must be"),
+    "activation": (described(config={"activation": "dropout"}), "unknown activation"),
     "setting": (described(config={"colour\n": 1}), "description is invalid"),
     "tensors": (described(), "does not fit the model"),
 }

@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 import pytest
 import torch
+from stack_weights import random_weights
 
 from pitchspot.errors import FormatError
+from pitchspot.models.checkpoint import read_checkpoint
 from pitchspot.models.stack import StackNet
 from pitchspot.models.stack_config import StackConfig
 from pitchspot.simulation.crops import Crop
@@ -114,3 +116,12 @@ def test_a_grown_model_starts_as_the_same_function():
     assert sum(p.numel() for p in large.parameters()) > sum(p.numel() for p in small.parameters())
     assert small(stacks)[:, :, 1].std() > 0.01
     torch.testing.assert_close(large(stacks), small(stacks))
+
+
+def test_a_run_keeps_its_activation_when_its_starting_weights_are_replaced(cli, tmp_path):
+    start, run = random_weights(tmp_path / "start.safetensors"), tmp_path / "run"
+    command = "train", "sim", "-o", run, "--init", start, "--batch", 2, "--reuse", 2
+    assert cli(*command, "--steps", 1, "--activation", "hardswish").returncode == 0
+    result = cli(*command, "--steps", 2)
+    assert "from step 1" in result.stderr
+    assert read_checkpoint(run / "b0.safetensors").config.activation == "hardswish"

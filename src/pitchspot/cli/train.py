@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from pitchspot.errors import UsageError
-from pitchspot.models.stack_config import CELL, DEPTHS
+from pitchspot.models.stack_config import ACTIVATIONS, CELL, DEPTHS
 from pitchspot.times import parse_duration
 
 if TYPE_CHECKING:
@@ -79,6 +79,7 @@ def train(
     reuse: Annotated[
         int | None, _stack(help="sim: train on each crop this often, to keep a GPU busy.", min=1, max=64)
     ] = None,
+    activation: Annotated[str | None, _stack(help="sim: change to silu or hardswish.")] = None,
     clip_length: Annotated[int | None, _clips(help="Frames in a clip. Default: 100.", min=4, max=500)] = None,
     stride: Annotated[int | None, _clips(help="A clip takes every n-th frame. Default: 1.")] = None,
     delta: Annotated[
@@ -122,16 +123,20 @@ def train(
 
 
 def _on_simulator(args: SimpleNamespace, started: float) -> list[Path]:
-    _allow(args, "training on the simulator", "stills", "reuse")
+    _allow(args, "training on the simulator", "stills", "reuse", "activation")
+    if args.activation not in (None, *ACTIVATIONS):
+        raise UsageError(f"--activation {args.activation}: choose from {', '.join(ACTIVATIONS)}")
     if args.model not in (None, *DEPTHS):
         raise UsageError(
             f"`sim` trains b0 and b1; for {args.model}, first write videos with `pitchspot simulate`"
         )
-    from pitchspot.training.pair import starting_models, train_on_simulator
+    from pitchspot.training.pair import as_begun, starting_models, train_on_simulator
 
-    starts = starting_models(args.init, args.model)
+    starts = as_begun(starting_models(args.init, args.model), args.output)
     job = _job(args, started, "simulator", 1.2e-3, muon=True)
-    return train_on_simulator(starts, job, args.batch or 12, args.stills, args.reuse or 1)
+    return train_on_simulator(
+        starts, job, args.batch or 12, args.stills, **_given(args, "reuse", "activation")
+    )
 
 
 def _on_labels(args: SimpleNamespace, started: float) -> list[Path]:
@@ -147,10 +152,10 @@ def _on_labels(args: SimpleNamespace, started: float) -> list[Path]:
 
 def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
     """The recipe, its job, and the classes that the starting weights know."""
-    from pitchspot.training.pair import starting_models
+    from pitchspot.training.pair import as_begun, starting_models
     from pitchspot.training.recipes import Tuning, WholeFrames
 
-    starts = starting_models(args.init, args.model)
+    starts = as_begun(starting_models(args.init, args.model), args.output)
     configs = [start.config for start in starts.values() if start]
     usual = configs[0].classes if configs else ()
     if configs and all(config.multiscale for config in configs) and not args.whole_frames:

@@ -25,6 +25,7 @@ def _import_silently() -> ModuleType:
 openvino = _import_silently()
 op = openvino.opset13
 Node = Any
+_ACTIVATIONS = {"silu": op.swish, "hardswish": op.hswish}
 
 
 def features_graph(model: FoldedStack, shape: tuple[int, ...]) -> Any:
@@ -54,6 +55,6 @@ def _run(convs: list[Conv], x: Node) -> Node:
         convolve = op.group_convolution if depthwise else op.convolution
         x = convolve(x, kernel, [conv.stride] * 2, pad, pad, [1, 1])
         x = op.add(x, op.constant(conv.bias.reshape(1, -1, 1, 1)))
-        if conv.act:
-            x = op.swish(x)
+        if conv.activation:
+            x = _ACTIVATIONS[conv.activation](x)
     return x

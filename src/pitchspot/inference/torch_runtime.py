@@ -82,8 +82,8 @@ class TorchNetwork:
         for conv in convs:
             kernel, bias = self._weights(conv, x)
             x = functional.conv2d(x, kernel, bias, conv.stride, kernel.shape[-1] // 2, groups=conv.groups)
-            if conv.act:
-                functional.silu(x, inplace=True)
+            if conv.activation:
+                getattr(functional, conv.activation)(x, inplace=True)
         return x.permute(0, 2, 3, 1)
 
     def _weights(self, conv: Conv, like: Tensor) -> tuple[Tensor, Tensor]:

@@ -22,7 +22,7 @@ from pitchspot.models.stack_config import (
 
 
 class ConvNorm(nn.Module):
-    """Convolution, batch norm and, optionally, SiLU."""
+    """Convolution, batch norm and, optionally, the activation."""
 
     def __init__(
         self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, act: bool = True
@@ -30,11 +30,11 @@ class ConvNorm(nn.Module):
         super().__init__()
         self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         self.norm = nn.BatchNorm2d(outputs, eps=NORM_EPS)
-        self.act = act
+        self.act, self.activation = act, functional.silu
 
     def forward(self, x: Tensor) -> Tensor:
         x = self.norm(self.conv(x))
-        return functional.silu(x) if self.act else x
+        return self.activation(x) if self.act else x
 
 
 class Stem(ConvNorm):
@@ -49,7 +49,7 @@ class Stem(ConvNorm):
 
     def forward(self, x: Tensor) -> Tensor:
         kernel = self.kernel()
-        return functional.silu(self.norm(functional.conv2d(x.to(kernel.dtype), kernel, None, 2, 1)))
+        return self.activation(self.norm(functional.conv2d(x.to(kernel.dtype), kernel, None, 2, 1)))
 
 
 class Block(nn.Module):
@@ -100,6 +100,9 @@ class StackNet(nn.Module):
         # A side output of `features` that only training uses: the ball's presence, offset and velocity.
         self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
         nn.init.constant_(self.classifier.bias, -5.0)  # type: ignore[arg-type]
+        for layer in self.modules():
+            if isinstance(layer, ConvNorm):
+                layer.activation = getattr(functional, config.activation)
 
     def features(self, stacks: Tensor) -> Tensor:
         """(N, 3, H, W) grey levels from 0 to 255, of any dtype -> (N, 192, H/32, W/32), rounded up."""

@@ -15,6 +15,7 @@ MOTION_GAIN = 3.0  # differences between a stack's frames count this many times 
 GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
 
 DFL_CLASSES = ("challenge", "play", "throwin")
+ACTIVATIONS = ("silu", "hardswish")  # as PyTorch names them; the second is a cheaper likeness of the first
 DEPTHS = {"b0": (1, 2, 2, 3, 5, 8), "b1": (2, 3, 3, 4, 6, 9)}
 
 Kind = Literal["plain", "fused", "inverted"]
@@ -61,9 +62,12 @@ class StackConfig:
     step: int = 4  # frames between the centres of neighbouring stacks
     fps: float = 25.0
     multiscale: bool = True  # trained on crops at many scales, so a small pass and a cropped one both work
+    activation: str = "silu"
 
     def __post_init__(self) -> None:
         check_spotter(self, DEPTHS, width=(CELL, 4096), height=(CELL, 4096), step=(1, 50))
+        if self.activation not in ACTIVATIONS:
+            raise ValueError(f"unknown activation {self.activation!r}")
 
     @property
     def offsets(self) -> list[list[int]]:

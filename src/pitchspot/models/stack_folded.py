@@ -20,13 +20,13 @@ MID_GREY = 115
 
 
 class Conv(NamedTuple):
-    """Zero-padded to keep the size. `act` is SiLU."""
+    """Zero-padded to keep the size."""
 
     kernel: np.ndarray
     bias: np.ndarray
     stride: int
     groups: int
-    act: bool
+    activation: str | None
 
 
 class Block(NamedTuple):
@@ -43,6 +43,8 @@ class FoldedStack(NamedTuple):
 
 
 def fold(checkpoint: Checkpoint) -> FoldedStack:
+    activation = checkpoint.config.activation
+
     def tensor(name: str, *shape: int) -> np.ndarray:
         array = checkpoint.arrays.get(name)
         if array is None or array.shape != shape or (name.endswith("running_var") and array.min() < 0):
@@ -65,7 +67,7 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
         )
         gain = spread / np.sqrt(seen_variance + NORM_EPS)
         kernel *= gain[:, None, None, None]
-        return Conv(kernel, mean - seen_mean * gain, stride, groups, act)
+        return Conv(kernel, mean - seen_mean * gain, stride, groups, activation if act else None)
 
     def layers(name: str, shape: BlockShape) -> list[Conv]:
         kind, inputs, hidden, outputs, stride = shape
@@ -94,7 +96,7 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     return FoldedStack(
         features,
         layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1)),
-        [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, False)],
+        [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, None)],
     )
 
 

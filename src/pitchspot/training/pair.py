@@ -7,9 +7,10 @@ from pathlib import Path
 import torch
 
 from pitchspot.errors import UsageError
-from pitchspot.models.checkpoint import find_weights, load_model
+from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint
 from pitchspot.models.stack import StackNet
 from pitchspot.models.stack_config import DEPTHS, StackConfig
+from pitchspot.training.heads import swap_head
 from pitchspot.training.job import Job
 
 SHARES = (0.6, 0.4)  # of the budget: B0 alone makes the cheap pass, and B1 may grow from it
@@ -37,6 +38,21 @@ def starting_models(init: str | None, architecture: str | None) -> Starts:
     return {architecture: start}
 
 
+def as_begun(starts: Starts, run: Path) -> Starts:
+    """A run keeps the activation that it began with, though `shipped` may name newer weights by now."""
+    begun = dict(starts)
+    for architecture, start in starts.items():
+        saved = min(run.glob(f"{architecture}*.safetensors"), default=None)
+        if start and saved and (checkpoint := read_checkpoint(saved)).family == StackNet.family:
+            begun[architecture] = _with_activation(start, checkpoint.config.activation)
+    return begun
+
+
+def _with_activation(model: StackNet, activation: str) -> StackNet:
+    classes = model.config.classes
+    return swap_head(model, classes, {name: row for row, name in enumerate(classes)}, activation=activation)
+
+
 def members(starts: Starts, job: Job) -> Iterator[tuple[str, Job]]:
     """Each architecture in turn, with its share of the job."""
     for architecture, own in zip(starts, job.split(SHARES if len(starts) > 1 else [1]), strict=True):
@@ -55,7 +71,12 @@ def begin(architecture: str, start: StackNet | None) -> StackNet:
 
 
 def train_on_simulator(
-    starts: Starts, job: Job, batch_size: int, stills: Path | None, reuse: int = 1
+    starts: Starts,
+    job: Job,
+    batch_size: int,
+    stills: Path | None,
+    reuse: int = 1,
+    activation: str | None = None,
 ) -> list[Path]:
     """A model with no start grows from the one trained before it."""
     from pitchspot.training.simulated import SimulatedTask
@@ -63,6 +84,8 @@ def train_on_simulator(
     trained = None
     for architecture, own in members(starts, job):
         model = begin(architecture, starts[architecture] or trained)
+        if activation:
+            model = _with_activation(model, activation)
         task = SimulatedTask(model.config, batch_size, job.options.seed, stills, reuse)
         trained = own.fit(model, task, architecture)
     return [job.weights(architecture) for architecture in starts]

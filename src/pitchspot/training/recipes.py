@@ -58,7 +58,10 @@ class Tuning:
     def __call__(self, data: LabelledSet, job: Job) -> list[Path]:
         models = {architecture: begin(architecture, start) for architecture, start in self.starts.items()}
         first = next(iter(models.values()))
-        if len({replace(model.config, architecture="b0") for model in models.values()}) > 1:
+        if (
+            len({replace(model.config, architecture="b0", activation="silu") for model in models.values()})
+            > 1
+        ):
             raise UsageError("the models of --init differ in classes, size or step; tune each with --model")
         found = self._survey(first, data, job)
         patches = cut_patches(data, found.sites, first.config, self.reach)
