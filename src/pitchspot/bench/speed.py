@@ -15,7 +15,7 @@ from pitchspot.video import probe
 
 Report = dict[str, Any]
 
-# A CPU would take minutes over the whole stretch on the slow stages, so they get a share of it.
+# Stages that would take minutes over the whole stretch get a share of it: the exact one only on a CPU.
 PLAIN_SHARE, EXACT_SHARE = 0.08, 0.3
 LABELS = {
     "plain": "plain pipeline",
@@ -37,7 +37,7 @@ def measure_speed(
     default = Trial(video, seconds, settings, spotter.effort)
     exact = Trial(video, seconds * (EXACT_SHARE if on_cpu else 1), settings, EXACT)
     view = stages.first_view(spotter, exact)
-    plain_frames = max(round(seconds * view.fps * (PLAIN_SHARE if on_cpu else 1)), 2)
+    plain_frames = max(round(seconds * view.fps * PLAIN_SHARE), 2)
 
     plan: dict[str, tuple[Any, ...]] = {
         "plain": (stages.plain_pipeline, video, view.size, device, plain_frames),

@@ -6,7 +6,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -82,17 +82,17 @@ def decoding_alone(trial: Trial) -> float:
 
 
 def models_alone(trial: Trial) -> float:
-    """From pictures already in memory to scores, on every device at once."""
+    """From pictures already in memory, shown again as needed, to scores, on every device at once."""
     spotter = Spotter(**trial.settings)
     views = [member.view(probe(trial.video).aspect, trial.effort) for member in spotter.stations[0].members]
     rate = max(view.fps for view in views)
-    seconds = min(trial.seconds, PRELOADED_FRAMES / rate)
-    pictures = {view: list(_pictures(trial.video, view, 0, seconds)) for view in views}
+    preloaded_s = min(trial.seconds, PRELOADED_FRAMES / rate)
+    pictures = {view: list(_pictures(trial.video, view, 0, preloaded_s)) for view in views}
 
     def score(station: Station, seconds: float) -> int:
         counts = []
         for member, view in zip(station.members, views, strict=True):
-            shown = pictures[view][: max(round(seconds * view.fps), 1)]
+            shown = list(islice(cycle(pictures[view]), max(round(seconds * view.fps), 1)))
             consumer = member.begin(0, range(len(shown)), view, trial.effort)
             for picture in shown:
                 consumer.feed(picture)
@@ -100,8 +100,12 @@ def models_alone(trial: Trial) -> float:
         return max(counts)
 
     with ThreadPoolExecutor(len(spotter.stations)) as pool:
-        list(pool.map(lambda station: score(station, WARM_S), spotter.stations))
-        return _per_second(lambda: sum(pool.map(lambda station: score(station, seconds), spotter.stations)))
+
+        def run(seconds: float) -> int:
+            return sum(pool.map(lambda station: score(station, seconds), spotter.stations))
+
+        run(WARM_S if spotter.lanes == 1 else trial.seconds / spotter.lanes)  # a GPU's batches must fill
+        return _per_second(lambda: run(trial.seconds))
 
 
 def _pictures(video: Path, view: View, start: float, end: float, hwaccel: bool = False) -> Iterator[Any]:
