@@ -5,10 +5,11 @@ A file of the same form beside saved scores says which weights made them.
 
 import hashlib
 import json
+import logging
 import math
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +23,19 @@ SUFFIX = ".json"
 ORIGIN_SUFFIX = ".weights.json"
 MAX_BYTES = 1 << 20
 MAX_MEMBERS = 100
+# Every release of each shipped model, oldest first. An upgrade replaces the file that an ensemble names.
+SHIPPED_DIGESTS = {
+    "b0": [
+        "7449ca82800ec80964e73112b51b68ed8be11e47344521f16fc22fc944d4905c",
+        "f33bb8a8f648f10e612bcf9fba5d5f2a09e0ec66654561dc4fda9d3d0b9829dd",
+    ],
+    "b1": [
+        "6bb2118817c030ff58dfa79f9da894675fffb03b829992ad37fb551566762a4e",
+        "933fb2ef63ff38e8b234909bd08734e212f22897465347d3747186e5450d8a8d",
+    ],
+}
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -38,16 +52,21 @@ class EnsembleMember:
         paths = tuple(files)
         return cls("+".join(path.stem for path in paths), weight, paths, tuple(map(_digest, paths)))
 
-    def check(self, source: str | Path) -> None:
-        """Raise unless the member's files are still the ones that made its scores."""
+    def check(self, source: str | Path) -> "EnsembleMember":
+        """The member as it will run: the files that made its scores, or another release of shipped ones."""
         where = f"{source}: the member {self.name}"
         if not self.files:
             raise WeightsError(f"{where} cannot run: its saved scores did not say which weights made them")
+        found = []
         for path, digest in zip(self.files, self.digests, strict=True):
             if not path.is_file():
                 raise WeightsError(f"{where} is missing: no such weights file as {path}")
-            if _digest(path) != digest:
+            found.append(now := _digest(path))
+            if now != digest and not any(now in one and digest in one for one in SHIPPED_DIGESTS.values()):
                 raise WeightsError(f"{where} has changed: {path} is not the file that made its scores")
+        if tuple(found) != self.digests:
+            log.warning(f"{where} was scored with another release's shipped weights; running this one's")
+        return replace(self, digests=tuple(found))
 
 
 @dataclass(frozen=True)
@@ -80,7 +99,7 @@ class Ensemble:
 
     @classmethod
     def load(cls, path: str | Path, check: bool = True) -> "Ensemble":
-        """With `check`, every member's weights must be in place and unchanged."""
+        """With `check`, every member's weights must be in place and fit to run."""
         path = Path(path)
         if not path.is_file():
             raise WeightsError(f"{path}: no such ensemble file")
@@ -94,10 +113,11 @@ class Ensemble:
             raise WeightsError(f"{path}: the ensemble file lacks the key {error}") from error
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise WeightsError(f"{path}: not a valid ensemble file: {error}") from error
-        if check:
-            for member in ensemble.members:
-                member.check(path)
-        return ensemble
+        return (
+            replace(ensemble, members=tuple(one.check(path) for one in ensemble.members))
+            if check
+            else ensemble
+        )
 
 
 def is_ensemble_file(path: str | Path) -> bool:
