@@ -7,6 +7,7 @@ Faster-TAD on one stream and on both, and prints the table. The same command res
 """
 
 import argparse
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -20,6 +21,7 @@ from pitchspot.simulation.broadcast import write_broadcast
 from pitchspot.simulation.dataset import stage_shot
 
 TEST_SEED = 1_000_000  # far from the seeds of the training games
+DETECTOR_OPTIONS = ("batch", "lr", "negatives")
 
 
 def pitchspot(*args: object) -> None:
@@ -30,7 +32,7 @@ def simulate(folder: Path, seeds: range, seconds: float, size: tuple[int, int]) 
     for seed in seeds:
         game = f"game-{seed}"
         if not (folder / game / CAMERA_LABELS).exists():
-            write_broadcast(folder, game, stage_shot(seed, seconds, size), seed)
+            write_broadcast(folder, game, stage_shot(seed, seconds, size), seed, preset="ultrafast")
 
 
 def commonest_offset(train: Path, test: Path) -> list[Case]:
@@ -49,13 +51,18 @@ def main() -> None:
     parser.add_argument("--test-games", type=int, default=8)
     parser.add_argument("--seconds", type=float, default=600, help="of each game")
     parser.add_argument("--width", type=int, default=640, help="of the videos")
-    parser.add_argument("--features", nargs=2, help="two streams to use instead of Swin, such as b0 b1")
+    parser.add_argument(
+        "--features", nargs=2, help="two streams to use instead of Swin, such as motion grass"
+    )
     parser.add_argument("--spotter", help="for the training-free default, instead of the shipped pair")
     parser.add_argument("--small", action="store_true", help="models that a CPU can train")
     parser.add_argument("--steps", type=int, help="for each model, instead of the paper's epochs")
+    for option in DETECTOR_OPTIONS:
+        parser.add_argument(f"--{option}", help="for Faster-TAD, as in pitchspot train")
     args = parser.parse_args()
     folder, train, test = args.folder, args.folder / "train", args.folder / "test"
     effort = [*(["--small"] if args.small else []), *(["--steps", args.steps] if args.steps else [])]
+    tuning = [f"--{option}={vars(args)[option]}" for option in DETECTOR_OPTIONS if vars(args)[option]]
 
     size = (args.width, round(args.width * 9 / 32) * 2)
     simulate(train, range(args.train_games), args.seconds, size)
@@ -71,7 +78,9 @@ def main() -> None:
     rows["Training-free default"] = read_cases(test, folder / "default.zip")
     for count, name in ((1, "one stream"), (2, "two streams")):
         run = folder / name.replace(" ", "-")
-        pitchspot("train", train, "-o", run, "--model=faster-tad", *streams[:count], *effort)
+        if count == 2 and not run.exists():  # the first stream has been extracted already
+            shutil.copytree(folder / "one-stream" / "cache", run / "cache")
+        pitchspot("train", train, "-o", run, "--model=faster-tad", *streams[:count], *effort, *tuning)
         pitchspot("ground", test, "--weights", run, "--cache", folder / "cache", "-o", run / "test.zip")
         rows[f"Faster-TAD, {name}"] = read_cases(test, run / "test.zip")
 

@@ -153,12 +153,21 @@ class Programme:
 
 
 def write_broadcast(
-    folder: Path, game: str, live: Shot, seed: int, replays: bool = True, fps: float = 25
+    folder: Path,
+    game: str,
+    live: Shot,
+    seed: int,
+    replays: bool = True,
+    fps: float = 25,
+    preset: str = "veryfast",
 ) -> Programme:
-    """Write a SoccerNet game of one half: its video, Labels-v2.json and Labels-cameras.json."""
+    """Write a SoccerNet game of one half: its video, Labels-v2.json and Labels-cameras.json.
+
+    `preset` is x264's. Encoding is half of the work, and `ultrafast` trades most of that for a larger file.
+    """
     actions, seconds, half = actions_of(live.match), live.match.seconds, half_id(game, 1)
     programme = Programme(actions if replays else [], seconds, fps, seed)
-    write_video(folder / game / f"1_{live.size[1]}p.mkv", programme.render(live), fps)
+    write_video(folder / game / f"1_{live.size[1]}p.mkv", programme.render(live), fps, preset=preset)
     rows = [(half, programme.video_time(time), name) for time, name in actions]
     shown = Events.from_rows(row for row in rows if row[1] < seconds)
     write_labels(Labels(shown, video_ids=[half]), folder, ACTION_LABELS)
