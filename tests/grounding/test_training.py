@@ -15,9 +15,9 @@ from pitchspot.events import Events, Labels
 from pitchspot.formats.cameras import CameraShot, Link, write_shots
 from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
 from pitchspot.grounding import Span
-from pitchspot.grounding.detector import Detector
-from pitchspot.grounding.detector_task import DetectorTask, example_of
-from pitchspot.grounding.features import open_stream
+from pitchspot.grounding.detector import Detector, replay_feature
+from pitchspot.grounding.detector_task import DetectorTask, VariedTask, example_of
+from pitchspot.grounding.features import frames_of, open_stream
 from pitchspot.grounding.recordings import Recording, hold_out, labelled_recordings
 from pitchspot.grounding.swin_task import STYLES, cut_clips
 from pitchspot.grounding.training import Recipe, train_grounding
@@ -146,6 +146,51 @@ def test_a_synthetic_positive_pastes_the_target_where_its_label_says(tmp_path):
     assert not np.isin(task.sample(0, 0, "empty", np.random.default_rng(0))[0], range(520, 532)).any()
 
 
+def test_varied_windows_start_anywhere_and_replays_are_swapped_only_within_an_action(tmp_path):
+    np.save(tmp_path / "1_clock.npy", np.arange(1600.0)[:, None])
+    recording, stream = Recording("1", None, tmp_path / "1"), open_stream("clock.npy@4", tmp_path, "cpu")
+    shown = {150: "Foul", 250: "Corner", 350: "Foul"}
+    examples = [example_of(recording, Span(at, at + 5), at - 20.0, name) for at, name in shown.items()]
+    task, rng, starts = VariedTask([stream], examples, [], 1, 2, 0), np.random.default_rng(0), set()
+    for _ in range(40):
+        ticks, (start, end) = task.sample(0, 0, "synthetic", rng)
+        assert (np.diff(ticks[:, 0]) == 1).all()
+        assert ticks[round(64 * start) : round(64 * end), 0].tolist() == list(range(520, 532))
+        assert not np.isin(task.sample(0, 0, "empty", rng)[0], range(520, 532)).any()
+        starts.add(start)
+    assert len(starts) > 20
+    assert {int(task.replay(0, rng)[0] / 4) // 5 * 5 for _ in range(40)} == {150, 350}
+
+
+def test_a_replays_parts_are_in_order_however_short_it_is(tmp_path):
+    np.save(tmp_path / "1_clock.npy", np.arange(80.0)[:, None] * (1, -1))
+    recording, streams = Recording("1", None, tmp_path / "1"), [open_stream("clock.npy@4", tmp_path, "cpu")]
+    assert replay_feature(streams, recording, Span(5, 7), 1).tolist() == [23.5, -23.5]
+    assert replay_feature(streams, recording, Span(5, 7), 2).tolist() == [21.5, -21.5, 25.5, -25.5]
+    assert replay_feature(streams, recording, Span(5, 5.1), 2).tolist() == [20, -20, 20, -20]
+
+
+def test_no_moment_lies_inside_another_replay(untrained, tmp_path):
+    (recording,) = labelled_recordings(feature_game(tmp_path, "a", 0, 1))
+    detector, replay = Detector.load(untrained, tmp_path, "cpu"), recording.replays[0]
+    assert min(time for time, _ in detector.trace(recording, replay)) < 30
+    assert min(time for time, _ in detector.trace(recording, replay, [Span(0, 30), replay])) >= 30
+    assert detector.trace(recording, replay, [Span(0, 60)]) == []
+
+
+def test_cues_from_video_to_answer(broadcast, tmp_path):
+    data, run = tmp_path / "data", tmp_path / "run"
+    write_shots(data, {"a": camera_shots([(19.0, 22.0, 3.0)])})
+    shutil.copy(broadcast.path, data / "a" / "1_144p.mp4")
+    recipe = Recipe(["motion", "grass"], batch=2, small=True)
+    config = load_model(train_grounding(data, run, "faster-tad", recipe, steps=2, **QUICK)).config
+    assert (config.streams, config.replay_parts, config.surroundings) == (("motion", "grass"), 4, True)
+    (recording,) = labelled_recordings(data)
+    moments = Detector.load(run, run / "cache", "cpu").trace(recording, Span(19, 22))
+    assert moments
+    assert all(0 <= time < 19 and 0 <= score <= 1 for time, score in moments)
+
+
 def test_a_backbones_features_are_extracted_only_where_needed_and_cached(broadcast, tmp_path, monkeypatch):
     weights, cache = random_weights(tmp_path / "b0.safetensors"), tmp_path / "cache"
     stream, recording = open_stream(f"{weights}@64x32", cache, "cpu"), Recording.of_video("v", broadcast.path)
@@ -154,9 +199,16 @@ def test_a_backbones_features_are_extracted_only_where_needed_and_cached(broadca
     assert first.shape == (10, stream.width(recording))
     assert first.std(0).max() > 0
     block.write_bytes(b"damaged")
-    np.testing.assert_array_equal(stream.read(recording, np.arange(40, 50)), first)
-    monkeypatch.setattr(stream.model, "features", None)
-    np.testing.assert_array_equal(stream.read(recording, np.arange(40, 50)), first)
+    mended, cached = (open_stream(f"{weights}@64x32", cache, "cpu") for _ in range(2))
+    np.testing.assert_array_equal(mended.read(recording, np.arange(40, 50)), first)
+    monkeypatch.setattr(cached.extractor.model, "features", None)
+    np.testing.assert_array_equal(cached.read(recording, np.arange(40, 50)), first)
+
+
+def test_a_stack_is_three_consecutive_frames_even_on_a_tick_between_two():
+    frames = frames_of(np.arange(20_000), np.arange(-1, 2) / 25)
+    assert frames[2].tolist() == [12, 13, 14]
+    assert (np.diff(frames) == 1).all()
 
 
 @pytest.mark.parametrize(("name", "expected"), [("ResNET_TF2.npy", 5), ("baidu_soccer_embeddings.npy", 2.5)])

@@ -5,8 +5,10 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from torch.nn import functional
 
 from pitchspot.errors import FormatError, UsageError, WeightsError
+from pitchspot.events import within
 from pitchspot.grounding import windows
 from pitchspot.grounding.features import Features, Stream, open_stream, read_streams
 from pitchspot.grounding.recordings import Recording
@@ -50,25 +52,29 @@ class Detector:
             for replay in replays:
                 recording.check(replay, duration)
 
-    def trace(self, recording: Recording, replay: Span) -> list[Moment]:
-        """Up to 100 moments, best first."""
-        config = self.model.config
-        return windows.weigh(self.unweighed(recording, replay), replay, config.prior, config.prior_power)
+    def trace(self, recording: Recording, replay: Span, replays: Sequence[Span] = ()) -> list[Moment]:
+        """Up to 100 moments, best first. Time inside any of `replays` is not live."""
+        config, moments = self.model.config, self.unweighed(recording, replay, replays)
+        return windows.weigh(moments, replay, config.prior, config.prior_power)
 
-    def unweighed(self, recording: Recording, replay: Span) -> list[Moment]:
+    def unweighed(self, recording: Recording, replay: Span, replays: Sequence[Span]) -> list[Moment]:
         """As `trace`, before the offset prior."""
         self.check(recording, [replay])
         ticks = windows.window_ticks(replay, SEARCH_S)
         device = self.model.feature_mean.device
         live = torch.from_numpy(read_streams(self.streams, recording, ticks)).to(device)
-        mean = torch.from_numpy(mean_feature(self.streams, recording, replay)).to(device)
-        shares, scores = (part.cpu().numpy() for part in self.model.detect(live, mean.expand(len(live), -1)))
+        shown = replay_feature(self.streams, recording, replay, self.model.config.replay_parts)
+        sought = torch.from_numpy(shown).to(device).expand(len(live), -1)
+        shares, scores = (part.cpu().numpy() for part in self.model.detect(live, sought))
         segments = ((ticks[:, :1, None] + shares * windows.WINDOW) / windows.TICKS_A_SECOND).reshape(-1, 2)
-        before = segments[:, 0] < replay.start
-        segments, scores = windows.soft_nms(segments[before], scores.ravel()[before])
+        times = segments[:, 0].clip(min=0)
+        usable = (times < replay.start) & ~within(np.reshape(replays, (-1, 2)), times)
+        segments, scores = windows.soft_nms(segments[usable], scores.ravel()[usable])
         starts = segments[:, 0].clip(min=0).tolist()
         return [Moment(*pair) for pair in zip(starts, scores.tolist(), strict=True)]
 
 
-def mean_feature(streams: list[Stream], recording: Recording, replay: Span) -> Features:
-    return np.mean(read_streams(streams, recording, windows.ticks_of(replay)), axis=0)
+def replay_feature(streams: list[Stream], recording: Recording, replay: Span, parts: int) -> Features:
+    """The mean feature of each of the replay's equal `parts`, one after another. Parts may share a tick."""
+    rows = torch.from_numpy(read_streams(streams, recording, windows.ticks_of(replay)))
+    return functional.adaptive_avg_pool1d(rows.T, parts).T.flatten().numpy()

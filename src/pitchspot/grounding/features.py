@@ -1,33 +1,34 @@
-"""Streams of features, four a second: from a model, extracted on demand and cached, or from .npy files."""
+"""Streams of features, four a second: extracted from video on demand and cached, or from .npy files."""
 
 import hashlib
 import re
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
-import torch
 from numpy.typing import NDArray
 
-from pitchspot.errors import FormatError, UsageError, WeightsError
+from pitchspot.errors import FormatError, UsageError
 from pitchspot.files import atomic
 from pitchspot.formats.text import reading
+from pitchspot.grounding.cues import CUES
+from pitchspot.grounding.extractors import Extractor, Measured, Network
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.windows import TICKS_A_SECOND
-from pitchspot.inference.torch_device import precision
-from pitchspot.models.checkpoint import find_weights, load_model, shipped_folder
-from pitchspot.models.stack_config import DEPTHS, FEATURE_WIDTH
+from pitchspot.models.checkpoint import find_weights, shipped_folder
+from pitchspot.models.stack_config import DEPTHS
 from pitchspot.video import VideoReader
 
-CACHE_VERSION = 1
+CACHE_VERSION = 2
 BLOCK = 8 * TICKS_A_SECOND  # ticks that are extracted, and cached, together
 FPS = 25.0
 STACK_SIZE = (512, 288)
 MAX_SIDE = 4096
-SWIN_BATCH = 4
+REMEMBERED_BYTES = 2**28  # of each stream's cache are also held in memory
 
 Features = NDArray[np.float32]
 
@@ -45,10 +46,12 @@ class Stream(Protocol):
 
 
 def open_stream(name: str, cache: Path, device: str, folder: Path | None = None) -> Stream:
-    """`b0`, `b1` or weights, with an optional `@WxH`; or `NAME.npy`, with an optional `@RATE`.
+    """A cue's name; `b0`, `b1` or weights, with an optional `@WxH`; or `NAME.npy`, with an optional `@RATE`.
 
     With a `folder`, the name is one that `Stream.keep` gave.
     """
+    if name in CUES:
+        return Extracted(Measured(name), cache)
     source, option = re.fullmatch(r"(.*?)(?:@([\d.xX]+))?", name, re.DOTALL).groups()  # type: ignore[union-attr]
     if source.lower().endswith(".npy"):
         if option and not (re.fullmatch(r"\d*\.?\d+", option) and float(option)):
@@ -64,7 +67,7 @@ def open_stream(name: str, cache: Path, device: str, folder: Path | None = None)
     files = find_weights(source)
     if len(files) > 1:
         raise UsageError(f"{source}: holds several models; name one file, such as {files[0]}")
-    return Extracted(files[0], (size[0], size[1]), cache, device)
+    return Extracted(Network(files[0], (size[0], size[1]), device), cache)
 
 
 def read_streams(streams: list[Stream], recording: Recording, ticks: Any) -> Features:
@@ -116,76 +119,50 @@ class Stored:
 
 
 class Extracted:
-    """A Swin's pooled vector, or a spotter's backbone pooled over the picture and round the ball."""
+    """An extractor's features of a video, worked out a block at a time and kept in `cache`."""
 
-    def __init__(self, weights: Path, size: tuple[int, int], cache: Path, device: str) -> None:
-        self.weights, self.cache, self.device = weights, cache, torch.device(device)
-        self.model = load_model(weights).to(self.device)
-        if self.model.family not in ("swin", "stack"):
-            raise WeightsError(
-                f"{weights}: a {self.model.family} model gives no features; use Swin, b0 or b1"
-            )
-        self.is_swin, config = self.model.family == "swin", self.model.config
-        self.size = (config.size, config.size) if self.is_swin else size
-        self.offsets = np.array(config.offsets) if self.is_swin else np.arange(-1, 2) / config.fps
-        self.digest = hashlib.sha256(weights.read_bytes()).hexdigest()
-        self._reader = lru_cache(4)(lambda video: VideoReader(video, self.size, FPS, colour=self.is_swin))
+    def __init__(self, extractor: Extractor, cache: Path) -> None:
+        self.extractor, self.cache = extractor, cache
+        self._reader = lru_cache(4)(lambda video: VideoReader(video, extractor.size, FPS, extractor.colour))
+        self._remembered = lru_cache(REMEMBERED_BYTES // (4 * BLOCK * extractor.width))(self._block)
 
     def __str__(self) -> str:
-        return str(self.weights)
+        return str(self.extractor)
 
     def width(self, recording: Recording) -> int:
-        return self.model.config.feature_width if self.is_swin else 2 * FEATURE_WIDTH
+        return self.extractor.width
 
     def duration(self, recording: Recording) -> float:
         return self._reader(recording.need_video()).duration
 
     def read(self, recording: Recording, ticks: NDArray[np.int64]) -> Features:
-        blocks, places = np.unique(ticks // BLOCK, return_inverse=True)
-        rows = np.stack([self._block(recording, block) for block in blocks])
-        return rows[places.reshape(ticks.shape), ticks % BLOCK]
-
-    def keep(self, folder: Path, number: int) -> str:
-        # Named by its contents, so that a run cannot be resumed on features from other weights.
-        name = f"{number}-{self.digest[:12]}.safetensors"
-        with atomic(folder / name) as scratch:
-            scratch.write_bytes(self.weights.read_bytes())
-        return name if self.is_swin else f"{name}@{self.size[0]}x{self.size[1]}"
-
-    def _block(self, recording: Recording, block: int) -> Features:
         video = recording.need_video()
         status = video.stat()
-        source = (
-            CACHE_VERSION,
-            self.digest,
-            self.size,
-            str(video.resolve()),
-            status.st_size,
-            status.st_mtime_ns,
-        )
+        blocks, places = np.unique(ticks // BLOCK, return_inverse=True)
+        found = [self._remembered(video, status.st_size, status.st_mtime_ns, block) for block in blocks]
+        recording.note_lost([span for _, lost in found for span in lost])
+        return np.stack([rows for rows, _ in found])[places.reshape(ticks.shape), ticks % BLOCK]
+
+    def keep(self, folder: Path, number: int) -> str:
+        return self.extractor.keep(folder, number)
+
+    def _block(self, video: Path, length: int, modified: int, block: int) -> tuple[Features, list]:
+        """The block's features, and the spans of the video that were damaged."""
+        extractor = self.extractor
+        source = CACHE_VERSION, extractor.digest, extractor.size, str(video.resolve()), length, modified
         path = self.cache / hashlib.sha256(repr(source).encode()).hexdigest()[:24] / f"{block}.npz"
         # The cache is disposable: what cannot be read is extracted again.
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
-            recording.note_lost(kept["lost"].tolist())
-            return kept["features"]
+            return kept["features"], kept["lost"].tolist()
         reader = self._reader(video)
-        times = (block * BLOCK + np.arange(BLOCK))[:, None] / TICKS_A_SECOND + self.offsets
-        frames, places = np.unique(np.rint(times * FPS).astype(int), return_inverse=True)
-        pictures, clips = torch.from_numpy(reader.read(frames)), torch.from_numpy(places.reshape(times.shape))
-        parts = clips.split(SWIN_BATCH if self.is_swin else BLOCK // 4)
-        features = torch.cat([self._embed(pictures[part].to(self.device)) for part in parts]).numpy()
-        recording.note_lost(reader.lost)
+        clips = frames_of(block * BLOCK + np.arange(BLOCK), extractor.offsets)
+        frames, places = np.unique(clips, return_inverse=True)
+        features = extractor.embed(reader.read(frames), places.reshape(clips.shape))
         with atomic(path) as scratch:
             np.savez(scratch, features=features, lost=np.array(reader.lost))
-        return features
+        return features, reader.lost
 
-    @torch.no_grad()
-    def _embed(self, clips: torch.Tensor) -> torch.Tensor:
-        dtype = precision(self.device)
-        with torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32):
-            if self.is_swin:
-                return self.model.features(clips).float().cpu()
-            maps = self.model.features(clips.contiguous(memory_format=torch.channels_last))
-            ball = self.model.ball(maps)[:, :1].float().flatten(2).softmax(2)
-        cells = maps.float().flatten(2)
-        return torch.cat([cells.mean(2), (cells * ball).sum(2)], 1).cpu()
+
+def frames_of(ticks: NDArray[np.int64], offsets: Sequence[float]) -> NDArray[np.int64]:
+    """(ticks, offsets) frame numbers. Halves all round up, so that every tick's frames are spaced alike."""
+    return np.floor((ticks[:, None] / TICKS_A_SECOND + offsets) * FPS + 0.5 + 1e-6).astype(np.int64)

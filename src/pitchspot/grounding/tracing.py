@@ -88,7 +88,7 @@ class Grounder:
         self, recording: Recording, broadcast: Broadcast | None, replay: Span, replays: Sequence[Span]
     ) -> list[Moment]:
         if self.detector:
-            return self.detector.trace(recording, replay)[: self.top]
+            return self.detector.trace(recording, replay, replays)[: self.top]
         assert broadcast
         matches = broadcast.match(replay, replays)[: self.top]
         return [Moment(self._moment(broadcast.path, match.span), match.score) for match in matches]

@@ -16,8 +16,9 @@ from pitchspot.errors import FormatError, PitchspotError, UsageError
 from pitchspot.formats import read_labels
 from pitchspot.formats.soccernet import ACTION_LABELS
 from pitchspot.grounding import windows
+from pitchspot.grounding.cues import CUES
 from pitchspot.grounding.detector import EXTRACTORS, Detector
-from pitchspot.grounding.detector_task import DetectorTask, example_of
+from pitchspot.grounding.detector_task import DetectorTask, VariedTask, example_of
 from pitchspot.grounding.features import Stream, open_stream, read_streams
 from pitchspot.grounding.recordings import Recording, half_videos, hold_out, labelled_recordings
 from pitchspot.grounding.spans import SEARCH_S, Span, search_span
@@ -31,6 +32,7 @@ from pitchspot.training.loop import LoopOptions, fit
 SWIN_EPOCHS, DETECTOR_EPOCHS = 30, 12
 SMALL_SWIN: dict[str, Any] = {"frames": 8, "size": 112, "embedding": 32, "depths": (1, 1, 2)}
 SMALL_DETECTOR: dict[str, Any] = {"hidden": 32, "proposals": 40}
+FOR_CUES: dict[str, Any] = {"replay_parts": 4, "surroundings": True}
 STANDARDISING_WINDOWS = 200
 
 
@@ -123,11 +125,11 @@ def _identity(training: Sequence[Recording], held_out: Sequence[Recording]) -> d
 
 def _train_detector(data: Path, run: Path, recipe: Recipe, started: float, loop: dict[str, Any]) -> None:
     training, held_out = hold_out([r for r in labelled_recordings(data) if r.links], recipe.val)
-    links = [(recording, replay, link.time) for recording in training for replay, link in recording.links]
+    links = [(r, replay, link.time, link.label) for r in training for replay, link in r.links]
     examples = [example for link in links if len((example := example_of(*link)).holding)]
     if not examples:
         raise FormatError(f"{data}: holds no replay of an action 3 to 120 s before it")
-    offsets = np.array([replay.start - moment for _, replay, moment in links])
+    offsets = np.array([replay.start - moment for _, replay, moment, _ in links])
     _say(f"{len(examples)} of {len(links)} replays can be learnt from")
     _say(f"{np.mean(offsets > SEARCH_S):.1%} show a moment beyond the {SEARCH_S:g} s that are searched")
 
@@ -142,8 +144,9 @@ def _train_detector(data: Path, run: Path, recipe: Recipe, started: float, loop:
             raise UsageError(f"{recipe.init}: takes features of widths {model.config.widths}, not {widths}")
         model.config = replace(model.config, streams=names, prior=prior, prior_power=0.0)
     else:
+        shape = (SMALL_DETECTOR if recipe.small else {}) | (FOR_CUES if CUES.keys() & names else {})
         try:
-            config = FasterTadConfig(names, widths, prior=prior, **(SMALL_DETECTOR if recipe.small else {}))
+            config = FasterTadConfig(names, widths, prior=prior, **shape)
         except ValueError as error:
             raise UsageError(f"--features: {error}") from error
         model = FasterTad(config)
@@ -153,8 +156,9 @@ def _train_detector(data: Path, run: Path, recipe: Recipe, started: float, loop:
     needed = [(example.recording, example.replay, windows.TRAINING_SEARCH_S) for example in examples]
     needed += [(recording, replay, SEARCH_S) for recording in held_out for replay, _ in recording.links]
     _extract(streams, needed, started + (loop.get("budget_s") or math.inf))
-    batch = recipe.batch or 32
-    task = DetectorTask(streams, examples, held_out, recipe.negatives, batch, loop.get("seed", 0))
+    batch, parts = recipe.batch or 32, model.config.replay_parts
+    kind = VariedTask if model.config.surroundings else DetectorTask
+    task = kind(streams, examples, held_out, recipe.negatives, batch, loop.get("seed", 0), parts)
     if not recipe.init:
         some = examples[:: math.ceil(len(examples) / STANDARDISING_WINDOWS)]
         seen = [read_streams(streams, example.recording, example.holding[0]) for example in some]

@@ -25,14 +25,14 @@ def ticks_of(span: Span) -> range:
     return range(first, max(first + 1, int(span.end * TICKS_A_SECOND)))
 
 
-def window_ticks(replay: Span, search_s: float) -> NDArray[np.int64]:
+def window_ticks(replay: Span, search_s: float, hop: int = HOP) -> NDArray[np.int64]:
     """(windows, `WINDOW`) ticks over the search span, the last ending at the replay.
 
     Where less than one window comes before the replay, the last live tick fills the rest.
     """
     ticks = ticks_of(search_span(replay, search_s))
     last = max(ticks.start, ticks.stop - WINDOW)
-    starts = np.array([*range(ticks.start, last, HOP), last])
+    starts = np.array([*range(ticks.start, last, hop), last])
     return np.minimum(starts[:, None] + np.arange(WINDOW), ticks.stop - 1)
 
 

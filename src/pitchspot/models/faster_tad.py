@@ -19,11 +19,12 @@ from pitchspot.models.faster_tad_layers import (
     ProposalMap,
     Refinement,
     RefinementStage,
+    Surroundings,
     map_cells,
 )
 
 REFINEMENT_STAGES = 3
-MAX_STREAMS, MAX_CHANNELS, MAX_PROPOSALS = 8, 32768, 1000
+MAX_STREAMS, MAX_CHANNELS, MAX_PROPOSALS, MAX_PARTS = 8, 32768, 1000, 8
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class FasterTadConfig:
     proposals: int = 120
     prior: tuple[float, ...] = ()  # how common each whole second of offset is, at most 1; empty is flat
     prior_power: float = 0.0
+    # Ours, for features that each describe one instant. The defaults are the report's model.
+    replay_parts: int = 1  # the replay is the mean features of this many parts of it, in order
+    surroundings: bool = False
 
     def __post_init__(self) -> None:
         if not self.streams or len(self.streams) != len(self.widths) or min(self.widths) < 1:
@@ -44,6 +48,8 @@ class FasterTadConfig:
             raise ValueError("hidden must be a multiple of 16, up to 512")
         if not 1 <= self.proposals <= MAX_PROPOSALS:
             raise ValueError(f"proposals must be from 1 to {MAX_PROPOSALS}")
+        if self.replay_parts not in range(1, MAX_PARTS + 1):
+            raise ValueError(f"replay_parts must be from 1 to {MAX_PARTS}")
 
 
 class Detections(NamedTuple):
@@ -66,15 +72,16 @@ class FasterTad(nn.Module):
     def __init__(self, config: FasterTadConfig) -> None:
         super().__init__()
         self.config = config
-        hidden, streams = config.hidden, len(config.streams)
+        hidden, streams, parts = config.hidden, len(config.streams), config.replay_parts
         self.register_buffer("feature_mean", torch.zeros(sum(config.widths)))
         self.register_buffer("feature_scale", torch.ones(sum(config.widths)))
         self.bases = nn.ModuleList(
-            nn.Sequential(nn.Conv1d(2 * width, hidden, 3, padding=1), nn.ReLU(), GCNeXt(hidden))
+            nn.Sequential(nn.Conv1d((1 + parts) * width, hidden, 3, padding=1), nn.ReLU(), GCNeXt(hidden))
             for width in config.widths
         )
         merge = [nn.Conv1d(streams * hidden, hidden, 1), nn.ReLU()] if streams > 1 else []
         self.auxiliary = nn.Sequential(*merge)
+        self.surroundings = Surroundings(hidden, parts * sum(config.widths)) if config.surroundings else None
         self.boundary_heads = nn.ModuleList(
             nn.Sequential(
                 nn.Conv1d(hidden, hidden, 3, padding=1, groups=4), nn.ReLU(), nn.Conv1d(hidden, 1, 1)
@@ -92,13 +99,16 @@ class FasterTad(nn.Module):
         self.feature_scale.copy_(spread.clamp(min=max(0.05 * float(spread.median()), 1e-3)))
 
     def encode(self, windows: Tensor, replays: Tensor) -> Tensor:
-        """(B, ticks, channels) live features and (B, channels) mean replay features -> the shared feature."""
+        """(B, ticks, channels) of live play and (B, parts * channels) of replay -> the shared feature."""
         live = ((windows - self.feature_mean) / self.feature_scale).transpose(1, 2)
         live = functional.interpolate(live, STEPS, mode="linear")
-        replay = ((replays - self.feature_mean) / self.feature_scale)[..., None].expand_as(live)
-        widths = list(self.config.widths)
-        streams = zip(self.bases, live.split(widths, 1), replay.split(widths, 1), strict=True)
-        return self.auxiliary(torch.cat([base(torch.cat(pair, 1)) for base, *pair in streams], 1))
+        parts = (
+            replays.unflatten(1, (self.config.replay_parts, -1)) - self.feature_mean
+        ) / self.feature_scale
+        stacked = torch.cat([live[:, None], parts[..., None].expand(-1, -1, -1, STEPS)], 1)
+        streams = zip(self.bases, stacked.split(list(self.config.widths), 2), strict=True)
+        shared = self.auxiliary(torch.cat([base(stream.flatten(1, 2)) for base, stream in streams], 1))
+        return self.surroundings(shared, parts.flatten(1)) if self.surroundings else shared
 
     def forward(self, windows: Tensor, replays: Tensor) -> Detections:
         shared = self.encode(windows, replays)

@@ -13,6 +13,7 @@ MAP_POINTS = 32
 FLANK_POINTS = 8
 CONTEXT_POINTS = 16
 NEIGHBOURS = 3
+DILATIONS = (3, 6, 12)  # steps, so 3.4 s each way in all
 MAX_LOG_STRETCH = 1.0
 
 
@@ -68,6 +69,24 @@ class GCNeXt(nn.Module):
         neighbours = x.take_along_dim(nearest.flatten(1)[:, None], 2).unflatten(2, (-1, NEIGHBOURS))
         pairs = torch.cat([neighbours, x[..., None].expand_as(neighbours)], 1)
         return functional.relu(x + self.temporal(x) + self.semantic(pairs).amax(-1))
+
+
+class Surroundings(nn.Module):
+    """Each step hears from the seconds round it, and the replay then scales and shifts each channel.
+
+    Features of one instant need both: an action shows only over time, and a product says which one is sought.
+    """
+
+    def __init__(self, width: int, replay_width: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList(nn.Conv1d(width, width, 3, padding=d, dilation=d) for d in DILATIONS)
+        self.gate = nn.Sequential(nn.Linear(replay_width, width), nn.ReLU(), nn.Linear(width, 2 * width))
+
+    def forward(self, x: Tensor, replays: Tensor) -> Tensor:
+        for layer in self.layers:
+            x = x + functional.relu(layer(x))
+        scale, shift = self.gate(replays)[..., None].chunk(2, 1)
+        return x * (1 + scale) + shift
 
 
 class ProposalMap(nn.Module):
