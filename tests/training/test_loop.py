@@ -73,7 +73,7 @@ def test_it_learns_in_the_fast_precision_and_keeps_a_record(tmp_path, device):
 
 
 def test_scaled_half_precision_resumes_with_its_scale(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "precision", lambda device: torch.float16)
+    monkeypatch.setattr(loop, "training_precision", lambda device: torch.float16)
     options = replace(OPTIONS, save_every_s=0)
     fit(Toy(), ToyTask(), tmp_path / "whole", "toy", options)
     with pytest.raises(VideoError):

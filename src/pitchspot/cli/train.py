@@ -91,7 +91,8 @@ def train(
     swa: Annotated[bool, _clips("--swa", help="Average the weights of the run's last 59%.")] = False,
     from_scratch: Annotated[bool, _other("--from-scratch", help="Random weights; not b0, b1.")] = False,
     features: Annotated[
-        list[str] | None, _other(help="faster-tad: b0, b1, a Swin run or NAME.npy. Repeatable.")
+        list[str] | None,
+        _other(help="faster-tad: motion, grass, b0, b1, a Swin run or NAME.npy. Repeatable."),
     ] = None,
     negatives: Annotated[
         int | None, _other(help="faster-tad: empty windows for each with a target.", min=0)

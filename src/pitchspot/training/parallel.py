@@ -2,6 +2,7 @@
 
 import atexit
 import os
+import time
 from collections.abc import Callable, Iterator
 from datetime import timedelta
 
@@ -31,7 +32,7 @@ class Peers:
             distributed.init_process_group(
                 "cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=timedelta(days=1)
             )
-            atexit.register(distributed.destroy_process_group)
+            atexit.register(_leave)
 
     def agree(self, *values: float) -> list[float]:
         """Rank 0's values. Every decision that rests on a clock goes through here."""
@@ -40,6 +41,12 @@ class Peers:
         shared = torch.tensor(values, dtype=torch.float64)
         distributed.broadcast(shared, 0)
         return shared.tolist()
+
+
+def _leave() -> None:
+    """Gloo's threads free their last tensors late, and abort the process if Python has gone by then."""
+    time.sleep(0.5)
+    distributed.destroy_process_group()
 
 
 def default_workers(device: torch.device) -> int:
