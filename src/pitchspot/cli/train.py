@@ -131,9 +131,9 @@ def _on_simulator(args: SimpleNamespace, started: float) -> list[Path]:
         raise UsageError(
             f"`sim` trains b0 and b1; for {args.model}, first write videos with `pitchspot simulate`"
         )
-    from pitchspot.training.pair import as_begun, starting_models, train_on_simulator
+    from pitchspot.training.pair import starting_models, train_on_simulator
 
-    starts = as_begun(starting_models(args.init, args.model), args.output)
+    starts = starting_models(args.init, args.model, args.output)
     job = _job(args, started, "simulator", 1.2e-3, muon=True)
     return train_on_simulator(
         starts, job, args.batch or 12, args.stills, **_given(args, "reuse", "activation")
@@ -153,10 +153,10 @@ def _on_labels(args: SimpleNamespace, started: float) -> list[Path]:
 
 def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
     """The recipe, its job, and the classes that the starting weights know."""
-    from pitchspot.training.pair import as_begun, starting_models
+    from pitchspot.training.pair import starting_models
     from pitchspot.training.recipes import Tuning, WholeFrames
 
-    starts = as_begun(starting_models(args.init, args.model), args.output)
+    starts = starting_models(args.init, args.model, args.output)
     configs = [start.config for start in starts.values() if start]
     usual = configs[0].classes if configs else ()
     if configs and all(config.multiscale for config in configs) and not args.whole_frames:

@@ -113,11 +113,9 @@ class Ensemble:
             raise WeightsError(f"{path}: the ensemble file lacks the key {error}") from error
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
             raise WeightsError(f"{path}: not a valid ensemble file: {error}") from error
-        return (
-            replace(ensemble, members=tuple(one.check(path) for one in ensemble.members))
-            if check
-            else ensemble
-        )
+        if check:
+            return replace(ensemble, members=tuple(member.check(path) for member in ensemble.members))
+        return ensemble
 
 
 def is_ensemble_file(path: str | Path) -> bool:

@@ -18,11 +18,11 @@ SHARES = (0.6, 0.4)  # of the budget: B0 alone makes the cheap pass, and B1 may 
 Starts = dict[str, StackNet | None]
 
 
-def starting_models(init: str | None, architecture: str | None) -> Starts:
+def starting_models(init: str | None, architecture: str | None, run: Path) -> Starts:
     """Each architecture to train, smallest first, with the model that it starts from, if it has one."""
     if init is None:
         return dict.fromkeys([architecture] if architecture else DEPTHS)
-    found: Starts = {}
+    found: dict[str, StackNet] = {}
     for path in find_weights(init):
         model = load_model(path)
         if not isinstance(model, StackNet):
@@ -31,21 +31,19 @@ def starting_models(init: str | None, architecture: str | None) -> Starts:
             raise UsageError(f"{init}: holds several {model.config.architecture} models; name one file")
         found[model.config.architecture] = model
     if architecture is None:
-        return dict(sorted(found.items()))
+        return {name: _as_begun(found[name], name, run) for name in sorted(found)}
     start = found.get(architecture) or found.get("b0")  # a B0 grows into any deeper model
     if start is None:
         raise UsageError(f"{init}: holds no model that {architecture} can start from")
-    return {architecture: start}
+    return {architecture: _as_begun(start, architecture, run)}
 
 
-def as_begun(starts: Starts, run: Path) -> Starts:
+def _as_begun(start: StackNet, architecture: str, run: Path) -> StackNet:
     """A run keeps the activation that it began with, though `shipped` may name newer weights by now."""
-    begun = dict(starts)
-    for architecture, start in starts.items():
-        saved = min(run.glob(f"{architecture}*.safetensors"), default=None)
-        if start and saved and (checkpoint := read_checkpoint(saved)).family == StackNet.family:
-            begun[architecture] = _with_activation(start, checkpoint.config.activation)
-    return begun
+    saved = min(run.glob(f"{architecture}*.safetensors"), default=None)
+    if saved and (checkpoint := read_checkpoint(saved)).family == StackNet.family:
+        return _with_activation(start, checkpoint.config.activation)
+    return start
 
 
 def _with_activation(model: StackNet, activation: str) -> StackNet:

@@ -58,10 +58,8 @@ class Tuning:
     def __call__(self, data: LabelledSet, job: Job) -> list[Path]:
         models = {architecture: begin(architecture, start) for architecture, start in self.starts.items()}
         first = next(iter(models.values()))
-        if (
-            len({replace(model.config, architecture="b0", activation="silu") for model in models.values()})
-            > 1
-        ):
+        layouts = {replace(model.config, architecture="b0", activation="silu") for model in models.values()}
+        if len(layouts) > 1:
             raise UsageError("the models of --init differ in classes, size or step; tune each with --model")
         found = self._survey(first, data, job)
         patches = cut_patches(data, found.sites, first.config, self.reach)

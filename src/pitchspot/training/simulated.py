@@ -46,10 +46,8 @@ class SimulatedTask:
         self._pool = Pool(batch_size) if reuse > 1 else None
 
     def batch(self, step: int) -> Batch:
-        rng, stills = (
-            np.random.default_rng([self.seed, step]),
-            load_stills(self.stills) if self.stills else None,
-        )
+        rng = np.random.default_rng([self.seed, step])
+        stills = load_stills(self.stills) if self.stills else None
         offsets = np.ravel(self.config.offsets) / self.config.fps
         tiles = []
         for index in range(step * self._new, (step + 1) * self._new):
