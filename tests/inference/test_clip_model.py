@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -84,6 +86,21 @@ def test_the_spotter_runs_a_clip_model_from_its_checkpoint_alone(folder):
     assert (scores.classes, len(scores)) == (("PASS", "DRIVE"), 8)
     assert np.ptp(expected.numpy()[:, 0]) > 0.15
     assert scores.probabilities[::2] == pytest.approx(expected.numpy(), abs=0.04)
+
+
+def test_a_model_with_a_focus_sees_only_that_square(folder, tmp_path):
+    model = load_model(folder / "clip.safetensors")
+    model.config = replace(model.config, focus=32)
+    save_model(model, tmp_path / "focus.safetensors")
+    scores = Spotter(tmp_path / "focus.safetensors", "cpu", precision="float32").scores(folder / "match.mp4")
+    clip = np.zeros((1, 8, 32, 32, 3), np.uint8)
+    clip[0, 2:6] = VideoReader(folder / "match.mp4", (64, 36), colour=True).read(range(0, 8, 2))[
+        :, 2:34, 16:48
+    ]
+    with torch.no_grad():
+        expected = model(torch.from_numpy(clip)).softmax(-1)[0, 2:6, 1:].numpy()
+    assert np.ptp(expected[:, 0]) > 0.15
+    assert scores.probabilities[::2] == pytest.approx(expected, abs=0.04)
 
 
 def test_an_ensemble_of_two_families_is_their_blend_from_one_decoding_pass(folder, monkeypatch):

@@ -1,9 +1,10 @@
 import pytest
+import timm
 import torch
 from torch.nn import functional
 
 from pitchspot.models.e2e import E2ENet, GateShift
-from pitchspot.models.e2e_config import E2EConfig
+from pitchspot.models.e2e_config import BACKBONES, E2EConfig
 
 
 def published_gate_shift(module, frames):
@@ -41,6 +42,20 @@ def test_a_fresh_gate_shift_permutes_channels():
     frames = torch.randn(4, 32, 2, 2)
     order = [0, 2, 1, 3, 4, 6, 5, 7, *range(8, 32)]
     assert torch.equal(GateShift(32, steps=4)(frames), frames[:, order])
+
+
+@pytest.mark.parametrize("architecture", BACKBONES)
+@torch.no_grad()
+def test_fresh_gate_shifts_leave_a_backbones_features_as_they_were(architecture, monkeypatch):
+    torch.manual_seed(0)
+    backbone = timm.create_model(BACKBONES[architecture], num_classes=0).double()
+    for module in backbone.modules():
+        if isinstance(module, torch.nn.BatchNorm2d):
+            module.weight.fill_(1)  # RegNet's blocks start switched off
+    frames = torch.randn(4, 3, 64, 64).double()
+    before = backbone(frames)
+    monkeypatch.setattr(timm, "create_model", lambda *args, **options: backbone)
+    torch.testing.assert_close(E2ENet(E2EConfig(architecture, steps=4)).double().backbone(frames), before)
 
 
 @pytest.mark.parametrize(

@@ -69,6 +69,28 @@ def test_clips_are_drawn_from_labelled_time_and_line_up_with_their_targets(tmp_p
     assert -4 <= min(starts) < 0 < 50 < max(starts) <= 55
 
 
+def test_with_a_focus_crops_roam_the_middle_square_and_never_leave_it(tmp_path):
+    picture = np.zeros((108, 192), np.uint8)
+    picture[30:78, 72:120] = 100
+    picture[30:32, 72:120] = picture[30:78, 118:120] = 250
+    video = labelled([], path=encode(tmp_path / "v.mkv", [picture] * 100))
+    task = ClipTask(E2EConfig(width=192, height=108, steps=4, focus=48), [video], 0, 40, 1, 0)
+    rng = np.random.default_rng(0)
+    crops = np.stack([task.sample(rng)[0][2, ..., 1] for _ in range(40)])
+    assert crops.min() > 50
+    assert 0 < (crops[:, 0, 20] > 200).sum() < 40
+    assert 0 < (crops[:, 20, -1] > 200).sum() < 40
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"focus": 225}, "focus must be from 32 to .* 224"), ({"focus": 64, "crop": 80}, "to --focus, 64")],
+)
+def test_a_focus_must_fit_between_the_crop_and_the_picture(options, message):
+    with pytest.raises(UsageError, match=message):
+        ClipRecipe.of("b2-gsm", **options)
+
+
 def test_augmentation_varies_between_clips_and_not_within_one():
     rng = np.random.default_rng(0)
     clip = rng.integers(256, size=(1, 16, 16, 3), dtype=np.uint8).repeat(4, 0)
@@ -94,11 +116,30 @@ def test_the_presets_vary_every_factor():
     assert all(len(set(factor)) > 1 for factor in zip(*small, strict=True))
 
 
+def test_a_backbones_first_candidate_trains_longest_and_starts_the_others(tmp_path):
+    recipes = grid.PRESETS["two-core"].recipes(["regnet-gsm"])
+    job = Job(tmp_path, LoopOptions(10, 1600, lr=1e-3))
+    planned, options = zip(*grid.plan(recipes, job, lead=6), strict=True)
+    assert [(one.steps, one.budget_s) for one in options] == [(60, 600), (10, 100), (10, 100)] * 2
+    assert [one.lr for one in options] == pytest.approx([1e-3, 3e-4, 3e-4] * 2)
+    b2, regnet = (
+        str(tmp_path / f"{name}-s2-d4" / f"{name}.safetensors") for name in ("b2-gsm", "regnet-gsm")
+    )
+    assert [one.init for one in planned] == [None, b2, b2, None, regnet, regnet]
+
+    planned, options = zip(*grid.plan(recipes[:4], job, lead=1), strict=True)
+    assert list(planned) == recipes[:4]
+    assert {(one.steps, one.budget_s, one.lr) for one in options} == {(10, 400, 1e-3)}
+
+
 def test_a_grid_splits_by_match():
     halves = [f"{game}/{half}" for game in "abcde" for half in (1, 2)]
     data = LabelledSet(("PASS",), tuple(labelled([(5, 0)], video_id=half) for half in halves))
     assert grid.choose_split(data, (), ()) == (["d/1", "d/2"], ["e/1", "e/2"])
     assert grid.choose_split(data, ["e"], ()) == (["e/1", "e/2"], ["d/1", "d/2"])
+    many = replace(data, videos=tuple(labelled([(5, 0)], video_id=f"{game}/1") for game in "abcdefghij"))
+    assert grid.choose_split(many, (), ()) == (["g/1", "h/1"], ["i/1", "j/1"])
+    assert grid.choose_split(many, (), (), most=1) == (["i/1"], ["j/1"])
     with pytest.raises(UsageError, match="both name a/1"):
         grid.choose_split(data, ["a"], ["a/1"])
     with pytest.raises(UsageError, match="three matches or more"):

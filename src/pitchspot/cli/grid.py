@@ -1,6 +1,7 @@
 """`pitchspot grid`."""
 
 import json
+import math
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +20,7 @@ def grid(
     preset: Annotated[
         str, Option(help="paper (20 candidates, for a GPU), two-core (6 small ones) or backbones (2).")
     ] = "paper",
-    budget: Annotated[str | None, Option(help="Training time, shared equally by the candidates.")] = None,
+    budget: Annotated[str | None, Option(help="Training time, shared by the candidates.")] = None,
     steps: Annotated[int | None, Option(min=1, help="Steps for each candidate.")] = None,
     val: Annotated[list[str] | None, Option(help="A video or match for the search. Repeatable.")] = None,
     test: Annotated[
@@ -36,8 +37,8 @@ def grid(
     crop: Annotated[int | None, Option(help="The side of a training crop.")] = None,
     clip_length: Annotated[int | None, Option(help="Frames in a clip.")] = None,
     batch: Annotated[int | None, Option(min=1, max=4096, help="Clips a step, in each process.")] = None,
-    matches: Annotated[int, Option(min=3, max=1000, help="sim: how many matches.")] = 40,
-    seconds: Annotated[int, Option(min=5, max=3600, help="sim: the length of each.")] = 60,
+    matches: Annotated[int, Option(min=3, max=1000, help="sim: how many matches.")] = 240,
+    seconds: Annotated[int, Option(min=5, max=3600, help="sim: the length of each.")] = 20,
     seed: Annotated[int, Option(min=0, max=2**30)] = 0,
     device: Annotated[str, Option(help="auto, cpu, cuda or mps. For several GPUs, use torchrun.")] = "auto",
     workers: Annotated[int | None, Option(min=0, max=256, help="Processes that load batches.")] = None,
@@ -46,7 +47,8 @@ def grid(
     """Train a grid of E2E-Spot models and ensemble them. The same command resumes."""
     budget_s = None if budget is None else parse_duration(budget)
     names = () if classes is None else parse_classes(classes)
-    shape = {"size": size and parse_size(size), "crop": crop, "clip_length": clip_length, "batch": batch}
+    given = {"size": size and parse_size(size), "crop": crop, "clip_length": clip_length, "batch": batch}
+    shape = {name: value for name, value in given.items() if value is not None}
     if unknown := set(from_scratch or ()) - BACKBONES.keys():
         raise UsageError(f"--from-scratch {min(unknown)}: choose from {', '.join(BACKBONES)}")
     if any(path.is_file() for path in (output, *output.parents)):
@@ -54,6 +56,7 @@ def grid(
 
     from pitchspot.ensemble import build_ensemble
     from pitchspot.training import grid as grids
+    from pitchspot.training import grid_matches
     from pitchspot.training.clips import PAPER_LR
     from pitchspot.training.dataset import load_labelled
     from pitchspot.training.job import Job
@@ -62,21 +65,23 @@ def grid(
     if preset not in grids.PRESETS:
         raise UsageError(f"unknown preset {preset!r}; choose from {', '.join(grids.PRESETS)}")
     chosen = grids.PRESETS[preset]
-    recipes = chosen.recipes(from_scratch or (), **{k: v for k, v in shape.items() if v is not None})
+    if data == "sim" and chosen.small and size is None and crop is None:
+        shape = grid_matches.SMALL_SHAPE | shape
+    recipes = chosen.recipes(from_scratch or (), **shape)
     if steps is None and budget_s is None:
         steps, budget_s = chosen.steps, chosen.budget_s
-    job = Job(output, LoopOptions(steps, budget_s, PAPER_LR, seed=seed, device=device, workers=workers))
+    options = LoopOptions(steps, budget_s, PAPER_LR, seed=seed, device=device, workers=workers)
+    job = Job(output, options)
     grids.fetch_backbones(recipes, output)
+    most = math.inf
     if data == "sim":
-        from pitchspot.training.grid_matches import CLASSES, simulate_close_views
-
-        data = str(simulate_close_views(output, matches, seconds, seed, write=job.peers.rank == 0))
-        names = names or CLASSES
+        data = str(grid_matches.simulate_close_views(output, matches, seconds, seed, job.peers.rank == 0))
+        names, most = names or grid_matches.CLASSES, grid_matches.SCORED_S / seconds
         job.peers.agree(0)
 
     labelled = load_labelled(data, videos, names, drop_others=drop_others, metric=metric and metric.lower())
-    searched, held_out = grids.choose_split(labelled, val or (), test or ())
-    folders = grids.train_grid(recipes, *labelled.split(searched + held_out), job)
+    searched, held_out = grids.choose_split(labelled, val or (), test or (), most)
+    folders = grids.train_grid(recipes, *labelled.split(searched + held_out), job, chosen.lead)
     if job.peers.rank == 0:
         labels = labelled.labels.of_videos(searched + held_out)
         ensemble, report = build_ensemble(labels, folders, labelled.metric, held_out)

@@ -88,6 +88,9 @@ def train(
     crop: Annotated[int | None, _clips(help="The side of a training crop. Default: 224.", min=32)] = None,
     overlap: Annotated[float | None, _clips(help="Of clips, at inference. Default: 0.5.")] = None,
     centre_crop: Annotated[bool, _clips("--centre-crop", help="At inference, see only the middle.")] = False,
+    focus: Annotated[
+        int | None, _clips(help="If the camera follows the ball: use only a middle square of this side.")
+    ] = None,
     swa: Annotated[bool, _clips("--swa", help="Average the weights of the run's last 59%.")] = False,
     from_scratch: Annotated[bool, _other("--from-scratch", help="Random weights; not b0, b1.")] = False,
     features: Annotated[
@@ -176,9 +179,9 @@ def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job
 def _clip_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
     from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, ClipRecipe
 
-    own = "size", "clip_length", "stride", "overlap", "centre_crop", "delta", "swa", "crop", "small"
-    _allow(args, args.model, *_LABELLED, "from_scratch", *own)
-    recipe = ClipRecipe.of(args.model, **_given(args, "init", "from_scratch", "batch", *own))
+    own = "size", "clip_length", "stride", "overlap", "centre_crop", "focus", "delta", "swa", "crop"
+    _allow(args, args.model, *_LABELLED, "from_scratch", "small", *own)
+    recipe = ClipRecipe.of(args.model, **_given(args, "init", "from_scratch", "small", "batch", *own))
     args.steps = args.steps or (None if args.budget else PAPER_STEPS)
     return recipe, _job(args, started, "clips", PAPER_LR), ()
 

@@ -40,8 +40,8 @@ class ClipMember:
     def _score(self, clip: np.ndarray, mirror: bool) -> np.ndarray:
         """(L, H, W, 3) -> (L, K) probabilities."""
         clips = torch.from_numpy(clip).to(self._device)[None]
-        if self.config.centre_crop:
-            side = min(clip.shape[1:3])
+        if self.config.centre_crop or self.config.focus:
+            side = min(self.config.focus or clip.shape[1], *clip.shape[1:3])
             for axis in (2, 3):
                 clips = clips.narrow(axis, (clips.shape[axis] - side) // 2, side)
         if mirror:

@@ -23,6 +23,11 @@ def _from_previous(clips: Tensor) -> Tensor:
     return torch.cat([torch.zeros_like(clips[:, :1]), clips[:, :-1]], 1)
 
 
+def _interleave(halves: Tensor) -> Tensor:
+    """(..., 2, channels) -> (..., 2 * channels), with each half's own two halves taking turns."""
+    return halves.unflatten(-1, (2, -1)).transpose(-1, -2).flatten(-3)
+
+
 class GateShift(nn.Module):
     """Moves a gated part of a quarter of the channels one step backward or forward in time.
 
@@ -49,21 +54,27 @@ class GateShift(nn.Module):
         moving = gate.unsqueeze(-1) * x
         backward, forward = moving.unbind(-2)
         x = x - moving + torch.stack([_from_next(backward), _from_previous(forward)], -2)
-        interleaved = x.unflatten(-1, (2, -1)).transpose(-1, -2).flatten(-3).flatten(0, 1)
         untouched = frames[:, self.shifted :].permute(0, 2, 3, 1)
-        return torch.cat([interleaved, untouched], -1).permute(0, 3, 1, 2)
+        return torch.cat([_interleave(x).flatten(0, 1), untouched], -1).permute(0, 3, 1, 2)
 
     def _by_half(self, frames: Tensor) -> Tensor:
         return frames.permute(0, 2, 3, 1).unflatten(0, (-1, self.steps)).unflatten(-1, (2, -1))
 
 
 def _add_gate_shifts(backbone: nn.Module, config: E2EConfig) -> None:
-    """Put a gate shift before each block's first convolution; the block's shortcut stays unshifted."""
+    """Put a gate shift before each block's first convolution; the block's shortcut stays unshifted.
+
+    A fresh gate shift reorders channels. The convolution's inputs are reordered to match, so that a
+    pretrained backbone starts out computing what it did before.
+    """
     name = "conv1" if config.architecture == "regnet-gsm" else "conv_pw"
     blocks = [m for m in backbone.modules() if type(m).__name__ in ("Bottleneck", "InvertedResidual")]
     for block in blocks:
         first = getattr(block, name)
-        setattr(block, name, nn.Sequential(GateShift(first.in_channels, config.steps), first))
+        shift = GateShift(first.in_channels, config.steps)
+        kernel = next(first.parameters()).data[:, : shift.shifted]
+        kernel.copy_(_interleave(kernel.movedim(1, -1).unflatten(-1, (2, -1))).movedim(-1, 1))
+        setattr(block, name, nn.Sequential(shift, first))
 
 
 class E2ENet(nn.Module):

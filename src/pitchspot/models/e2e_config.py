@@ -21,11 +21,15 @@ class E2EConfig:
     overlap: float = 0.5  # the share of its steps that a clip has in common with the next, at inference
     centre_crop: bool = False  # at inference, see only the square in the middle
     fps: float = 25.0
+    focus: int = 0  # if not 0, training and inference both keep to a square of this side in the middle
 
     def __post_init__(self) -> None:
         check_spotter(self, BACKBONES, width=(32, 1920), height=(32, 1920), steps=(4, 500), stride=(1, 25))
         if not 0 <= self.overlap < 1:
             raise ValueError("overlap must be at least 0 and below 1")
+        side = min(self.width, self.height)
+        if not isinstance(self.focus, int) or (self.focus and not 32 <= self.focus <= side):
+            raise ValueError(f"focus must be from 32 to the picture's shorter side, {side}")
 
     @property
     def hop(self) -> int:

@@ -68,9 +68,10 @@ class ClipRecipe:
             model = E2EConfig(architecture, **options)
         except ValueError as error:
             raise UsageError(f"{architecture}: {error}") from error
-        side = min(model.width, model.height)
+        side = model.focus or min(model.width, model.height)
         if own.setdefault("crop", side) > side or own["crop"] < 32:
-            raise UsageError(f"--crop must be from 32 to the picture's shorter side, {side}")
+            limit = "--focus" if model.focus else "the picture's shorter side"
+            raise UsageError(f"--crop must be from 32 to {limit}, {side}")
         return cls(model, **own)
 
     @property

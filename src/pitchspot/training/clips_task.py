@@ -70,8 +70,7 @@ class ClipTask:
             size = picture_size(config, video.aspect)
             self._readers[video] = VideoReader(video.path, size, config.fps, colour=True, threads=1)
         reader = self._readers[video]
-        slack = np.subtract(reader.size, self.crop)
-        left, top = (int(rng.integers(min(gap, 0), max(gap, 0), endpoint=True)) for gap in slack.tolist())
+        left, top = (self._crop_start(pixels, rng) for pixels in reader.size)
         clip = np.zeros((config.steps, self.crop, self.crop, 3), np.uint8)
         real = np.flatnonzero((frames >= 0) & (frames < len(reader)))
         for row, frame in zip(real, reader.frames(frames[real]), strict=True):
@@ -79,6 +78,12 @@ class ClipTask:
             if frame.lost:
                 targets[row] = 0
         return clip, targets
+
+    def _crop_start(self, pixels: int, rng: np.random.Generator) -> int:
+        """Along one side of the picture. A crop that is too large for that side covers it."""
+        seen = min(self.config.focus or pixels, pixels)
+        slack = seen - self.crop
+        return (pixels - seen) // 2 + int(rng.integers(min(slack, 0), max(slack, 0), endpoint=True))
 
 
 def clip_targets(

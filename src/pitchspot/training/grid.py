@@ -1,8 +1,9 @@
 """The grid of E2E-Spot candidates: train each, and save its scores for the videos that it never saw."""
 
 import json
+import math
 import time
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -17,6 +18,9 @@ from pitchspot.scores import LOST, SUFFIX
 from pitchspot.training.clips import PAPER_STEPS, ClipRecipe
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.job import Job
+from pitchspot.training.loop import LoopOptions
+
+FOLLOWERS_RATE = 0.3  # of the learning rate, for a candidate that starts from a trained one
 
 
 @dataclass(frozen=True)
@@ -25,6 +29,7 @@ class Preset:
     small: bool = False
     steps: int | None = None  # for each candidate
     budget_s: float | None = None  # for all
+    lead: int = 1  # above 1, a backbone's first candidate trains this many times as long, and starts the rest
 
     def recipes(self, from_scratch: Collection[str] = (), **options: Any) -> list[ClipRecipe]:
         return [
@@ -53,15 +58,16 @@ PRESETS = {
     ),
     "two-core": Preset(
         (
+            ("b2-gsm", 2, 4, False),
+            ("b2-gsm", 2, 2, True),
             ("b2-gsm", 1, 4, False),
-            ("b2-gsm", 2, 4, True),
-            ("b2-gsm", 2, 2, False),
-            ("regnet-gsm", 1, 4, True),
             ("regnet-gsm", 2, 4, False),
             ("regnet-gsm", 2, 2, True),
+            ("regnet-gsm", 1, 4, True),
         ),
         small=True,
         budget_s=3 * 3600,
+        lead=6,
     ),
     "backbones": Preset(
         (("b2-gsm", 2, 4, False), ("regnet-gsm", 2, 4, False)), small=True, budget_s=3 * 3600
@@ -77,10 +83,15 @@ def fetch_backbones(candidates: Sequence[ClipRecipe], run: Path) -> None:
             recipe.starting_model(recipe.model)
 
 
-def choose_split(data: LabelledSet, val: Sequence[str], test: Sequence[str]) -> tuple[list[str], list[str]]:
-    """The videos to search on and to hold out. Each defaults to a fifth of the matches, from the end."""
+def choose_split(
+    data: LabelledSet, val: Sequence[str], test: Sequence[str], most: float = math.inf
+) -> tuple[list[str], list[str]]:
+    """The videos to search on and to hold out.
+
+    Each defaults to a fifth of the matches, from the end, but no more than `most` of them.
+    """
     video_ids = [video.video_id for video in data.videos]
-    count = max(1, round(len(by_match(video_ids)) / 5))
+    count = max(1, round(min(len(by_match(video_ids)) / 5, most)))
     searched, held_out = choose_videos(val, video_ids, "--val"), choose_videos(test, video_ids, "--test")
     if both := sorted(set(searched) & set(held_out)):
         raise UsageError(f"--val and --test both name {', '.join(both)}")
@@ -95,17 +106,33 @@ def choose_split(data: LabelledSet, val: Sequence[str], test: Sequence[str]) -> 
     return searched, held_out
 
 
+def plan(candidates: Sequence[ClipRecipe], job: Job, lead: int) -> Iterator[tuple[ClipRecipe, LoopOptions]]:
+    """Where each candidate starts from and how it trains. `lead` is as in `Preset`."""
+    given, leaders = job.options, {one.model.architecture: one for one in reversed(candidates)}
+    shares = len(candidates) + (lead - 1) * len(leaders)
+    for number, recipe in enumerate(candidates):
+        leader, share, lr = leaders[recipe.model.architecture], lead, given.lr
+        if lead > 1 and recipe is not leader:
+            start = replace(job, run=job.run / leader.name).weights(leader.model.architecture)
+            recipe, share, lr = replace(recipe, init=str(start), from_scratch=False), 1, lr * FOLLOWERS_RATE
+        steps, budget_s = (
+            given.steps and given.steps * share,
+            given.budget_s and given.budget_s * share / shares,
+        )
+        yield recipe, replace(given, steps=steps, budget_s=budget_s, lr=lr, seed=given.seed + number)
+
+
 def train_grid(
     candidates: Sequence[ClipRecipe],
     train: LabelledSet,
     unseen: LabelledSet,
     job: Job,
+    lead: int = 1,
 ) -> list[Path]:
-    """Each candidate gets a folder and an equal share of the budget. Gives the folders of scores."""
-    budget_s, folders = job.options.budget_s and job.options.budget_s / len(candidates), []
-    for number, recipe in enumerate(candidates):
+    """Each candidate gets a folder and its share of the training. Gives the folders of scores."""
+    folders = []
+    for number, (recipe, options) in enumerate(plan(candidates, job, lead)):
         job.say(f"candidate {number + 1} of {len(candidates)}: {recipe.name}")
-        options = replace(job.options, budget_s=budget_s, seed=job.options.seed + number)
         own = Job(job.run / recipe.name, options, time.monotonic(), {"labels": train.digest})
         weights = _train_once(recipe, train, own)
         folders.append(own.run / "scores")

@@ -12,6 +12,8 @@ from pitchspot.simulation.dataset import stage_shot, write_game
 CLASSES = ("PASS", "DRIVE")
 SIZE = (398, 224)
 SPAN_M = (9.0, 14.0)  # of pitch across the picture; wider, and the ball is 2 pixels to a small model
+SMALL_SHAPE = {"focus": 88, "crop": 80, "clip_length": 16}  # the camera keeps the ball near the middle
+SCORED_S = 600  # to search on, and again to hold out: about 300 events each
 
 
 def simulate_close_views(run: Path, matches: int, seconds: int, seed: int, write: bool = True) -> Path:
