@@ -57,7 +57,7 @@ def grid(
     from pitchspot.ensemble import build_ensemble
     from pitchspot.training import grid as grids
     from pitchspot.training import grid_matches
-    from pitchspot.training.clips import PAPER_LR
+    from pitchspot.training.clips import PAPER_LR, SMALL_LR
     from pitchspot.training.dataset import load_labelled
     from pitchspot.training.job import Job
     from pitchspot.training.loop import LoopOptions
@@ -70,8 +70,8 @@ def grid(
     recipes = chosen.recipes(from_scratch or (), **shape)
     if steps is None and budget_s is None:
         steps, budget_s = chosen.steps, chosen.budget_s
-    options = LoopOptions(steps, budget_s, PAPER_LR, seed=seed, device=device, workers=workers)
-    job = Job(output, options)
+    lr = SMALL_LR if chosen.small else PAPER_LR
+    job = Job(output, LoopOptions(steps, budget_s, lr, seed=seed, device=device, workers=workers))
     grids.fetch_backbones(recipes, output)
     most = math.inf
     if data == "sim":

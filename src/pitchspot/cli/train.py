@@ -177,13 +177,13 @@ def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job
 
 
 def _clip_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
-    from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, ClipRecipe
+    from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, SMALL_LR, ClipRecipe
 
     own = "size", "clip_length", "stride", "overlap", "centre_crop", "focus", "delta", "swa", "crop"
     _allow(args, args.model, *_LABELLED, "from_scratch", "small", *own)
     recipe = ClipRecipe.of(args.model, **_given(args, "init", "from_scratch", "small", "batch", *own))
     args.steps = args.steps or (None if args.budget else PAPER_STEPS)
-    return recipe, _job(args, started, "clips", PAPER_LR), ()
+    return recipe, _job(args, started, "clips", SMALL_LR if args.small else PAPER_LR), ()
 
 
 def _grounding(args: SimpleNamespace, started: float) -> list[Path]:

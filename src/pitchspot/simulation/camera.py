@@ -28,6 +28,7 @@ class Camera:
     shake: float  # in picture widths
     roll: float
     phase: float
+    aim_height: float = 1.0  # metres above the grass
 
     def matrices(self, match: Match, times: np.ndarray, size: tuple[int, int], aspect: float) -> np.ndarray:
         """(times, 3, 3): a world offset from `position` -> homogeneous pixels in a picture of `size`.
@@ -35,7 +36,7 @@ class Camera:
         `aspect` is the picture's displayed width over its height; `size` may squeeze it.
         """
         lags, clock = _LAGS * self.smoothing, np.arange(len(match.ball)) / RATE
-        aim = np.full((len(times), 3), 1.0)
+        aim = np.full((len(times), 3), self.aim_height)
         for axis in (0, 1):
             aim[:, axis] = (
                 self.follow * np.interp(times[:, None] + lags, clock, match.ball[:, axis]) @ _LAG_WEIGHTS

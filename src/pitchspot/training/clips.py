@@ -28,6 +28,7 @@ CPU_PIXELS = 8 * 10**6  # a step; the paper's takes five times as many
 
 # Short clips and small crops, for close views on a CPU.
 SMALL: dict[str, Any] = {"size": (228, 128), "clip_length": 24, "centre_crop": True, "batch": 4}
+SMALL_LR = 4e-4  # a step sees about a tenth of the paper's frames
 
 
 @dataclass(frozen=True)

@@ -11,8 +11,9 @@ from pitchspot.simulation.dataset import stage_shot, write_game
 
 CLASSES = ("PASS", "DRIVE")
 SIZE = (398, 224)
-SPAN_M = (9.0, 14.0)  # of pitch across the picture; wider, and the ball is 2 pixels to a small model
-SMALL_SHAPE = {"focus": 88, "crop": 80, "clip_length": 16}  # the camera keeps the ball near the middle
+SPAN_M = (6.0, 9.0)  # of pitch across the picture; wider, and a small model can hardly see the ball
+AIM_HEIGHT_M = 0.4
+SMALL_SHAPE = {"focus": 64, "clip_length": 16}  # the camera keeps the ball near the middle
 SCORED_S = 600  # to search on, and again to hold out: about 300 events each
 
 
@@ -32,6 +33,7 @@ def _game(number: int) -> str:
 
 def _write_game(folder: Path, game: str, seconds: int, rng: np.random.Generator) -> None:
     seed, span = int(rng.integers(2**31)), rng.uniform(*SPAN_M)
-    shot = stage_shot(seed, seconds, SIZE, "close")
-    camera = replace(shot.camera, span=span, smoothing=shot.camera.smoothing * span / shot.camera.span)
+    shot = stage_shot(seed, seconds, SIZE, "wide")  # from high up, other players seldom hide the ball
+    smoothing = shot.camera.smoothing * span / shot.camera.span
+    camera = replace(shot.camera, span=span, smoothing=smoothing, follow=1.0, aim_height=AIM_HEIGHT_M)
     write_game(folder, game, replace(shot, camera=camera), seed, replays=False, two_classes=True)
