@@ -65,7 +65,7 @@ class EnsembleMember:
             if now != digest and not any(now in one and digest in one for one in SHIPPED_DIGESTS.values()):
                 raise WeightsError(f"{where} has changed: {path} is not the file that made its scores")
         if tuple(found) != self.digests:
-            log.warning(f"{where} was scored with another release's shipped weights; running this one's")
+            log.warning(f"{where} was scored with another release's shipped weights; this one's stand in")
         return replace(self, digests=tuple(found))
 
 

@@ -9,7 +9,7 @@ import torch
 from torch.optim.swa_utils import update_bn
 
 from pitchspot.errors import UsageError, WeightsError
-from pitchspot.inference.torch_device import precision
+from pitchspot.inference.torch_device import training_precision
 from pitchspot.models.checkpoint import find_weights, load_model, save_model
 from pitchspot.models.e2e import E2ENet
 from pitchspot.models.e2e_config import BACKBONES, E2EConfig
@@ -124,7 +124,7 @@ def _measure_norms(average: E2ENet, task: ClipTask, job: Job) -> None:
     """A mean of weights has other activations than any of them, so its batch norms need new statistics."""
     steps, device = job.options.steps, job.peers.device
     count = min(steps, max(MIN_NORM_BATCHES, round(NORM_SHARE * steps))) if steps else MIN_NORM_BATCHES
-    dtype = precision(device)
+    dtype = training_precision(device)
     with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
         update_bn((task.batch(step)["clips"] for step in range(count)), average, device)
 
