@@ -10,7 +10,7 @@ from pitchspot.simulation.clutter import close_up, flakes
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
 from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, draw_look
-from pitchspot.simulation.match import PEOPLE, Match
+from pitchspot.simulation.match import PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
 from pitchspot.simulation.play import play_match
 from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
 from pitchspot.simulation.stills import Stills
@@ -21,19 +21,25 @@ OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.44, "wide": 0.26, "endzone": 0.12, "fixed": 0.12, "close": 0.06}
 # What a crop is aimed at. "near" is just before or after an event, and "touch" any contact that is no event.
 # A "mime" is a contact with the ball taken away: a stride can look like a kick, so the ball must decide.
+# "pressed" is a pass or touch with an opponent close by, and "aerial" one above the waist: they look like
+# challenges and throw-ins.
 AIM_ODDS = {
-    "play": 0.27,
-    "challenge": 0.07,
-    "throwin": 0.03,
-    "near": 0.1,
-    "touch": 0.19,
+    "play": 0.22,
+    "challenge": 0.13,
+    "throwin": 0.055,
+    "near": 0.11,
+    "touch": 0.13,
+    "pressed": 0.07,
+    "aerial": 0.025,
     "mime": 0.06,
-    "ball": 0.09,
-    "runner": 0.09,
-    "person": 0.045,
-    "anywhere": 0.055,
+    "ball": 0.06,
+    "runner": 0.06,
+    "person": 0.04,
+    "anywhere": 0.04,
 }
-_CLASSES_OF_AIM = {"near": ("play", "throwin"), "touch": (None,), "mime": ("play", "challenge", "throwin")}
+_CLASS_ODDS = {"play": 0.55, "challenge": 0.2, "throwin": 0.25}  # for "near" and "mime"
+PRESSED_WITHIN_M = 1.8
+HEADERS = 0.15  # of passes: left to itself, a match has too few to learn from
 
 
 @dataclass(frozen=True)
@@ -46,19 +52,34 @@ class Crop:
 
 @lru_cache(maxsize=4)
 def training_match(seed: int) -> Match:
-    return play_match(FIRST_TRAINING_SEED + seed, MATCH_SECONDS)
+    return play_match(FIRST_TRAINING_SEED + seed, MATCH_SECONDS, HEADERS)
+
+
+def _pressed(match: Match, contact: Contact) -> bool:
+    teams = match.people[match.tick(contact.time), :PLAYERS, :2].reshape(2, TEAM_SIZE, 2)
+    return bool(np.linalg.norm(teams - contact.point[:2], axis=2).min(axis=1).max() < PRESSED_WITHIN_M)
+
+
+def _contacts(rng: np.random.Generator, match: Match, aim: str) -> list[Contact]:
+    """Those that a crop with this aim may show."""
+    contacts = [c for c in match.contacts if c.time > 1]
+    if aim in ("pressed", "aerial"):
+        plain = [c for c in contacts if c.event in ("play", None)]
+        return [c for c in plain if (_pressed(match, c) if aim == "pressed" else c.point[2] > 1.1)]
+    if aim in ("near", "mime"):
+        aim = str(rng.choice(list(_CLASS_ODDS), p=list(_CLASS_ODDS.values())))
+    return [c for c in contacts if (c.event or "touch") == aim]
 
 
 def _aim(rng: np.random.Generator, match: Match, aim: str) -> tuple[float, np.ndarray]:
     """A moment and a place in the match."""
-    wanted = _CLASSES_OF_AIM.get(aim, (aim,))
-    contacts = [c for c in match.contacts if c.event in wanted and c.time > 1]
-    if contacts:
+    if contacts := _contacts(rng, match, aim):
         contact = contacts[rng.integers(len(contacts))]
         lag = rng.uniform(-0.085, 0.085) * (1.5 if aim in ("touch", "challenge") else 1)
         if aim == "near":
             lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
-        return contact.time + lag, np.array(contact.point)
+            lag *= 1 if contact.event == "play" else 2  # these build up and die away more slowly
+        return max(contact.time + lag, 0.5), np.array(contact.point)
     time = rng.uniform(1, match.seconds - 1)
     if aim in ("person", "runner"):
         people = match.people[match.tick(time)]
@@ -100,7 +121,9 @@ def draw_crop(
     if stills and len(stills.people) and rng.random() < 0.4:
         pattern = PHOTO_TOP if rng.random() < 0.65 else PHOTO_WHOLE
         shot = replace(shot, look=shot.look.with_photos(rng, stills.people, pattern))
-    if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
+    if rng.random() < (
+        0.05 if aim in _CLASS_ODDS else 0.1
+    ):  # at a video's ends the first or last frame is repeated
         edge = offsets.max() * rng.random() ** 2
         offsets = np.minimum(offsets, edge) if rng.random() < 0.5 else np.maximum(offsets, -edge)
     times = cadence(rng, time + offsets * rng.uniform(0.88, 1.1))  # some games are played faster than others

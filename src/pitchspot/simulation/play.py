@@ -13,10 +13,13 @@ CHALLENGE_EVERY_S = 14.0
 HEAD_HEIGHT = 1.55
 
 
-def play_match(seed: int, seconds: float) -> Match:
-    """Simulate `seconds` of football. The same seed gives the same match."""
+def play_match(seed: int, seconds: float, headers: float = 0.0) -> Match:
+    """Simulate `seconds` of football. The same seed gives the same match.
+
+    The share `headers` of passes is lifted to a team-mate's head, besides those that get there by chance.
+    """
     stage = Stage(np.random.default_rng([seed, 0]), seconds)
-    story = Story(stage)
+    story = Story(stage, headers)
     while stage.time < seconds + 1:
         story.next_contact()
     return stage.finish()
@@ -25,8 +28,8 @@ def play_match(seed: int, seconds: float) -> Match:
 class Story:
     """Each step starts with `holder` at the ball and ends with the next holder at the ball."""
 
-    def __init__(self, stage: Stage) -> None:
-        self.stage, self.rng = stage, stage.rng
+    def __init__(self, stage: Stage, headers: float) -> None:
+        self.stage, self.rng, self.headers = stage, stage.rng, headers
         self.holder = stage.nearest(outfield(int(self.rng.integers(2))), stage.spot)
         self.arriving = False  # the ball has come from somebody else
         self.rival: int | None = None  # an opponent who reaches the ball at the same moment
@@ -149,11 +152,11 @@ class Story:
         carried = 0.5 * max(0.0, stage.velocity(self.holder) @ direction)
         speed = min((5.2 + 0.42 * distance) * rng.uniform(0.72, 1.25) + carried, 24.0)
         lift = rng.uniform(0.3, 2.2) if self.chance(0.35) else 0.0
-        usual_kind = "pass"
+        usual_kind, to_head = "pass", self.headers > 0 and self.chance(self.headers)
         if height > HEAD_HEIGHT:
             usual_kind, speed, lift = "header", rng.uniform(6, 12), rng.uniform(-1, 5)
-        elif self.chance(0.06 + 0.6 * (distance > 26)):
-            hang = rng.uniform(0.8, 1.3) * (0.7 + distance / 30)
+        elif to_head or self.chance(0.06 + 0.6 * (distance > 26)):
+            hang = rng.uniform(0.8, 1.3) * ((1.2 if to_head else 0.7) + distance / 30)
             speed, lift = min(distance / hang * (1 + 0.009 * distance), 26.0), GRAVITY * hang * 0.54
             wide = abs(stage.spot[1]) > 18 and stage.spot @ forwards(self.team) > 25
             usual_kind = "cross" if wide else "high pass"
@@ -161,7 +164,12 @@ class Story:
         strength = np.clip((speed + lift) / 24 * rng.uniform(0.3, 1.3), 0.1, 1)
         stage.move(self.holder, Move.JUMP if height > HEAD_HEIGHT else Move.KICK, direction, strength)
         self.block()
-        self.deliver(stage.flight(direction, speed, lift), receiver, distance)
+        path = stage.flight(direction, speed, lift)
+        above = np.flatnonzero(path[:, 2] > 2.15)
+        if to_head and len(above):
+            self.chase(path, stage.nearest(outfield(self.team), path[above[-1], :2]), int(above[-1]))
+        else:
+            self.deliver(path, receiver, distance)
 
     def block(self) -> None:
         """A marker throws a leg at a pass, too late."""
