@@ -84,3 +84,13 @@ def test_events_outside_the_picture_are_left_unlabelled():
     for contact in shot.match.contacts:
         if contact.event and contact.time not in set(table["time"]):
             assert not ((spans[:, 0] <= contact.time) & (contact.time <= spans[:, 1])).any()
+
+
+def test_passes_lifted_to_the_head_give_headers():
+    def headers(share):
+        contacts = [c for seed in range(4) for c in play_match(seed, 40, share).contacts]
+        return [c for c in contacts if c.kind == "header"]
+
+    lifted = headers(0.5)
+    assert len(lifted) >= 3 * len(headers(0.0)) + 3
+    assert all(1.5 < header.point[2] < 2.3 for header in lifted)

@@ -24,7 +24,7 @@ Weights = Annotated[
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda (every GPU), mps, or a list like cuda:0,cuda:1.")]
 Runtime = Annotated[str, typer.Option(help="auto, openvino or torch.")]
-Precision = Annotated[str, typer.Option(help="auto, float32, bfloat16 or float16.")]
+Precision = Annotated[str, typer.Option(help="auto, float32, bfloat16, float16 or int8.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 

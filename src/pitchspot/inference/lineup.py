@@ -10,6 +10,7 @@ from pitchspot.inference.members import Member
 from pitchspot.inference.runtime import Runtime
 from pitchspot.inference.stack_member import StackMember
 from pitchspot.models.checkpoint import Checkpoint, WeightsArgument, find_weights, read_checkpoint
+from pitchspot.models.stack_int8 import suits_int8
 from pitchspot.scores import Scores, blend
 
 
@@ -34,6 +35,12 @@ class Lineup:
             if set(other.config.classes) != set(self.classes):
                 theirs, ours = ", ".join(other.config.classes), ", ".join(self.classes)
                 raise WeightsError(f"{other.path} has the classes {theirs}, but {first.path} has {ours}")
+
+    @property
+    def suits_int8(self) -> bool:
+        checkpoints = (one for groups in self._groups for group in groups for one in group)
+        stacks = [one for one in checkpoints if one.family == "stack"]
+        return bool(stacks) and all(map(suits_int8, stacks))
 
     def load(self, runtime: Runtime) -> list[Member]:
         return [_load(group, runtime) for groups in self._groups for group in groups]

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pitchspot.models.stack_folded import Conv, FoldedStack
+from pitchspot.models.stack_folded import Conv, FoldedStack, Int8
 
 
 def _import_silently() -> ModuleType:
@@ -47,10 +47,21 @@ def head_graph(model: FoldedStack, shape: tuple[int, ...]) -> Any:
     return openvino.Model([_run(model.head, op.concat(triple, 1))], triple)
 
 
+def _in_int8(x: Node, int8: Int8) -> tuple[Node, Node]:
+    """An input and a kernel in the form that OpenVINO convolves as integers."""
+    steps = int8.steps.reshape(1, -1, 1, 1)
+    ends = (op.constant(np.asarray(end, np.float32)) for end in (-128 * steps, 127 * steps, -128, 127))
+    kernel = op.multiply(op.convert(op.constant(int8.levels), "f32"), op.constant(int8.scale))
+    return op.fake_quantize(x, *ends, 256), kernel
+
+
 def _run(convs: list[Conv], x: Node) -> Node:
     for conv in convs:
         depthwise = conv.groups > 1
-        kernel = op.constant(conv.kernel[:, None] if depthwise else conv.kernel, shared_memory=True)
+        if conv.int8:
+            x, kernel = _in_int8(x, conv.int8)
+        else:
+            kernel = op.constant(conv.kernel[:, None] if depthwise else conv.kernel, shared_memory=True)
         pad = [conv.kernel.shape[-1] // 2] * 2
         convolve = op.group_convolution if depthwise else op.convolution
         x = convolve(x, kernel, [conv.stride] * 2, pad, pad, [1, 1])

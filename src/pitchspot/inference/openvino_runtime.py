@@ -1,5 +1,6 @@
 """Stack models in OpenVINO, the fastest runtime on a CPU. Each core works on a stack of its own."""
 
+import platform
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,9 +14,11 @@ from pitchspot.inference.openvino_graph import features_graph, head_graph, mix_g
 from pitchspot.inference.runtime import Triple
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.models.stack_folded import fold, for_bfloat16
+from pitchspot.models.stack_int8 import for_int8
 
 MAX_STREAMS = 4  # each holds its own activations, so more cores than this share streams
-_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
+_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
+_ROUNDINGS = {"bfloat16": for_bfloat16, "int8": for_int8}
 
 
 class OpenVinoRuntime:
@@ -23,10 +26,9 @@ class OpenVinoRuntime:
     device = "cpu"
     batch_pixels = 1
 
-    def __init__(self, precision: str, threads: int) -> None:
+    def __init__(self, precision: str, threads: int, suits_int8: bool) -> None:
         self._core = openvino.Core()
-        native = self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
-        self.precision = precision if precision != "auto" else "bfloat16" if native else "float32"
+        self.precision = self._fastest(suits_int8) if precision == "auto" else precision
         self.workers = min(threads, MAX_STREAMS)
         self.submit = ThreadPoolExecutor(self.workers, "pitchspot-model").submit
         self._settings = {
@@ -35,6 +37,11 @@ class OpenVinoRuntime:
             "NUM_STREAMS": self.workers,
             "ENABLE_CPU_PINNING": False,  # the decoder needs the same cores
         }
+
+    def _fastest(self, suits_int8: bool) -> str:
+        if self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16:
+            return "bfloat16"
+        return "int8" if suits_int8 and platform.machine().lower() in ("x86_64", "amd64") else "float32"
 
     def load(self, checkpoint: Checkpoint) -> "OpenVinoNetwork":
         return OpenVinoNetwork(checkpoint, self)
@@ -50,7 +57,9 @@ class OpenVinoNetwork:
     """Compiling a stage takes a fraction of a second, so it is kept in memory and never on disk."""
 
     def __init__(self, checkpoint: Checkpoint, runtime: OpenVinoRuntime) -> None:
-        model = for_bfloat16(fold(checkpoint)) if runtime.precision == "bfloat16" else fold(checkpoint)
+        model = fold(checkpoint)
+        if rounding := _ROUNDINGS.get(runtime.precision):
+            model = rounding(model)
         # Three stages at three sizes: the full picture, the cheap pass and the second look.
         self._compiled = lru_cache(9)(lambda graph, shape: runtime.compile(graph(model, shape)))
         self._compiling = threading.Lock()

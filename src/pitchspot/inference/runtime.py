@@ -12,7 +12,7 @@ from pitchspot.errors import UsageError
 from pitchspot.models.checkpoint import Checkpoint
 
 RUNTIMES = ("auto", "openvino", "torch")
-PRECISIONS = ("auto", "float32", "bfloat16", "float16")
+PRECISIONS = ("auto", "float32", "bfloat16", "float16", "int8")
 MAX_BATCH = 32
 
 Triple = Sequence[Any]  # before, centre and after, in the runtime's own kind of array
@@ -63,7 +63,11 @@ def usable_cores() -> int:
 
 
 def open_runtimes(
-    device: str = "auto", runtime: str = "auto", precision: str = "auto", threads: int | None = None
+    device: str = "auto",
+    runtime: str = "auto",
+    precision: str = "auto",
+    threads: int | None = None,
+    suits_int8: bool = False,
 ) -> list[Runtime]:
     """One runtime for each device. PyTorch takes seconds to import, so a plain CPU run avoids it."""
     for option, value, known in (("runtime", runtime, RUNTIMES), ("precision", precision, PRECISIONS)):
@@ -83,7 +87,9 @@ def open_runtimes(
     if openvino and runtime != "torch":
         from pitchspot.inference.openvino_runtime import OpenVinoRuntime
 
-        return [OpenVinoRuntime(precision, threads or usable_cores())]
+        return [OpenVinoRuntime(precision, threads or usable_cores(), suits_int8)]
+    if precision == "int8":
+        raise UsageError("the precision int8 needs the openvino runtime, on the device cpu")
     from pitchspot.inference.torch_runtime import TorchRuntime
 
     return [TorchRuntime(name, precision) for name in devices]

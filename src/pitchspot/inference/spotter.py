@@ -64,7 +64,7 @@ class Spotter:
     ) -> None:
         self._lineup = lineup = Lineup(weights)
         self.origin, self.files, self.classes = lineup.origin, lineup.files, lineup.classes
-        runtimes = open_runtimes(str(device), runtime, precision, threads)
+        runtimes = open_runtimes(str(device), runtime, precision, threads, lineup.suits_int8)
         self.stations = [Station(one, lineup.load(one)) for one in runtimes]
         self._lock = threading.Lock()
         self._nvdec: dict[tuple[str, int, int], bool] = {}

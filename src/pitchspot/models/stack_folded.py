@@ -19,6 +19,14 @@ from pitchspot.models.stack_config import (
 MID_GREY = 115
 
 
+class Int8(NamedTuple):
+    """An input is rounded to whole `steps`, and the kernel that reads those is `levels * scale`."""
+
+    steps: np.ndarray  # by input channel
+    levels: np.ndarray
+    scale: np.ndarray  # by output channel
+
+
 class Conv(NamedTuple):
     """Zero-padded to keep the size."""
 
@@ -27,6 +35,8 @@ class Conv(NamedTuple):
     stride: int
     groups: int
     activation: str | None
+    spread: tuple[np.ndarray, np.ndarray] | None = None  # each output's mean and deviation, before activation
+    int8: Int8 | None = None
 
 
 class Block(NamedTuple):
@@ -61,13 +71,14 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
         act: bool = True,
     ) -> Conv:
         kernel = tensor(f"{name}.conv.weight", outputs, inputs // groups, side, side)
-        spread, mean, seen_mean, seen_variance = (
+        weight, mean, seen_mean, seen_variance = (
             tensor(f"{name}.norm.{part}", outputs)
             for part in ("weight", "bias", "running_mean", "running_var")
         )
-        gain = spread / np.sqrt(seen_variance + NORM_EPS)
+        gain = weight / np.sqrt(seen_variance + NORM_EPS)
         kernel *= gain[:, None, None, None]
-        return Conv(kernel, mean - seen_mean * gain, stride, groups, activation if act else None)
+        spread = mean, np.abs(gain) * np.sqrt(seen_variance)
+        return Conv(kernel, mean - seen_mean * gain, stride, groups, activation if act else None, spread)
 
     def layers(name: str, shape: BlockShape) -> list[Conv]:
         kind, inputs, hidden, outputs, stride = shape

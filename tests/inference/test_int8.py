@@ -1,0 +1,60 @@
+"""The 8-bit path that processors without bf16 get."""
+
+import platform
+
+import numpy as np
+import pytest
+from stack_weights import random_weights
+
+from pitchspot import Spotter
+from pitchspot.errors import UsageError
+from pitchspot.inference.runtime import open_runtimes
+from pitchspot.inference.track import sigmoid
+from pitchspot.models.checkpoint import find_weights, read_checkpoint
+from pitchspot.simulation import crops
+
+openvino = pytest.importorskip("pitchspot.inference.openvino_graph", exc_type=ImportError).openvino
+
+
+def score(network, frames):
+    features = network.features(list(frames.reshape(5, 3, *frames.shape[1:])))
+    mixed = network.mix([features[n : n + 3] for n in range(3)])
+    return sigmoid(network.head([mixed])()[0, :-2].max())
+
+
+@pytest.mark.parametrize("path", find_weights("shipped"), ids=lambda path: path.stem)
+def test_passes_score_as_in_float32(path, monkeypatch):
+    monkeypatch.setattr(crops, "AIM_ODDS", {"play": 1.0})
+    checkpoint, rng = read_checkpoint(path), np.random.default_rng(0)
+    offsets = np.ravel(checkpoint.config.offsets) / checkpoint.config.fps
+    samples = [crops.draw_crop(rng, crops.training_match(0), offsets, (128, 128), None) for _ in range(12)]
+    networks = (open_runtimes("cpu", "openvino", name, 1)[0].load(checkpoint) for name in ("float32", "int8"))
+    single, int8 = (np.array([score(network, crop.frames) for crop in samples]) for network in networks)
+    assert (single > 0.3).sum() >= 3
+    assert 1e-4 < np.abs(single - int8).max() < 0.06
+
+
+@pytest.mark.parametrize(
+    ("native", "machine", "trained", "expected"),
+    [
+        ("f32", "x86_64", True, "int8"),
+        ("f32", "AMD64", True, "int8"),
+        ("f32", "x86_64", False, "float32"),
+        ("f16", "arm64", True, "float32"),
+        ("bf16", "x86_64", True, "bfloat16"),
+    ],
+)
+def test_int8_is_chosen_only_where_it_is_known_to_serve(
+    tmp_path, monkeypatch, native, machine, trained, expected
+):
+    monkeypatch.setattr(openvino.Core, "get_property", lambda *_: getattr(openvino.Type, native))
+    monkeypatch.setattr(platform, "machine", lambda: machine)
+    weights = find_weights("shipped")[:1] + (
+        [] if trained else [random_weights(tmp_path / "new.safetensors")]
+    )
+    assert str(Spotter(weights, "cpu")) == f"openvino {expected} on cpu"
+
+
+def test_pytorch_refuses_int8():
+    with pytest.raises(UsageError, match="int8 needs the openvino runtime"):
+        Spotter(device="cpu", runtime="torch", precision="int8")
