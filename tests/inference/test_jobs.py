@@ -82,7 +82,8 @@ def options(tmp_path):
     return JobOptions(0.5, tmp_path / "out" / "events.csv")
 
 
-def test_a_clean_run_leaves_only_its_output(videos, options, capsys):
+def test_a_clean_run_leaves_only_its_output(videos, options, capsys, monkeypatch):
+    monkeypatch.setattr(jobs_progress, "LOG_EVERY_S", float("inf"))  # a busy machine would log its progress
     outcome = run_jobs(Metronome(), videos, options)
     assert (outcome.problems, outcome.read, outcome.written) == ([], 3, 3)
     assert [times(read_events(options.output), name) for name in "abc"] == [[2, 6]] * 3
