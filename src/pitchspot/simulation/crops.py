@@ -121,9 +121,8 @@ def draw_crop(
     if stills and len(stills.people) and rng.random() < 0.4:
         pattern = PHOTO_TOP if rng.random() < 0.65 else PHOTO_WHOLE
         shot = replace(shot, look=shot.look.with_photos(rng, stills.people, pattern))
-    if rng.random() < (
-        0.05 if aim in _CLASS_ODDS else 0.1
-    ):  # at a video's ends the first or last frame is repeated
+    frozen_odds = 0.05 if aim in _CLASS_ODDS else 0.1
+    if rng.random() < frozen_odds:  # at a video's ends the first or last frame is repeated
         edge = offsets.max() * rng.random() ** 2
         offsets = np.minimum(offsets, edge) if rng.random() < 0.5 else np.maximum(offsets, -edge)
     times = cadence(rng, time + offsets * rng.uniform(0.88, 1.1))  # some games are played faster than others
