@@ -6,7 +6,7 @@ from stack_weights import flash_video, flash_weights
 
 from pitchspot.inference import Spotter, decoding
 from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT
-from pitchspot.inference.scout import crop_span
+from pitchspot.inference.look import crop_span
 from pitchspot.scores import join
 
 # At both ends, in corners, and at every phase of the glance.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class Scout:
     """The cheap pass: the first model alone, at a smaller size, on one frame in each `step`."""
 
-    scale: tuple[float, float]  # of the full width and height
-    threshold: float | None = 0.12  # the score that earns a second look; with None the glance is the result
+    scale: tuple[float, float]  # of the full width and height; much below 0.8, a far-off ball is lost
+    threshold: float | None = 0.08  # the score that earns a second look; with None the glance is the result
     crop: int = 224  # the side of a second look, in pixels of the full size
 
 
@@ -21,7 +21,7 @@ class Effort:
 
 
 EXACT = Effort("exact")
-CHEAP = Effort("cheap", scout=Scout((0.75, 0.4375)))
+CHEAP = Effort("cheap", scout=Scout((0.875, 0.875)))
 EFFORTS = {
     effort.name: effort
     for effort in (

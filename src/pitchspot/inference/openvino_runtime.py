@@ -13,22 +13,23 @@ import numpy as np
 from pitchspot.inference.openvino_graph import features_graph, head_graph, mix_graph, openvino
 from pitchspot.inference.runtime import Triple
 from pitchspot.models.checkpoint import Checkpoint
-from pitchspot.models.stack_folded import fold, for_bfloat16
+from pitchspot.models.stack_folded import FoldedStack, fold, for_bfloat16
 from pitchspot.models.stack_int8 import for_int8
 
 MAX_STREAMS = 4  # each holds its own activations, so more cores than this share streams
+BATCH = 4  # of crops, whose last layers are too small to fill a core. Each size of batch is compiled anew.
 _HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
-_ROUNDINGS = {"bfloat16": for_bfloat16, "int8": for_int8}
 
 
 class OpenVinoRuntime:
     name = "openvino"
     device = "cpu"
-    batch_pixels = 1
+    batch_pixels = BATCH * 224**2
 
     def __init__(self, precision: str, threads: int, suits_int8: bool) -> None:
         self._core = openvino.Core()
-        self.precision = self._fastest(suits_int8) if precision == "auto" else precision
+        self.int8_serves = suits_int8 and platform.machine().lower() in ("x86_64", "amd64")
+        self.precision = self._fastest() if precision == "auto" else precision
         self.workers = min(threads, MAX_STREAMS)
         self.submit = ThreadPoolExecutor(self.workers, "pitchspot-model").submit
         self._settings = {
@@ -38,13 +39,14 @@ class OpenVinoRuntime:
             "ENABLE_CPU_PINNING": False,  # the decoder needs the same cores
         }
 
-    def _fastest(self, suits_int8: bool) -> str:
+    def _fastest(self) -> str:
         if self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16:
             return "bfloat16"
-        return "int8" if suits_int8 and platform.machine().lower() in ("x86_64", "amd64") else "float32"
+        return "int8" if self.int8_serves else "float32"
 
     def load(self, checkpoint: Checkpoint) -> "OpenVinoNetwork":
-        return OpenVinoNetwork(checkpoint, self)
+        model = fold(checkpoint)
+        return OpenVinoNetwork(for_bfloat16(model) if self.precision == "bfloat16" else model, self)
 
     def upload(self, picture: np.ndarray) -> np.ndarray:
         return picture
@@ -56,16 +58,20 @@ class OpenVinoRuntime:
 class OpenVinoNetwork:
     """Compiling a stage takes a fraction of a second, so it is kept in memory and never on disk."""
 
-    def __init__(self, checkpoint: Checkpoint, runtime: OpenVinoRuntime) -> None:
-        model = fold(checkpoint)
-        if rounding := _ROUNDINGS.get(runtime.precision):
-            model = rounding(model)
-        # Three stages at three sizes: the full picture, the cheap pass and the second look.
-        self._compiled = lru_cache(9)(lambda graph, shape: runtime.compile(graph(model, shape)))
+    def __init__(self, model: FoldedStack, runtime: OpenVinoRuntime, rough: bool = False) -> None:
+        self._model, self._runtime = model, runtime
+        if rough or runtime.precision == "int8":
+            model = for_int8(model, rough)
+        # Three stages at four sizes, which a budget may mix: the full picture, a crop and two small glances.
+        self._compiled = lru_cache(16)(lambda graph, shape: runtime.compile(graph(model, shape)))
         self._compiling = threading.Lock()
 
     def features(self, stacks: Sequence[Triple]) -> list[np.ndarray]:
-        return [self._infer(features_graph, [cv2.merge(list(stack))[None]]) for stack in stacks]
+        merged = [cv2.merge(list(stack)) for stack in stacks]
+        whole = len(merged) - len(merged) % BATCH
+        batches = [np.stack(merged[n : n + BATCH]) for n in range(0, whole, BATCH)]
+        batches += [stack[None] for stack in merged[whole:]]
+        return [row[None] for batch in batches for row in self._infer(features_graph, [batch])]
 
     def mix(self, triples: Sequence[Triple]) -> list[np.ndarray]:
         return [self._infer(mix_graph, triple) for triple in triples]
@@ -73,6 +79,10 @@ class OpenVinoNetwork:
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
         maps = np.concatenate([self._infer(head_graph, triple) for triple in triples])
         return lambda: maps
+
+    def rough(self) -> "OpenVinoNetwork":
+        allowed = self._runtime.int8_serves and self._runtime.precision in ("bfloat16", "int8")
+        return OpenVinoNetwork(self._model, self._runtime, rough=True) if allowed else self
 
     def _infer(self, graph: Callable[..., Any], inputs: Sequence[np.ndarray]) -> np.ndarray:
         with self._compiling:

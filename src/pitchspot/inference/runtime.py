@@ -28,6 +28,9 @@ class Network(Protocol):
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
         """Start the work. The result waits for it and gives (N, classes + 2, h, w) float32 maps."""
 
+    def rough(self) -> "Network":
+        """A faster likeness, whose scores serve only to choose where to look; or else this network."""
+
 
 class Runtime(Protocol):
     name: str

@@ -3,40 +3,37 @@
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-from pitchspot.inference.dense import DensePass, Rows, interpolate
+from pitchspot.inference.dense import Rows, interpolate
 from pitchspot.inference.effort import Scout
+from pitchspot.inference.look import Candidate, Look, look_reach
 from pitchspot.inference.members import Deferred
-from pitchspot.inference.runtime import Runtime, batch_size, run_now
+from pitchspot.inference.runtime import Runtime, batch_size
 from pitchspot.inference.track import Model, Schedule, Track, covering, read_map, sigmoid
 from pitchspot.models.stack_config import CELL
 
-LOOK_FRAMES = 5  # a second look scores this many frames on each side of a candidate
 PLACES = 2  # the most candidates in one picture
 _NEARBY = np.ones((5, 5), np.uint8)  # cells that count as the same place
 
 
-class Candidate(NamedTuple):
-    frame: int
-    x: float  # from 0 to 1
-    y: float
-
-
 def context_frames(models: Sequence[Model]) -> int:
     """What a segment needs on each side: a look reaches it from a candidate that beat its neighbours."""
-    return LOOK_FRAMES + 2 * models[0].step + max(model.reach for model in models) + 1
+    return look_reach(models[0].step) + 2 * models[0].step + max(model.reach for model in models) + 1
 
 
 class ScoutPass:
-    """Scores the `wanted` frames of full `size`, from pictures numbered from `first`."""
+    """Scores the `wanted` frames of full `size`, from pictures numbered from `first`.
+
+    `glancer` is the first of the `models`, or a rough likeness of it.
+    """
 
     def __init__(
         self,
         models: Sequence[Model],
+        glancer: Model,
         runtime: Runtime,
         scout: Scout,
         size: tuple[int, int],
@@ -47,11 +44,11 @@ class ScoutPass:
         self._first, self._wanted = first, wanted
         self._small = _whole_cells(size[0] * scout.scale[0]), _whole_cells(size[1] * scout.scale[1])
         self._step = models[0].step
-        self._margin = LOOK_FRAMES + max(model.reach for model in models) + 1  # of pictures, round a look
-        around = LOOK_FRAMES + self._step if scout.threshold else 0
+        self._margin = look_reach(self._step) + max(model.reach for model in models) + 1  # round a candidate
+        around = look_reach(self._step) + self._step if scout.threshold else 0
         frames = covering(range(max(wanted.start - around, 0), wanted.stop + around), self._step)
         schedule = Schedule(runtime.submit, batch_size(runtime, self._small), runtime.workers)
-        self._track = Track(models[0], schedule, frames, first)
+        self._track = Track(glancer, schedule, frames, first)
         self._glances = bytearray()  # the track's (K, 3) readings
         self._recent: deque[np.ndarray | None] = deque([None], maxlen=3)  # its last three maps
         self._judged = frames.start - 2 * self._step  # the frame of the middle one
@@ -59,7 +56,7 @@ class ScoutPass:
         self._shrunk: object = None  # the last small picture
         self._stop = first  # the number of the next picture
         self._candidates: deque[Candidate] = deque()
-        self._looking: deque[Future[tuple[range, Rows]]] = deque()
+        self._looking: deque[tuple[range, Future[Rows | None]]] = deque()
         self._looks: list[tuple[range, Rows]] = []
 
     def feed(self, picture: Deferred) -> None:
@@ -100,46 +97,29 @@ class ScoutPass:
         if self._scout.threshold and len(self._recent) == 3 and (cells := self._recent[1]) is not None:
             for column, row in find_places(cells, self._recent[0], newest, self._scout.threshold):
                 _, x, y = read_map(cells[:, row, column, None, None], self._small, (column, row))[0]
-                self._candidates.append(Candidate(self._judged, x, y))
+                before, own, after = (_score_round(maps, column, row) for maps in self._recent)
+                self._candidates.append(Candidate(self._judged, x, y, before, own, after))
 
     def _look(self, until: int, leave: int) -> None:
         oldest = self._stop - len(self._pictures)
         while self._candidates and self._candidates[0].frame <= until:
             candidate = self._candidates.popleft()
-            low, high = candidate.frame - LOOK_FRAMES, candidate.frame + LOOK_FRAMES + 1
-            if wanted := range(max(low, self._wanted.start), min(high, self._wanted.stop, self._stop)):
+            frames = candidate.frames(self._step)
+            wanted = range(
+                max(frames.start, self._wanted.start), min(frames.stop, self._wanted.stop, self._stop)
+            )
+            if wanted:
                 first = max(candidate.frame - self._margin, oldest)
                 stop = min(candidate.frame + self._margin + 1, self._stop)
                 pictures = [self._pictures[number - oldest] for number in range(first, stop)]
+                look = Look(candidate, pictures, first, self._size, self._scout.crop)
                 self._looking.append(
-                    self._runtime.submit(self._second_look, candidate, pictures, first, wanted)
+                    (wanted, self._runtime.submit(look.run, self._models, self._runtime, wanted))
                 )
         while len(self._looking) > leave:
-            self._looks.append(self._looking.popleft().result())
-
-    def _second_look(
-        self, candidate: Candidate, pictures: list[Deferred], first: int, wanted: range
-    ) -> tuple[range, Rows]:
-        """The exact pass on a crop. Only its middle cells are read: the others lack their surroundings."""
-        (left, right), (x0, x1) = crop_span(candidate.x, self._size[0], self._scout.crop)
-        (top, bottom), (y0, y1) = crop_span(candidate.y, self._size[1], self._scout.crop)
-        look = DensePass(
-            self._models,
-            Schedule(run_now, batch_size(self._runtime, (self._scout.crop,) * 2), 0),
-            self._runtime.upload,
-            lambda cells: read_map(
-                cells[:, y0 - top : y1 - top, x0 - left : x1 - left], self._size, (x0, y0)
-            ),
-            first,
-            wanted,
-        )
-        x, y = left * CELL, top * CELL
-        box = x, y, min(right * CELL, self._size[0]) - x, min(bottom * CELL, self._size[1]) - y
-        for picture in pictures:
-            look.feed(picture(self._size, box))
-        probabilities, positions = look.finish()
-        kept = slice(wanted.start - first, wanted.stop - first)
-        return wanted, (probabilities[kept].copy(), positions[kept].copy())
+            wanted, future = self._looking.popleft()
+            if rows := future.result():
+                self._looks.append((wanted, rows))
 
     def _overlay(self, probabilities: np.ndarray, positions: np.ndarray) -> None:
         """Second looks replace the glance. Where they overlap, the highest score stands."""
@@ -165,13 +145,10 @@ def find_places(
     return [(int(columns[i]), int(rows[i])) for i in np.argsort(-heat[best], kind="stable")[:PLACES]]
 
 
-def crop_span(at: float, pixels: int, crop: int) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Along one side of the picture, in cells: the crop round the point `at`, and the part of it to read."""
-    cells = -(-pixels // CELL)
-    side = min(crop // CELL, cells)
-    centre = min(int(at * pixels / CELL), cells - 1)
-    start = min(max(round(at * pixels / CELL - side / 2), 0), cells - side)
-    return (start, start + side), (max(centre - 1, start), min(centre + 2, start + side))
+def _score_round(cells: np.ndarray | None, column: int, row: int) -> float:
+    if cells is None:
+        return 0.0
+    return float(sigmoid(cells[:-2, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max()))
 
 
 def _whole_cells(pixels: float) -> int:

@@ -1,7 +1,7 @@
 """Stack models that see the same pictures, and so can share the frames between them."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class StackMember:
             and min(self.config.width, self.config.height) >= 256
         )
 
+    @cached_property
+    def _rough(self) -> Model:
+        return self.models[0]._replace(network=self.models[0].network.rough())
+
     def view(self, aspect: float, effort: Effort) -> View:
         size = self.config.width + effort.grow, self.config.height + effort.grow
         return View(fit_size(size, aspect), False, self.config.fps, bool(effort.scout) and self.can_scout)
@@ -39,7 +43,8 @@ class StackMember:
     def begin(self, first: int, wanted: range, view: View, effort: Effort) -> Consumer:
         runtime, size = self._runtime, view.size
         if effort.scout and self.can_scout:
-            return scout.ScoutPass(self.models, runtime, effort.scout, size, first, wanted)
+            glancer = self._rough if effort.scout.threshold else self.models[0]
+            return scout.ScoutPass(self.models, glancer, runtime, effort.scout, size, first, wanted)
         schedule = Schedule(runtime.submit, batch_size(runtime, size), runtime.workers)
         dense = partial(DensePass, self.models, schedule, runtime.upload, partial(read_map, size=size))
         return Mirrored(dense(first, wanted), dense(first, wanted)) if effort.mirror else dense(first, wanted)

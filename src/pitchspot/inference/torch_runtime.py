@@ -62,6 +62,9 @@ class TorchNetwork:
 
         return wait
 
+    def rough(self) -> "TorchNetwork":
+        return self
+
     # Between layers, tensors are (N, h, w, channels): seen through `permute`, that is channels-last.
 
     def _features(self, stacks: Sequence[Triple]) -> Tensor:

@@ -16,7 +16,6 @@ from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError
 from pitchspot.files import write_text
-from pitchspot.inference.effort import CHEAP
 from pitchspot.inference.torch_device import precision
 from pitchspot.models.stack import StackNet
 from pitchspot.models.stack_config import CELL, STACKS
@@ -25,6 +24,7 @@ from pitchspot.training.frames import FrameSource
 from pitchspot.training.heads import matching_rows
 
 FORMAT = "pitchspot-survey-1"
+ZOOM = (0.75, 0.4375)  # of the full width and height, so that a short budget reaches every event
 EVENT_SITES, OTHER_SITES = 220, 100  # the most that are kept; each is 2 MB of frames
 GUESSES = 3  # the most places kept for an event that the maps leave in doubt
 DOUBT = 1.5  # in logits: a place this close to the best is kept too
@@ -120,16 +120,12 @@ def survey(
 def glance(
     model: StackNet, source: FrameSource, frames: NDArray[np.intp], device: torch.device
 ) -> Maps | None:
-    """The maps, at the cheap pass's size, for frames a step apart. None where the video is damaged."""
-    assert CHEAP.scout
+    """The maps, at a small size, for frames a step apart. None where the video is damaged."""
     centres = frames[0] + model.config.step * (np.arange(len(frames) + STACKS - 1) - STACKS // 2)
     pictures, whole = source.read((centres[:, None] + np.arange(-1, 2)).ravel())
     if not whole:
         return None
-    size = [
-        max(round(side * by / CELL), 1) * CELL
-        for side, by in zip(source.size, CHEAP.scout.scale, strict=True)
-    ]
+    size = [max(round(side * by / CELL), 1) * CELL for side, by in zip(source.size, ZOOM, strict=True)]
     stacks = torch.from_numpy(np.stack([cv2.resize(picture, size) for picture in pictures])).unflatten(
         0, (-1, 3)
     )
