@@ -6,8 +6,9 @@ from stack_weights import flash_video, flash_weights
 
 from pitchspot.inference import Spotter, decoding
 from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT
-from pitchspot.inference.look import crop_span
+from pitchspot.inference.look import SURE, Candidate, Look, crop_span, look_reach
 from pitchspot.scores import join
+from pitchspot.video import VideoReader
 
 # At both ends, in corners, and at every phase of the glance.
 FLASHES = [(0, 0.5, 0.5), (17, 0.1, 0.15), (34, 0.9, 0.85), (51, 0.35, 0.6), (69, 0.6, 0.3)]
@@ -58,6 +59,25 @@ def test_an_empty_pitch_gets_no_second_look(spotter, tmp_path, monkeypatch):
     second = spotter.stations[0].members[0].models[1].network
     monkeypatch.setattr(second, "features", lambda stacks: pytest.fail("the second model ran"))
     assert spotter.spot(flash_video(tmp_path / "black.mp4", [], 30), min_score=0.01).empty
+
+
+@pytest.mark.parametrize(
+    ("score", "frame", "looked"), [(SURE / 2, 34, True), (SURE / 2, 16, False), (SURE, 16, True)]
+)
+def test_a_doubtful_candidate_is_looked_at_only_if_it_is_seconded(spotter, video, score, frame, looked):
+    station = spotter.stations[0]
+    pictures = [one.grey for one in VideoReader(video).frames()]
+    look = Look(Candidate(frame, 0.9, 0.85, 0, score, 0), pictures, 0, (320, 256), 224)
+    rows = look.run(station.members[0].models, station.runtime, range(frame - 4, frame + 5))
+    assert (rows is not None) == looked
+    if looked:
+        assert (rows[0].max() > 0.5) == (frame == 34)
+
+
+def test_a_look_reaches_further_towards_a_strong_neighbour():
+    assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.01).frames(4) == range(36, 45)
+    assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.3).frames(4) == range(36, 41 + look_reach(4))
+    assert Candidate(40, 0.5, 0.5, 0.3, 0.5, 0.01).frames(4) == range(34, 45)
 
 
 @pytest.mark.parametrize("settings", [{"multiscale": False}, {"step": 8}])

@@ -1,4 +1,4 @@
-"""The 8-bit path that processors without bf16 get."""
+"""The 8-bit paths: that of processors without bf16, and the cheap pass's glance."""
 
 import platform
 
@@ -16,6 +16,10 @@ from pitchspot.simulation import crops
 openvino = pytest.importorskip("pitchspot.inference.openvino_graph", exc_type=ImportError).openvino
 
 
+def load(checkpoint, precision, suits=True):
+    return open_runtimes("cpu", "openvino", precision, 1, suits)[0].load(checkpoint)
+
+
 def score(network, frames):
     features = network.features(list(frames.reshape(5, 3, *frames.shape[1:])))
     mixed = network.mix([features[n : n + 3] for n in range(3)])
@@ -28,10 +32,18 @@ def test_passes_score_as_in_float32(path, monkeypatch):
     checkpoint, rng = read_checkpoint(path), np.random.default_rng(0)
     offsets = np.ravel(checkpoint.config.offsets) / checkpoint.config.fps
     samples = [crops.draw_crop(rng, crops.training_match(0), offsets, (128, 128), None) for _ in range(12)]
-    networks = (open_runtimes("cpu", "openvino", name, 1)[0].load(checkpoint) for name in ("float32", "int8"))
-    single, int8 = (np.array([score(network, crop.frames) for crop in samples]) for network in networks)
+    monkeypatch.setattr(platform, "machine", lambda: "x86_64")
+    networks = [load(checkpoint, "float32"), load(checkpoint, "int8"), load(checkpoint, "int8").rough()]
+    single, int8, rough = (np.array([score(one, crop.frames) for crop in samples]) for one in networks)
     assert (single > 0.3).sum() >= 3
     assert 1e-4 < np.abs(single - int8).max() < 0.06
+    assert 1e-4 < np.abs(rough - int8).max() < 0.2
+
+
+@pytest.mark.parametrize(("precision", "suits"), [("float32", True), ("bfloat16", False)])
+def test_the_glance_is_not_rough_in_float32_or_for_unsuited_weights(precision, suits):
+    network = load(read_checkpoint(find_weights("shipped")[0]), precision, suits)
+    assert network.rough() is network
 
 
 @pytest.mark.parametrize(
