@@ -62,8 +62,11 @@ class OpenVinoNetwork:
         self._model, self._runtime = model, runtime
         if rough or runtime.precision == "int8":
             model = for_int8(model, rough)
-        # Three stages at four sizes, which a budget may mix: the full picture, a crop and two small glances.
-        self._compiled = lru_cache(16)(lambda graph, shape: runtime.compile(graph(model, shape)))
+        # Three stages at each size that a budget may mix: the full picture, a crop (also in batches) and two
+        # small glances. A rough network sees one size of each shape of video.
+        self._compiled = lru_cache(6 if rough else 13)(
+            lambda graph, shape: runtime.compile(graph(model, shape))
+        )
         self._compiling = threading.Lock()
 
     def features(self, stacks: Sequence[Triple]) -> list[np.ndarray]:
