@@ -67,7 +67,7 @@ def test_an_empty_pitch_gets_no_second_look(spotter, tmp_path, monkeypatch):
 def test_a_doubtful_candidate_is_looked_at_only_if_it_is_seconded(spotter, video, score, frame, looked):
     station = spotter.stations[0]
     pictures = [one.grey for one in VideoReader(video).frames()]
-    look = Look(Candidate(frame, 0.9, 0.85, 0, score, 0), pictures, 0, (320, 256), 224)
+    look = Look(Candidate(frame, 0.9, 0.85, 0, score, 0, np.full(3, score)), pictures, 0, (320, 256), 224)
     rows = look.run(station.members[0].models, station.runtime, range(frame - 4, frame + 5))
     assert (rows is not None) == looked
     if looked:
@@ -75,9 +75,9 @@ def test_a_doubtful_candidate_is_looked_at_only_if_it_is_seconded(spotter, video
 
 
 def test_a_look_reaches_further_towards_a_strong_neighbour():
-    assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.01).frames(4) == range(36, 45)
-    assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.3).frames(4) == range(36, 41 + look_reach(4))
-    assert Candidate(40, 0.5, 0.5, 0.3, 0.5, 0.01).frames(4) == range(34, 45)
+    assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.01, None).frames(4) == range(36, 45)
+    assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.3, None).frames(4) == range(36, 41 + look_reach(4))
+    assert Candidate(40, 0.5, 0.5, 0.3, 0.5, 0.01, None).frames(4) == range(34, 45)
 
 
 @pytest.mark.parametrize("settings", [{"multiscale": False}, {"step": 8}])

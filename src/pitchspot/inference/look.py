@@ -5,10 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitchspot.inference.dense import DensePass, Rows
+from pitchspot.inference.dense import Rows, interpolate, stride_of
+from pitchspot.inference.look_reader import CropReader
 from pitchspot.inference.members import Deferred
-from pitchspot.inference.runtime import Runtime, batch_size, run_now
-from pitchspot.inference.track import Model, Schedule, Track, read_map
+from pitchspot.inference.runtime import Runtime
+from pitchspot.inference.track import Model, covering, read_map
 from pitchspot.models.stack_config import CELL
 from pitchspot.video.scaling import Size
 
@@ -16,6 +17,7 @@ LOOK_FRAMES = 4  # a look scores this many frames on each side of a candidate
 SPILL = 0.2  # and half a step more towards a neighbouring glance that has this share of its score
 SURE = 0.4  # below this, the last model is first asked about one frame, at a fifth of a look's cost
 SECONDED = 0.05  # the score with which it lets the look go ahead
+AGREED = 0.3, 0.9  # two scores agree if both are below the first, or both above the second
 
 
 def look_reach(step: int) -> int:
@@ -30,6 +32,7 @@ class Candidate(NamedTuple):
     before: float  # the glance's scores at this place: a step earlier, on the frame, and a step later
     score: float
     after: float
+    by_class: np.ndarray  # the highest of those three, for each class
 
     def frames(self, step: int) -> range:
         """Those that its look scores."""
@@ -38,6 +41,12 @@ class Candidate(NamedTuple):
             for score in (self.before, self.after)
         )
         return range(self.frame - back, self.frame + on + 1)
+
+    def agrees(self, peaks: np.ndarray) -> bool:
+        """Whether another model's scores leave no class in doubt, so the glancer need not look again."""
+        low, high = AGREED
+        both = np.stack([self.by_class, peaks])
+        return bool(((both < low).all(0) | (both > high).all(0)).all())
 
 
 class Look:
@@ -59,25 +68,27 @@ class Look:
 
     def run(self, models: Sequence[Model], runtime: Runtime, wanted: range) -> Rows | None:
         """The rows of the `wanted` frames, or None if a doubtful candidate is not seconded."""
-        crops = [picture(self._size, self._box) for picture in self._pictures]
-        schedule = Schedule(run_now, batch_size(runtime, self._box[2:]), 0)
+        crops = [runtime.upload(picture(self._size, self._box)) for picture in self._pictures]
+        readers = [CropReader(model, crops, self._first) for model in models]
         candidate = self._candidate
         if candidate.score < SURE:
             frame = candidate.frame + (-1 if candidate.before > candidate.after else 1)
             frame = min(max(frame, self._first), self._first + len(crops) - 1)
-            track = Track(models[-1], schedule, range(frame, frame + 1, models[-1].step), self._first)
-            maps = [cells for crop in crops for cells in track.feed(runtime.upload(crop))] + track.finish()
-            if self._read(maps[0])[:, 0].max() < SECONDED:
+            if self._read(readers[-1], range(frame, frame + 1))[..., 0].max() < SECONDED:
                 return None
-        look = DensePass(models, schedule, runtime.upload, self._read, self._first, wanted)
-        for crop in crops:
-            look.feed(crop)
-        probabilities, positions = look.finish()
-        kept = slice(wanted.start - self._first, wanted.stop - self._first)
-        return probabilities[kept].copy(), positions[kept].copy()
+        # The verdict rests on the whole look, even at a segment's edge, so that segments join.
+        whole = candidate.frames(models[0].step)
+        frames = [covering(whole, stride_of(model, models), phase) for phase, model in enumerate(models)]
+        readings = [self._read(*one) for one in zip(readers[1:], frames[1:], strict=True)]
+        if readings and all(candidate.agrees(reading[..., 0].max(0)) for reading in readings):
+            del frames[0]
+        else:
+            readings.insert(0, self._read(readers[0], frames[0]))
+        return interpolate(readings, frames, models[0].checkpoint.config.classes, wanted)
 
-    def _read(self, cells: np.ndarray) -> np.ndarray:
-        return read_map(cells[self._middle], self._size, self._origin)
+    def _read(self, reader: CropReader, frames: range) -> np.ndarray:
+        maps = reader.maps(frames)
+        return np.stack([read_map(cells[self._middle], self._size, self._origin) for cells in maps])
 
 
 def crop_span(at: float, pixels: int, crop: int) -> tuple[tuple[int, int], tuple[int, int]]:

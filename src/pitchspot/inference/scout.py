@@ -97,8 +97,12 @@ class ScoutPass:
         if self._scout.threshold and len(self._recent) == 3 and (cells := self._recent[1]) is not None:
             for column, row in find_places(cells, self._recent[0], newest, self._scout.threshold):
                 _, x, y = read_map(cells[:, row, column, None, None], self._small, (column, row))[0]
-                before, own, after = (_score_round(maps, column, row) for maps in self._recent)
-                self._candidates.append(Candidate(self._judged, x, y, before, own, after))
+                scores = np.zeros((3, len(cells) - 2))
+                for seen, maps in zip(scores, self._recent, strict=True):
+                    if maps is not None:
+                        seen[:] = _scores_round(maps, column, row)
+                before, own, after = scores.max(1)
+                self._candidates.append(Candidate(self._judged, x, y, before, own, after, scores.max(0)))
 
     def _look(self, until: int, leave: int) -> None:
         oldest = self._stop - len(self._pictures)
@@ -145,10 +149,8 @@ def find_places(
     return [(int(columns[i]), int(rows[i])) for i in np.argsort(-heat[best], kind="stable")[:PLACES]]
 
 
-def _score_round(cells: np.ndarray | None, column: int, row: int) -> float:
-    if cells is None:
-        return 0.0
-    return float(sigmoid(cells[:-2, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max()))
+def _scores_round(cells: np.ndarray, column: int, row: int) -> np.ndarray:
+    return sigmoid(cells[:-2, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max((1, 2)))
 
 
 def _whole_cells(pixels: float) -> int:

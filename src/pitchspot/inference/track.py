@@ -30,6 +30,11 @@ class Model(NamedTuple):
         """How many frames a prediction needs on each side."""
         return STACKS // 2 * self.step + 1
 
+    def checked(self, maps: np.ndarray) -> np.ndarray:
+        if not np.isfinite(maps).all():
+            raise NotFiniteError(f"{self.checkpoint.path}: the model's output is not finite")
+        return maps
+
 
 class Schedule(NamedTuple):
     """How backbone passes run: where, how many at a time, and how far ahead of their results."""
@@ -124,10 +129,7 @@ class Track:
                 self._arriving.append(network.head(triples))
         maps: list[np.ndarray] = []
         while len(self._arriving) > leave_arriving:
-            batch = self._arriving.popleft()()
-            if not np.isfinite(batch).all():
-                raise NotFiniteError(f"{self._model.checkpoint.path}: the model's output is not finite")
-            maps.extend(batch)
+            maps.extend(self._model.checked(self._arriving.popleft()()))
         return maps
 
 
