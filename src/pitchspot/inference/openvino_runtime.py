@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from queue import SimpleQueue
 from typing import Any
 
 import cv2
@@ -51,8 +52,13 @@ class OpenVinoRuntime:
     def upload(self, picture: np.ndarray) -> np.ndarray:
         return picture
 
-    def compile(self, graph: Any) -> Any:
-        return self._core.compile_model(graph, "CPU", self._settings)
+    def compile(self, graph: Any) -> SimpleQueue[Any]:
+        """An idle request for each stream. Making one later would wait for the pass that is running."""
+        compiled = self._core.compile_model(graph, "CPU", self._settings)
+        idle: SimpleQueue[Any] = SimpleQueue()
+        for _ in range(self.workers):
+            idle.put(compiled.create_infer_request())
+        return idle
 
 
 class OpenVinoNetwork:
@@ -89,7 +95,11 @@ class OpenVinoNetwork:
 
     def _infer(self, graph: Callable[..., Any], inputs: Sequence[np.ndarray]) -> np.ndarray:
         with self._compiling:
-            request = self._compiled(graph, inputs[0].shape).create_infer_request()
-        request.start_async(list(inputs), share_inputs=True)  # only an asynchronous call picks a free stream
-        request.wait()
-        return request.get_output_tensor().data.copy()
+            idle = self._compiled(graph, inputs[0].shape)
+        request = idle.get()
+        try:
+            request.start_async(list(inputs), share_inputs=True)  # only this kind of call picks a free stream
+            request.wait()
+            return request.get_output_tensor().data.copy()
+        finally:
+            idle.put(request)
