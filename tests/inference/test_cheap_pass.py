@@ -74,6 +74,19 @@ def test_a_doubtful_candidate_is_looked_at_only_if_it_is_seconded(spotter, video
         assert (rows[0].max() > 0.5) == (frame == 34)
 
 
+@pytest.mark.parametrize(("glance", "again"), [("agrees", False), ("doubts", True), ("sees more", True)])
+def test_the_glancer_looks_again_unless_it_agrees_on_every_class(spotter, video, monkeypatch, glance, again):
+    station, wanted = spotter.stations[0], range(30, 39)
+    models, pictures = station.members[0].models, [one.grey for one in VideoReader(video).frames()]
+    exact = spotter.scores(video, 30 / 25, 39 / 25, EXACT).probabilities
+    by_class = {"agrees": exact.max(0), "doubts": exact.max(0) / 2, "sees more": np.ones(3)}[glance]
+    passes, features = [], models[0].network.features
+    monkeypatch.setattr(models[0].network, "features", lambda stacks: passes.append(1) or features(stacks))
+    look = Look(Candidate(34, 0.9, 0.85, 0, by_class.max(), 0, by_class), pictures, 0, (320, 256), 224)
+    np.testing.assert_allclose(look.run(models, station.runtime, wanted)[0].max(0), exact.max(0), atol=0.01)
+    assert bool(passes) == again
+
+
 def test_a_look_reaches_further_towards_a_strong_neighbour():
     assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.01, None).frames(4) == range(36, 45)
     assert Candidate(40, 0.5, 0.5, 0.01, 0.5, 0.3, None).frames(4) == range(36, 41 + look_reach(4))
