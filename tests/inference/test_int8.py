@@ -8,6 +8,7 @@ from stack_weights import random_weights
 
 from pitchspot import Spotter
 from pitchspot.errors import UsageError
+from pitchspot.inference.effort import CHEAP
 from pitchspot.inference.runtime import open_runtimes
 from pitchspot.inference.track import sigmoid
 from pitchspot.models.checkpoint import find_weights, read_checkpoint
@@ -36,8 +37,9 @@ def test_passes_score_as_in_float32(path, monkeypatch):
     networks = [load(checkpoint, "float32"), load(checkpoint, "int8"), load(checkpoint, "int8").rough()]
     single, int8, rough = (np.array([score(one, crop.frames) for crop in samples]) for one in networks)
     assert (single > 0.3).sum() >= 3
-    assert 1e-4 < np.abs(single - int8).max() < 0.06
-    assert 1e-4 < np.abs(rough - int8).max() < 0.2
+    assert 1e-4 < np.abs(single - int8).max() < 0.05
+    assert 1e-4 < np.abs(rough - int8).mean() < 0.05
+    assert (rough[single > 0.3] > CHEAP.scout.threshold).all()
 
 
 @pytest.mark.parametrize(("precision", "suits"), [("float32", True), ("bfloat16", False)])

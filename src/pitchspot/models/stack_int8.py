@@ -1,8 +1,9 @@
 """8-bit arithmetic for a stack model's convolutions. It needs no calibration video.
 
 A block ends in a batch norm with no activation, which tells each channel's mean and deviation. The next
-block's first convolution reads those channels, and is its costliest. The other layers follow activations,
-whose rare large values, such as the ball, suffer in 8 bits: they join in only where rough scores will do.
+block's first convolution reads those channels. Where it is 3x3, 8 bits save the most time for their error.
+The 1x1 layers save less, and many follow activations, whose rare large values, such as the ball, suffer in
+8 bits: they join in only where rough scores will do.
 """
 
 from typing import NamedTuple
@@ -49,7 +50,7 @@ def for_int8(model: FoldedStack, rough: bool = False) -> FoldedStack:
 def _chain(convs: list[Conv], source: Source | None, rough: bool) -> list[Conv]:
     chain = []
     for conv in convs:
-        if source and conv.groups == 1 and (rough or not source.activated):
+        if source and conv.groups == 1 and (rough or (conv.kernel.shape[-1] > 1 and not source.activated)):
             ranges = _activated if source.activated else _plain
             conv = _quantised(conv, *ranges(source.mean, source.deviation))
         chain.append(conv)
