@@ -48,6 +48,7 @@ def demo(
     events = spotter.events(scores, MIN_SCORE)
     if not as_json:
         print(*comparison(truth, events.above(DEFAULT_MIN_SCORE)), "", sep="\n")
+        print(f"Average precision, which also ranks the peaks under {DEFAULT_MIN_SCORE}:")
     print_result(evaluate(truth, events), as_json)
     speed = f"{len(scores) / took:.0f} frames a second, {seconds / took:.1f}x real time"
     print(f"{speed}. This video is simulated.", file=sys.stderr if as_json else None)
