@@ -5,47 +5,50 @@ from typing import Any
 
 import numpy as np
 
-from pitchspot.inference.track import Model, Schedule, Track, covering
+from pitchspot.inference.track import Model, Schedule, Track, covering, read_map
 from pitchspot.scores import SCORED, SKIPPED, Scores, blend
 
 Rows = tuple[np.ndarray, np.ndarray]  # probabilities (T, K) and positions (T, K, 2)
 
 
-def stride_of(model: Model, models: Sequence[Model]) -> int:
-    """Models in company score every second frame. An odd step needs every frame's features anyway."""
-    return 2 if len(models) > 1 and model.step % 2 == 0 else 1
+def turns(models: Sequence[Model], wanted: range) -> list[range]:
+    """Each model's frames. In company it scores every second one, unless an odd step needs them all."""
+    return [
+        covering(wanted, 2 if len(models) > 1 and model.step % 2 == 0 else 1, phase)
+        for phase, model in enumerate(models)
+    ]
 
 
 class DensePass:
-    """Scores the `wanted` frames from pictures numbered from `first`. `read` turns a map into (K, 3)."""
+    """Scores the `wanted` frames from pictures of `size`, numbered from `first`."""
 
     def __init__(
         self,
         models: Sequence[Model],
         schedule: Schedule,
         upload: Callable[[np.ndarray], Any],
-        read: Callable[[np.ndarray], np.ndarray],
+        size: tuple[int, int],
         first: int,
         wanted: range,
     ) -> None:
         self._tracks = [
-            Track(model, schedule, covering(wanted, stride_of(model, models), phase), first)
-            for phase, model in enumerate(models)
+            Track(model, schedule, frames, first)
+            for model, frames in zip(models, turns(models, wanted), strict=True)
         ]
         self._rows = [bytearray() for _ in models]
         self._classes = models[0].checkpoint.config.classes
-        self._upload, self._read = upload, read
+        self._upload, self._size = upload, size
         self._fed = range(first, first)
 
     def feed(self, picture: np.ndarray) -> None:
         self._fed = range(self._fed.start, self._fed.stop + 1)
         uploaded = self._upload(picture)
         for track, rows in zip(self._tracks, self._rows, strict=True):
-            rows += b"".join(self._read(cells).tobytes() for cells in track.feed(uploaded))
+            rows += b"".join(read_map(cells, self._size).tobytes() for cells in track.feed(uploaded))
 
     def finish(self) -> Rows:
         for track, rows in zip(self._tracks, self._rows, strict=True):
-            rows += b"".join(self._read(cells).tobytes() for cells in track.finish())
+            rows += b"".join(read_map(cells, self._size).tobytes() for cells in track.finish())
         readings = [np.frombuffer(rows, np.float32).reshape(-1, len(self._classes), 3) for rows in self._rows]
         return interpolate(readings, [track.frames for track in self._tracks], self._classes, self._fed)
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitchspot.inference.dense import Rows, interpolate, stride_of
+from pitchspot.inference.dense import Rows, interpolate, turns
 from pitchspot.inference.look_reader import CropReader
 from pitchspot.inference.members import Deferred
 from pitchspot.inference.runtime import Runtime
-from pitchspot.inference.track import Model, covering, read_map
+from pitchspot.inference.track import Model, read_map
 from pitchspot.models.stack_config import CELL
 from pitchspot.video.scaling import Size
 
@@ -77,8 +77,7 @@ class Look:
             if self._read(readers[-1], range(frame, frame + 1))[..., 0].max() < SECONDED:
                 return None
         # The verdict rests on the whole look, even at a segment's edge, so that segments join.
-        whole = candidate.frames(models[0].step)
-        frames = [covering(whole, stride_of(model, models), phase) for phase, model in enumerate(models)]
+        frames = turns(models, candidate.frames(models[0].step))
         readings = [self._read(*one) for one in zip(readers[1:], frames[1:], strict=True)]
         if readings and all(candidate.agrees(reading[..., 0].max(0)) for reading in readings):
             del frames[0]

@@ -97,10 +97,7 @@ class ScoutPass:
         if self._scout.threshold and len(self._recent) == 3 and (cells := self._recent[1]) is not None:
             for column, row in find_places(cells, self._recent[0], newest, self._scout.threshold):
                 _, x, y = read_map(cells[:, row, column, None, None], self._small, (column, row))[0]
-                scores = np.zeros((3, len(cells) - 2))
-                for seen, maps in zip(scores, self._recent, strict=True):
-                    if maps is not None:
-                        seen[:] = _scores_round(maps, column, row)
+                scores = _scores_round(self._recent, len(cells) - 2, column, row)
                 before, own, after = scores.max(1)
                 self._candidates.append(Candidate(self._judged, x, y, before, own, after, scores.max(0)))
 
@@ -149,8 +146,10 @@ def find_places(
     return [(int(columns[i]), int(rows[i])) for i in np.argsort(-heat[best], kind="stable")[:PLACES]]
 
 
-def _scores_round(cells: np.ndarray, column: int, row: int) -> np.ndarray:
-    return sigmoid(cells[:-2, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2].max((1, 2)))
+def _scores_round(maps: Sequence[np.ndarray | None], classes: int, column: int, row: int) -> np.ndarray:
+    """Each map's best score for each class, in a cell and its neighbours. A missing map scores 0."""
+    near = np.s_[:classes, max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
+    return np.stack([np.zeros(classes) if one is None else sigmoid(one[near].max((1, 2))) for one in maps])
 
 
 def _whole_cells(pixels: float) -> int:

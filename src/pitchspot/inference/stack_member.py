@@ -10,7 +10,7 @@ from pitchspot.inference.dense import DensePass
 from pitchspot.inference.effort import Effort
 from pitchspot.inference.members import Consumer, View
 from pitchspot.inference.runtime import Runtime, batch_size
-from pitchspot.inference.track import Model, Schedule, read_map
+from pitchspot.inference.track import Model, Schedule
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.models.stack_config import DEPTHS
 from pitchspot.video import fit_size
@@ -46,7 +46,7 @@ class StackMember:
             glancer = self._rough if effort.scout.threshold else self.models[0]
             return scout.ScoutPass(self.models, glancer, runtime, effort.scout, size, first, wanted)
         schedule = Schedule(runtime.submit, batch_size(runtime, size), runtime.workers)
-        dense = partial(DensePass, self.models, schedule, runtime.upload, partial(read_map, size=size))
+        dense = partial(DensePass, self.models, schedule, runtime.upload, size)
         return Mirrored(dense(first, wanted), dense(first, wanted)) if effort.mirror else dense(first, wanted)
 
     def cost(self, effort: Effort) -> float:
