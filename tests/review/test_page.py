@@ -52,7 +52,10 @@ def press(page, keys):
 
 def settle(page):
     """Wait for a replay to end and its frame to show."""
-    page.wait_for_function("video.paused && !video.seeking && video.readyState >= 2")
+    still = "video.paused && !video.seeking && video.readyState >= 2"
+    page.wait_for_function(still)
+    while not page.evaluate(f"new Promise((done) => setTimeout(() => done({still}), 20))"):
+        page.wait_for_function(still)  # that was only the gap between two seeks
 
 
 def screenshot(page, selector):
@@ -160,6 +163,21 @@ def test_picking_plays_the_event_and_marks_its_place(visit, folder):
     assert (ring["y"] + ring["height"] / 2 - picture["y"]) / picture["height"] == pytest.approx(0.1, abs=0.01)
     press(page, "ArrowRight ArrowRight ArrowLeft")
     assert frame_on_show(page) == 351
+
+
+def test_keys_faster_than_the_decoder_all_count(visit, folder):
+    def burst(keys):
+        send = "(key) => document.body.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }))"
+        page.evaluate(f"(keys) => keys.forEach({send})", keys.split())
+
+    page = visit(folder)
+    assert frame_on_show(page) == 50
+    for frame in (51, 52, 53):
+        burst("ArrowRight ArrowRight ArrowLeft")  # ends on the frame that the first seek is still fetching
+        assert frame_on_show(page) == frame
+    burst("ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp")  # the replay must not end at a later event's seek
+    page.wait_for_function("!video.paused && video.currentTime > 5 && video.currentTime < 7.5")
+    assert frame_on_show(page) == 150
 
 
 def test_filters_clock_and_timeline(visit, folder):

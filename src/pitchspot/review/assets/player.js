@@ -2,14 +2,15 @@
 
 const SPEEDS = [1, 0.5, 0.25, 2];
 
-/** Show the frame nearest to `time`. Aiming at its middle keeps rounding from landing on the one before. */
-function seekFrame(video, time, { fps, duration }) {
-  video.currentTime = (clamp(Math.round(time * fps), 0, Math.round(duration * fps) - 1) + 0.5) / fps;
+/** Where to seek for the frame nearest to `time`: its middle, so that rounding cannot land on the one before. */
+function frameMiddle(time, { fps, duration }) {
+  return (clamp(Math.round(time * fps), 0, Math.round(duration * fps) - 1) + 0.5) / fps;
 }
 
 class Player extends Observable {
   #replaying = null; // the event to come back to when its replay ends
   #played = null; // the span played since the last seek or pause
+  #queued = null; // where to seek once the running seek has ended
   #animation = 0;
 
   constructor(video, info, onWatched) {
@@ -18,6 +19,7 @@ class Player extends Observable {
     video.addEventListener("play", () => this.#tick());
     video.addEventListener("pause", () => this.#report());
     video.addEventListener("ended", () => this.#replaying && this.show(this.#replaying.time));
+    video.addEventListener("seeked", () => this.#seek());
     for (const type of ["pause", "seeked", "ratechange", "loadedmetadata"]) {
       video.addEventListener(type, () => this.changed());
     }
@@ -25,10 +27,14 @@ class Player extends Observable {
     addEventListener("pagehide", () => this.#report());
   }
 
-  /** The time of the frame on show. */
+  /** The time of the frame on show, or on its way. */
   get time() {
     const { fps, duration } = this.info;
-    return Math.min(Math.floor(this.video.currentTime * fps + 1e-3), Math.round(duration * fps) - 1) / fps;
+    return Math.min(Math.floor(this.#position * fps + 1e-3), Math.round(duration * fps) - 1) / fps;
+  }
+
+  get #position() {
+    return this.#queued ?? this.video.currentTime;
   }
 
   /** Pause at `time`. */
@@ -36,7 +42,8 @@ class Player extends Observable {
     this.#report();
     this.#replaying = null;
     this.video.pause();
-    seekFrame(this.video, time, this.info);
+    this.#queued = frameMiddle(time, this.info);
+    this.#seek();
     this.changed();
   }
 
@@ -61,6 +68,13 @@ class Player extends Observable {
     this.video.playbackRate = SPEEDS[(SPEEDS.indexOf(this.video.playbackRate) + 1) % SPEEDS.length];
   }
 
+  /** One seek at a time: Chromium never ends a seek that is left and then asked for again. */
+  #seek() {
+    if (this.#queued === null || this.video.seeking) return;
+    this.video.currentTime = this.#queued;
+    this.#queued = null;
+  }
+
   #play() {
     // The promise is rejected whenever a quick next key interrupts it; a broken video has its own message.
     this.video.play().catch(() => {});
@@ -69,7 +83,7 @@ class Player extends Observable {
   #tick() {
     cancelAnimationFrame(this.#animation);
     if (this.video.paused) return;
-    const now = this.video.currentTime;
+    const now = this.#position;
     // A jump means that the page stalled, and nobody saw the time between.
     if (this.#played && Math.abs(now - this.#played[1]) > 1) this.#report();
     this.#played = [this.#played?.[0] ?? now, now];

@@ -40,7 +40,7 @@ class Thumbnails {
   #next() {
     if (this.#drawing || this.video.readyState < HTMLMediaElement.HAVE_CURRENT_DATA) return;
     this.#drawing = this.#queue.find((event) => !this.canvas(event).width);
-    if (this.#drawing) seekFrame(this.video, this.#drawing.time, this.info);
+    if (this.#drawing) this.video.currentTime = frameMiddle(this.#drawing.time, this.info);
   }
 
   #draw() {
