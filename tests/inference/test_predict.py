@@ -136,3 +136,26 @@ def test_a_cpu_run_needs_no_pytorch_and_leaves_openvino_s_telemetry_unloaded(wei
     assert count == "2"
     assert not [name for name in modules if name == "torch" or "telemetry" in name]
     assert not (tmp_path / "intel").exists()
+
+
+@pytest.mark.parametrize(
+    "ending",
+    [
+        "spotters.append(made()); del spotters[0]; spotters.clear()",
+        "thread = threading.Thread(target=spotters.clear); thread.start(); thread.join()",
+    ],
+    ids=["oldest first", "on another thread"],
+)
+def test_ctrl_c_still_interrupts_once_spotters_are_freed(weights, ending):
+    script = f"""
+import signal, sys, threading, pitchspot
+made = lambda: pitchspot.Spotter(sys.argv[1], "cpu")
+spotters = [made()]
+{ending}
+try:
+    signal.raise_signal(signal.SIGINT)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+    done = subprocess.run([sys.executable, "-c", script, weights], capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (0, "interrupted\n"), done.stderr

@@ -20,6 +20,9 @@ from pitchspot.models.stack_int8 import for_int8
 MAX_STREAMS = 4  # each holds its own activations, so more cores than this share streams
 BATCH = 4  # of crops, whose last layers are too small to fill a core. Each size of batch is compiled anew.
 _HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
+# One for the process. On Linux a Core gives its thread a signal stack, and one that is freed out of turn
+# or on another thread leaves that stack unmapped: the next Ctrl-C is then a segmentation fault.
+_CORE = openvino.Core()
 
 
 class OpenVinoRuntime:
@@ -28,7 +31,6 @@ class OpenVinoRuntime:
     batch_pixels = BATCH * 224**2
 
     def __init__(self, precision: str, threads: int, suits_int8: bool) -> None:
-        self._core = openvino.Core()
         self.int8_serves = suits_int8 and platform.machine().lower() in ("x86_64", "amd64")
         self.precision = self._fastest() if precision == "auto" else precision
         self.workers = min(threads, MAX_STREAMS)
@@ -41,7 +43,7 @@ class OpenVinoRuntime:
         }
 
     def _fastest(self) -> str:
-        if self._core.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16:
+        if _CORE.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16:
             return "bfloat16"
         return "int8" if self.int8_serves else "float32"
 
@@ -54,7 +56,7 @@ class OpenVinoRuntime:
 
     def compile(self, graph: Any) -> SimpleQueue[Any]:
         """An idle request for each stream. Making one later would wait for the pass that is running."""
-        compiled = self._core.compile_model(graph, "CPU", self._settings)
+        compiled = _CORE.compile_model(graph, "CPU", self._settings)
         idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.workers):
             idle.put(compiled.create_infer_request())
