@@ -4,9 +4,9 @@ import numpy as np
 import torch
 from videos import encode
 
+from pitchspot.families.stack.config import FEATURE_WIDTH, StackConfig
+from pitchspot.families.stack.network import ConvNorm, StackNet
 from pitchspot.models.checkpoint import save_model
-from pitchspot.models.stack import ConvNorm, StackNet
-from pitchspot.models.stack_config import FEATURE_WIDTH, StackConfig
 
 
 def random_weights(path, seed=0, **settings):

@@ -4,9 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pitchspot.grounding import Moment, Span, windows
-from pitchspot.models.faster_tad import FasterTad, FasterTadConfig
-from pitchspot.models.faster_tad_layers import (
+from pitchspot.families.faster_tad.layers import (
     ProposalMap,
     apply_offsets,
     map_cells,
@@ -14,7 +12,9 @@ from pitchspot.models.faster_tad_layers import (
     sample,
     spread_points,
 )
-from pitchspot.models.faster_tad_loss import NOWHERE, faster_tad_loss
+from pitchspot.families.faster_tad.loss import NOWHERE, faster_tad_loss
+from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
+from pitchspot.grounding import Moment, Span, windows
 
 
 def test_the_default_model_gives_120_proposals_from_two_streams():

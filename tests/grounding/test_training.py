@@ -12,6 +12,8 @@ from videos import encode
 from pitchspot.cli.app import app
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Events, Labels
+from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
+from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.formats.cameras import CameraShot, Link, write_shots
 from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
 from pitchspot.grounding import Span
@@ -23,8 +25,6 @@ from pitchspot.grounding.swin_task import STYLES, cut_clips
 from pitchspot.grounding.training import Recipe, train_grounding
 from pitchspot.metrics.grounding import evaluate_grounding
 from pitchspot.models.checkpoint import load_model, save_model
-from pitchspot.models.faster_tad import FasterTad, FasterTadConfig
-from pitchspot.models.swin import Swin, SwinConfig
 
 QUICK = {"device": "cpu", "workers": 0, "validations": 0, "mixed_precision": False}
 

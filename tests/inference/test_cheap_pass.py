@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from stack_weights import flash_video, flash_weights
 
+from pitchspot.families.stack.inference.look import SURE, Candidate, Look, crop_span, look_reach
 from pitchspot.inference import Spotter, decoding
 from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT
-from pitchspot.inference.look import SURE, Candidate, Look, crop_span, look_reach
 from pitchspot.scores import join
 from pitchspot.video import VideoReader
 

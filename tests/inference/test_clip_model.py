@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from videos import noise_video
 
+from pitchspot.families.e2e.config import E2EConfig
+from pitchspot.families.e2e.network import E2ENet
+from pitchspot.families.e2e.scorer import ClipPass
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.network import StackNet
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
-from pitchspot.inference.clip_model import ClipPass
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import load_model, save_model
-from pitchspot.models.e2e import E2ENet
-from pitchspot.models.e2e_config import E2EConfig
-from pitchspot.models.stack import StackNet
-from pitchspot.models.stack_config import StackConfig
 from pitchspot.scores import blend
 from pitchspot.video import VideoReader
 

@@ -8,11 +8,12 @@ import torch
 from stack_weights import random_weights
 from videos import noise_video
 
+from pitchspot import devices
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
-from pitchspot.inference import Spotter, torch_device
+from pitchspot.families.stack.inference.torch_runtime import TorchNetwork, TorchRuntime
+from pitchspot.inference import Spotter
 from pitchspot.inference import spotter as spotter_module
 from pitchspot.inference.decoding import nvdec_is_faster
-from pitchspot.inference.torch_runtime import TorchNetwork, TorchRuntime
 from pitchspot.models.checkpoint import load_model, save_model
 
 
@@ -120,7 +121,7 @@ def test_a_listed_gpu_that_cannot_work_is_passed_over(monkeypatch, caplog):
     if torch.cuda.is_available():
         pytest.skip("this GPU works")
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
-    assert torch_device.find_devices("auto") == ["cpu"]
+    assert devices.find_devices("auto") == ["cpu"]
     assert "not using cuda:0" in caplog.text
 
 
@@ -133,7 +134,7 @@ def test_a_wrong_device_is_refused(weights, device, message):
 @pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
 def test_bf16_is_used_only_where_it_is_native(monkeypatch, native, dtype):
     monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
-    assert torch_device.precision("cpu") == dtype
+    assert devices.precision("cpu") == dtype
 
 
 @pytest.mark.parametrize(("nvdec_s", "chosen"), [(1, True), (3, False)])

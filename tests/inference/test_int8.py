@@ -8,13 +8,15 @@ from stack_weights import random_weights
 
 from pitchspot import Spotter
 from pitchspot.errors import UsageError
+from pitchspot.families.stack.inference.runtime import open_runtimes
+from pitchspot.families.stack.inference.track import sigmoid
 from pitchspot.inference.effort import CHEAP
-from pitchspot.inference.runtime import open_runtimes
-from pitchspot.inference.track import sigmoid
 from pitchspot.models.checkpoint import find_weights, read_checkpoint
 from pitchspot.simulation import crops
 
-openvino = pytest.importorskip("pitchspot.inference.openvino_graph", exc_type=ImportError).openvino
+openvino = pytest.importorskip(
+    "pitchspot.families.stack.inference.openvino_graph", exc_type=ImportError
+).openvino
 
 
 def load(checkpoint, precision, suits=True):

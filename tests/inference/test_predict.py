@@ -125,7 +125,7 @@ def test_models_with_other_classes_cannot_run_together(weights, tmp_path):
 
 
 def test_a_cpu_run_needs_no_pytorch_and_leaves_openvino_s_telemetry_unloaded(weights, video, tmp_path):
-    pytest.importorskip("pitchspot.inference.openvino_graph", exc_type=ImportError)
+    pytest.importorskip("pitchspot.families.stack.inference.openvino_graph", exc_type=ImportError)
     script = (
         "import sys, pitchspot.inference; assert 'numpy' not in sys.modules;"
         "print(len(pitchspot.spot(*sys.argv[1:], device='cpu')), *sys.modules)"

@@ -10,12 +10,12 @@ from hypothesis import strategies as st
 from stack_weights import random_weights
 from videos import noise_video
 
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.inference.runtime import run_now
+from pitchspot.families.stack.inference.track import Model, Schedule, Track, covering
 from pitchspot.inference import Spotter
 from pitchspot.inference.effort import EFFORTS
-from pitchspot.inference.runtime import run_now
-from pitchspot.inference.track import Model, Schedule, Track, covering
 from pitchspot.models.checkpoint import Checkpoint, load_model
-from pitchspot.models.stack_config import StackConfig
 from pitchspot.scores import SCORED, join
 from pitchspot.video import VideoReader
 
@@ -42,7 +42,7 @@ def video_of(folder, frames):
 
 def float32_spotter(files, runtime="torch"):
     if runtime == "openvino":
-        pytest.importorskip("pitchspot.inference.openvino_graph", exc_type=ImportError)
+        pytest.importorskip("pitchspot.families.stack.inference.openvino_graph", exc_type=ImportError)
     return Spotter(files, "cpu", exact=True, runtime=runtime, precision="float32", threads=2)
 
 

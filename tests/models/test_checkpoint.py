@@ -8,10 +8,10 @@ import torch
 from stack_weights import random_weights
 
 from pitchspot.errors import WeightsError
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.inference.folded import fold
 from pitchspot.models import checkpoint
 from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint, save_model
-from pitchspot.models.stack_config import StackConfig
-from pitchspot.models.stack_folded import fold
 
 SETTINGS = {"classes": ("pass", "Schuß"), "width": 64, "height": 32, "step": 3}
 

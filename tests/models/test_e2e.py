@@ -3,8 +3,8 @@ import timm
 import torch
 from torch.nn import functional
 
-from pitchspot.models.e2e import E2ENet, GateShift
-from pitchspot.models.e2e_config import BACKBONES, E2EConfig
+from pitchspot.families.e2e.config import BACKBONES, E2EConfig
+from pitchspot.families.e2e.network import E2ENet, GateShift
 
 
 def published_gate_shift(module, frames):

@@ -85,9 +85,9 @@ def texts(page, selector):
 
 
 def test_review_by_keyboard_reload_export_and_train(cli, visit, folder, video, tmp_path):
+    from pitchspot.families.stack.config import StackConfig
+    from pitchspot.families.stack.network import StackNet
     from pitchspot.models.checkpoint import save_model
-    from pitchspot.models.stack import StackNet
-    from pitchspot.models.stack_config import StackConfig
 
     page = visit(folder)
     press(page, "Enter")

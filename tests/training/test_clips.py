@@ -10,15 +10,15 @@ from videos import encode, number_of, numbered_video
 
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.events import Events, Labels
+from pitchspot.families.e2e import grid, grid_matches
+from pitchspot.families.e2e.config import E2EConfig
+from pitchspot.families.e2e.recipe import PAPER_LR, SWA_SHARE, ClipRecipe, PaperSchedule
+from pitchspot.families.e2e.task import ClipTask, clip_targets, jitter
 from pitchspot.formats import soccernet
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
 from pitchspot.models.checkpoint import load_model
-from pitchspot.models.e2e_config import E2EConfig
-from pitchspot.training import grid, grid_matches
-from pitchspot.training.clips import PAPER_LR, SWA_SHARE, ClipRecipe, PaperSchedule
-from pitchspot.training.clips_task import ClipTask, clip_targets, jitter
 from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled
 from pitchspot.training.job import Job
 from pitchspot.training.loop import LoopOptions

@@ -8,12 +8,12 @@ from hypothesis import strategies as st
 from stack_weights import flash_video, flash_weights
 from videos import damage, number_of, numbered_video
 
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.training import whole_frames as frames
+from pitchspot.families.stack.training.whole_frames import FrameTask, Sampler, known_bce
 from pitchspot.models.checkpoint import load_model
-from pitchspot.models.stack_config import StackConfig
-from pitchspot.training import frames
 from pitchspot.training.augment import augment, mix_up
 from pitchspot.training.dataset import load_labelled
-from pitchspot.training.frames import FrameTask, Sampler, known_bce
 
 CONFIG = StackConfig(width=160, height=96)
 LABELS = "video_id,time,event\nm,0,start\nm,0.4,play\nm,0.8,end\nm,3,start\nm,3.2,throwin\nm,4,end\n"

@@ -13,8 +13,8 @@ import toy_task
 from safetensors.torch import load_file
 from toy_task import Toy, ToyTask
 
+from pitchspot.devices import training_precision
 from pitchspot.errors import PitchspotError, UsageError, VideoError, WeightsError
-from pitchspot.inference.torch_device import training_precision
 from pitchspot.training import job, loop
 from pitchspot.training.loop import LoopOptions, fit
 from pitchspot.training.parallel import batches

@@ -7,16 +7,16 @@ import torch
 from stack_weights import random_weights
 
 from pitchspot.errors import FormatError
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.network import StackNet
+from pitchspot.families.stack.training import pool
+from pitchspot.families.stack.training.pretrained import grow
+from pitchspot.families.stack.training.simulated import TILE, SimulatedTask, disguise, mosaic
 from pitchspot.models.checkpoint import read_checkpoint
-from pitchspot.models.stack import StackNet
-from pitchspot.models.stack_config import StackConfig
 from pitchspot.simulation.crops import Crop
 from pitchspot.simulation.dataset import stage_shot
 from pitchspot.simulation.look import PHOTO_WHOLE
 from pitchspot.simulation.stills import load_stills
-from pitchspot.training import pool
-from pitchspot.training.pretrained import grow
-from pitchspot.training.simulated import TILE, SimulatedTask, disguise, mosaic
 
 
 def test_a_batch_depends_only_on_its_seed_and_step():

@@ -6,12 +6,12 @@ import torch
 from stack_weights import flash_video, flash_weights, random_weights
 from videos import number_of, numbered_video
 
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.training.heads import matching_rows, swap_head
+from pitchspot.families.stack.training.survey import AROUND, Site, Survey, locate, survey
+from pitchspot.families.stack.training.tuning import TuningTask, cut_patches
 from pitchspot.models.checkpoint import load_model
-from pitchspot.models.stack_config import StackConfig
 from pitchspot.training.dataset import load_labelled
-from pitchspot.training.heads import matching_rows, swap_head
-from pitchspot.training.survey import AROUND, Site, Survey, locate, survey
-from pitchspot.training.tuning import TuningTask, cut_patches
 
 CPU = torch.device("cpu")
 UNKNOWN = np.full(2, np.nan)

@@ -8,8 +8,8 @@ from typing import Any
 
 from pitchspot.bench import stages
 from pitchspot.bench.stages import Timing, Trial, isolated
+from pitchspot.families.stack.inference.runtime import usable_cores
 from pitchspot.inference.effort import EXACT
-from pitchspot.inference.runtime import usable_cores
 from pitchspot.inference.spotter import Spotter
 from pitchspot.video import probe
 

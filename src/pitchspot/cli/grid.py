@@ -9,8 +9,8 @@ from typer import Argument, Option
 
 from pitchspot.cli.train import parse_classes, parse_size
 from pitchspot.errors import UsageError
+from pitchspot.families.e2e.config import BACKBONES
 from pitchspot.files import write_text
-from pitchspot.models.e2e_config import BACKBONES
 from pitchspot.times import parse_duration
 
 
@@ -55,9 +55,9 @@ def grid(
         raise UsageError(f"{output}: a grid needs a folder, and a file is in the way")
 
     from pitchspot.ensemble import build_ensemble
-    from pitchspot.training import grid as grids
-    from pitchspot.training import grid_matches
-    from pitchspot.training.clips import PAPER_LR, SMALL_LR
+    from pitchspot.families.e2e import grid as grids
+    from pitchspot.families.e2e import grid_matches
+    from pitchspot.families.e2e.recipe import PAPER_LR, SMALL_LR
     from pitchspot.training.dataset import load_labelled
     from pitchspot.training.job import Job
     from pitchspot.training.loop import LoopOptions

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from pitchspot.errors import UsageError
-from pitchspot.models.stack_config import ACTIVATIONS, CELL, DEPTHS
+from pitchspot.families.stack.config import ACTIVATIONS, CELL, DEPTHS
 from pitchspot.times import parse_duration
 
 if TYPE_CHECKING:
@@ -134,7 +134,7 @@ def _on_simulator(args: SimpleNamespace, started: float) -> list[Path]:
         raise UsageError(
             f"`sim` trains b0 and b1; for {args.model}, first write videos with `pitchspot simulate`"
         )
-    from pitchspot.training.pair import starting_models, train_on_simulator
+    from pitchspot.families.stack.training.pair import starting_models, train_on_simulator
 
     starts = starting_models(args.init, args.model, args.output)
     job = _job(args, started, "simulator", 1.2e-3, muon=True)
@@ -156,8 +156,8 @@ def _on_labels(args: SimpleNamespace, started: float) -> list[Path]:
 
 def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
     """The recipe, its job, and the classes that the starting weights know."""
-    from pitchspot.training.pair import starting_models
-    from pitchspot.training.recipes import Tuning, WholeFrames
+    from pitchspot.families.stack.training.pair import starting_models
+    from pitchspot.families.stack.training.recipes import Tuning, WholeFrames
 
     starts = starting_models(args.init, args.model, args.output)
     configs = [start.config for start in starts.values() if start]
@@ -177,7 +177,7 @@ def _stack_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job
 
 
 def _clip_recipe(args: SimpleNamespace, started: float) -> tuple["Recipe", "Job", tuple[str, ...]]:
-    from pitchspot.training.clips import PAPER_LR, PAPER_STEPS, SMALL_LR, ClipRecipe
+    from pitchspot.families.e2e.recipe import PAPER_LR, PAPER_STEPS, SMALL_LR, ClipRecipe
 
     own = "size", "clip_length", "stride", "overlap", "centre_crop", "focus", "delta", "swa", "crop"
     _allow(args, args.model, *_LABELLED, "from_scratch", "small", *own)

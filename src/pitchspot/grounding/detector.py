@@ -7,15 +7,15 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from pitchspot.devices import find_devices
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import within
+from pitchspot.families.faster_tad.network import FasterTad
 from pitchspot.grounding import windows
 from pitchspot.grounding.features import Features, Stream, open_stream, read_streams
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.spans import SEARCH_S, Moment, Span
-from pitchspot.inference.torch_device import find_devices
 from pitchspot.models.checkpoint import find_weights, load_model
-from pitchspot.models.faster_tad import FasterTad
 
 EXTRACTORS = "extractors"  # the folder beside a Faster-TAD's weights that holds its streams' models
 

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from pitchspot.devices import precision
 from pitchspot.errors import WeightsError
+from pitchspot.families.stack.config import FEATURE_WIDTH
 from pitchspot.files import atomic
 from pitchspot.grounding.cues import CUES, Pictures
-from pitchspot.inference.torch_device import precision
 from pitchspot.models.checkpoint import load_model
-from pitchspot.models.stack_config import FEATURE_WIDTH
 
 SWIN_BATCH, STACK_BATCH = 4, 8
 

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError, UsageError
+from pitchspot.families.stack.config import DEPTHS
 from pitchspot.files import atomic
 from pitchspot.formats.text import reading
 from pitchspot.grounding.cues import CUES
@@ -20,7 +21,6 @@ from pitchspot.grounding.extractors import Extractor, Measured, Network
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.windows import TICKS_A_SECOND
 from pitchspot.models.checkpoint import find_weights, shipped_folder
-from pitchspot.models.stack_config import DEPTHS
 from pitchspot.video import VideoReader
 
 CACHE_VERSION = 2

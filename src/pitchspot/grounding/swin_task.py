@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.formats.soccernet import ACTION_CLASSES
 from pitchspot.grounding.features import FPS
-from pitchspot.models.swin import Swin, SwinConfig
 from pitchspot.video import VideoReader, probe
 
 ACTIONS_TO_A_BACKGROUND = 4  # clips

@@ -12,7 +12,10 @@ import numpy as np
 import torch
 from tqdm import tqdm
 
+from pitchspot.devices import find_devices
 from pitchspot.errors import FormatError, PitchspotError, UsageError
+from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
+from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.formats import read_labels
 from pitchspot.formats.soccernet import ACTION_LABELS
 from pitchspot.grounding import windows
@@ -23,10 +26,7 @@ from pitchspot.grounding.features import Stream, open_stream, read_streams
 from pitchspot.grounding.recordings import Recording, half_videos, hold_out, labelled_recordings
 from pitchspot.grounding.spans import SEARCH_S, Span, search_span
 from pitchspot.grounding.swin_task import STYLES, SwinTask, cut_clips
-from pitchspot.inference.torch_device import find_devices
 from pitchspot.models.checkpoint import find_weights, load_model, save_model
-from pitchspot.models.faster_tad import FasterTad, FasterTadConfig
-from pitchspot.models.swin import Swin, SwinConfig
 from pitchspot.training.loop import LoopOptions, fit
 
 SWIN_EPOCHS, DETECTOR_EPOCHS = 30, 12

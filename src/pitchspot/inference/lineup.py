@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import islice
 
 from pitchspot.errors import UsageError, WeightsError
+from pitchspot.families.stack.inference.int8 import suits_int8
+from pitchspot.families.stack.inference.runtime import Runtime
+from pitchspot.families.stack.inference.stack_member import StackMember
 from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
 from pitchspot.inference.members import Member
-from pitchspot.inference.runtime import Runtime
-from pitchspot.inference.stack_member import StackMember
 from pitchspot.models.checkpoint import Checkpoint, WeightsArgument, find_weights, read_checkpoint
-from pitchspot.models.stack_int8 import suits_int8
 from pitchspot.scores import Scores, blend
 
 
@@ -68,6 +68,6 @@ def _group(checkpoints: list[Checkpoint]) -> list[list[Checkpoint]]:
 def _load(group: list[Checkpoint], runtime: Runtime) -> Member:
     if group[0].family == "stack":
         return StackMember(group, runtime)
-    from pitchspot.inference.clip_model import ClipMember
+    from pitchspot.families.e2e.scorer import ClipMember
 
     return ClipMember(group[0], runtime.device)

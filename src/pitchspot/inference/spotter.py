@@ -16,15 +16,15 @@ import pandas as pd
 
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
+from pitchspot.families.stack.inference.runtime import Runtime, open_runtimes, usable_cores
+from pitchspot.families.stack.inference.stack_member import StackMember
+from pitchspot.families.stack.inference.track import NotFiniteError
 from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.inference.decoding import Progress, nvdec_is_faster, score_members
 from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT, LADDER, Effort
 from pitchspot.inference.lineup import Lineup
 from pitchspot.inference.members import Member
 from pitchspot.inference.peaks import find_events
-from pitchspot.inference.runtime import Runtime, open_runtimes, usable_cores
-from pitchspot.inference.stack_member import StackMember
-from pitchspot.inference.track import NotFiniteError
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.scores import LOST, Scores, join
 from pitchspot.times import parse_time

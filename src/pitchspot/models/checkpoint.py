@@ -18,12 +18,12 @@ FORMAT_VERSION = 1
 SHIPPED = "shipped"  # the name of the pair that comes with the package
 MAX_BYTES = 2**30
 
-# Each family's config class and model class, below `pitchspot.models`.
+# Each family's config class and model class, below `pitchspot.families`.
 FAMILIES = {
-    "stack": ("stack_config:StackConfig", "stack:StackNet"),
-    "e2e": ("e2e_config:E2EConfig", "e2e:E2ENet"),
-    "faster-tad": ("faster_tad:FasterTadConfig", "faster_tad:FasterTad"),
-    "swin": ("swin:SwinConfig", "swin:Swin"),
+    "stack": ("stack.config:StackConfig", "stack.network:StackNet"),
+    "e2e": ("e2e.config:E2EConfig", "e2e.network:E2ENet"),
+    "faster-tad": ("faster_tad.network:FasterTadConfig", "faster_tad.network:FasterTad"),
+    "swin": ("swin.network:SwinConfig", "swin.network:Swin"),
 }
 
 WeightsArgument = str | Path | Iterable[str | Path] | None
@@ -127,4 +127,4 @@ def _describe(path: Path, metadata: dict[str, str]) -> tuple[str, Any]:
 
 
 def _resolve(name: str) -> Any:
-    return pkgutil.resolve_name(f"pitchspot.models.{name}")
+    return pkgutil.resolve_name(f"pitchspot.families.{name}")

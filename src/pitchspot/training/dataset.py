@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels, within
+from pitchspot.families.stack.config import DFL_CLASSES
 from pitchspot.formats import read_dataset
 from pitchspot.formats.matches import by_match, choose_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
 from pitchspot.metrics import METRICS, default_metric
-from pitchspot.models.stack_config import DFL_CLASSES
 from pitchspot.times import format_duration
 from pitchspot.video import VideoReader
 

@@ -13,8 +13,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from pitchspot.devices import training_precision
 from pitchspot.errors import PitchspotError
-from pitchspot.inference.torch_device import training_precision
 from pitchspot.models.checkpoint import save_model
 from pitchspot.training import averaging
 from pitchspot.training.optimiser import Optimiser

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, distributed
 from torch.utils.data import DataLoader, Dataset
 
+from pitchspot.devices import find_devices
 from pitchspot.errors import PitchspotError
-from pitchspot.inference.torch_device import find_devices
 
 Batch = dict[str, Tensor]
 

@@ -1,0 +1,1 @@
+"""Faster-TAD, which finds the live moment that a replay shows."""

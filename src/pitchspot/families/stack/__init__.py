@@ -1,0 +1,1 @@
+"""The stack model: EfficientNetV2 on stacks of three grey frames, mixed over time."""

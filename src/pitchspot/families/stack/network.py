@@ -1,0 +1,135 @@
+"""The 2.5D/3D spotter: EfficientNetV2 on stacks of three grey frames, then two layers across five stacks.
+
+Squeeze-and-excite is left out. It pools over the whole picture, so a crop and a full frame would
+disagree; without it the network is purely convolutional and its maps mean the same at any size.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from pitchspot.families.stack.config import (
+    FEATURE_WIDTH,
+    GREY_SCALE,
+    HEAD_WIDTH,
+    MOTION_GAIN,
+    NORM_EPS,
+    STEM_WIDTH,
+    BlockShape,
+    StackConfig,
+    backbone_shapes,
+)
+
+
+class ConvNorm(nn.Module):
+    """Convolution, batch norm and, optionally, the activation."""
+
+    def __init__(
+        self, inputs: int, outputs: int, kernel: int = 1, stride: int = 1, groups: int = 1, act: bool = True
+    ) -> None:
+        super().__init__()
+        self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
+        self.norm = nn.BatchNorm2d(outputs, eps=NORM_EPS)
+        self.act, self.activation = act, functional.silu
+
+    def forward(self, x: Tensor) -> Tensor:
+        x = self.norm(self.conv(x))
+        return self.activation(x) if self.act else x
+
+
+class Stem(ConvNorm):
+    """The first layer. It takes raw grey levels: the normalisation is part of its kernel."""
+
+    def __init__(self) -> None:
+        super().__init__(3, STEM_WIDTH, 3, 2)
+
+    def kernel(self) -> Tensor:
+        still = self.conv.weight.mean(1, keepdim=True)
+        return (still + MOTION_GAIN * (self.conv.weight - still)) / GREY_SCALE
+
+    def forward(self, x: Tensor) -> Tensor:
+        kernel = self.kernel()
+        return self.activation(self.norm(functional.conv2d(x.to(kernel.dtype), kernel, None, 2, 1)))
+
+
+class Block(nn.Module):
+    def __init__(self, shape: BlockShape) -> None:
+        super().__init__()
+        kind, inputs, hidden, outputs, stride = shape
+        if kind == "plain":
+            layers = [ConvNorm(inputs, outputs, 3, stride)]
+        elif kind == "fused":
+            layers = [ConvNorm(inputs, hidden, 3, stride), ConvNorm(hidden, outputs, act=False)]
+        else:
+            layers = _inverted(inputs, hidden, outputs, stride)
+        self.layers = nn.Sequential(*layers)
+        self.residual = shape.residual
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.layers(x) if self.residual else self.layers(x)
+
+
+def _inverted(inputs: int, hidden: int, outputs: int, stride: int) -> list[ConvNorm]:
+    return [
+        ConvNorm(inputs, hidden),
+        ConvNorm(hidden, hidden, 3, stride, groups=hidden),
+        ConvNorm(hidden, outputs, act=False),
+    ]
+
+
+class StackNet(nn.Module):
+    """Three stages, each of whose outputs can be cached: `features`, `mix` and `head`.
+
+    The 3D layers have unpadded temporal kernels of 3. They are written as 2D convolutions over three
+    neighbours joined along the channels, which is the same sum and runs faster on every runtime.
+    """
+
+    family = "stack"
+
+    def __init__(self, config: StackConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.stem = Stem()
+        self.stages = nn.Sequential(
+            *(nn.Sequential(*map(Block, stage)) for stage in backbone_shapes(config.architecture))
+        )
+        self.block3d = nn.Sequential(*_inverted(3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
+        self.conv3d = ConvNorm(3 * FEATURE_WIDTH, HEAD_WIDTH)
+        self.classifier = nn.Conv2d(HEAD_WIDTH, len(config.classes), 1)
+        self.locator = nn.Conv2d(HEAD_WIDTH, 2, 1)
+        # A side output of `features` that only training uses: the ball's presence, offset and velocity.
+        self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
+        nn.init.constant_(self.classifier.bias, -5.0)  # type: ignore[arg-type]
+        for layer in self.modules():
+            if isinstance(layer, ConvNorm):
+                layer.activation = getattr(functional, config.activation)
+
+    def features(self, stacks: Tensor) -> Tensor:
+        """(N, 3, H, W) grey levels from 0 to 255, of any dtype -> (N, 192, H/32, W/32), rounded up."""
+        return self.stages(self.stem(stacks))
+
+    def mix(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
+        """The last block, over the features of three stacks `step` apart."""
+        return centre + self.block3d(torch.cat([before, centre, after], 1))
+
+    def head(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
+        """Three outputs of `mix`, `step` apart -> (N, classes + 2, h, w).
+
+        A logit for each class comes first; a frame's score is the sigmoid of its map's maximum. The last two
+        channels are the event's x and y from the centre of the cell, in cells.
+        """
+        x = self.conv3d(torch.cat([before, centre, after], 1))
+        return torch.cat([self.classifier(x), self.locator(x)], 1)
+
+    def maps(self, features: Tensor) -> Tensor:
+        """(B, S, 192, h, w) for S >= 5 consecutive stacks -> (B, S - 4, classes + 2, h, w)."""
+        x = features
+        for layer in (self.mix, self.head):
+            neighbours = (x[:, :-2], x[:, 1:-1], x[:, 2:])
+            x = layer(*(n.flatten(0, 1) for n in neighbours)).unflatten(0, (len(x), -1))
+        return x
+
+    def forward(self, stacks: Tensor) -> Tensor:
+        """The uncached pass: (B, S, 3, H, W) -> `maps`."""
+        flat = stacks.flatten(0, 1).contiguous(memory_format=torch.channels_last)
+        return self.maps(self.features(flat).unflatten(0, stacks.shape[:2]))

@@ -1,0 +1,139 @@
+"""The write-up's task: whole frames of labelled video, hard labels in a window, mixup and BCE."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor
+from torch.nn import functional
+
+from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.network import StackNet
+from pitchspot.training.augment import augment, mix_up
+from pitchspot.training.dataset import LabelledVideo
+from pitchspot.training.parallel import Batch
+from pitchspot.video import VideoReader, fit_size
+
+log = logging.getLogger(__name__)
+
+REACH = 2  # frames on each side of an event that are labelled 1
+ON_EVENTS = 0.5  # the share of samples drawn from those windows
+NEAR_MISSES = 0.15  # the share drawn from just round them, which teaches timing
+
+
+class FrameSource:
+    """A labelled video at the size and rate that a model sees."""
+
+    def __init__(self, video: LabelledVideo, config: StackConfig, threads: int = 1) -> None:
+        self.video = video
+        self.size = fit_size((config.width, config.height), video.aspect)
+        self._reader = VideoReader(video.path, self.size, config.fps, threads=threads)
+        self._fps = config.fps
+        self._reported: list[tuple[float, float]] = []
+
+    def read(self, frames: NDArray[np.intp]) -> tuple[NDArray[np.uint8], bool]:
+        """The pictures, and whether they are all whole."""
+        pictures = self._reader.read(frames)
+        first, last = np.clip([frames.min() / self._fps, frames.max() / self._fps], 0, self._reader.times[-1])
+        lost = [(start, end) for start, end in self._reader.lost if start <= last and first < end]
+        for start, end in lost:
+            if (start, end) not in self._reported:
+                self._reported.append((start, end))
+                log.warning(f"{self.video.path}: damaged at {start:.2f}-{end:.2f} s; not training there")
+        return pictures, not lost
+
+
+class Sampler:
+    """Draws frames of labelled time. A class is drawn by the root of its count, so rare ones get seen."""
+
+    def __init__(self, videos: Sequence[LabelledVideo], fps: float, reach: int) -> None:
+        self.reach = reach
+        self._spans = np.array([(i, *span) for i, v in enumerate(videos) for span in v.frame_spans(fps)])
+        lengths = self._spans[:, 2] - self._spans[:, 1] + 1
+        self.frames = int(lengths.sum())
+        self._span_odds = lengths / self.frames
+        self._events: list[tuple[int, int]] = []  # span, frame
+        first_span = 0
+        for video in videos:
+            spans = first_span + np.searchsorted(video.spans[:, 0], video.times, side="right") - 1
+            self._events += zip(spans, video.event_frames(fps), strict=True)
+            first_span += len(video.spans)
+        kinds = np.concatenate([video.kinds for video in videos])
+        odds = np.bincount(kinds)[kinds] ** -0.5
+        self._event_odds = odds / odds.sum()
+
+    def draw(self, rng: np.random.Generator) -> tuple[int, int]:
+        """A video's place in the list, and a frame."""
+        luck = rng.random()
+        if self._events and luck < ON_EVENTS + NEAR_MISSES:
+            span, frame = self._events[rng.choice(len(self._events), p=self._event_odds)]
+            video, first, last = self._spans[span]
+            reach = self.reach if luck < ON_EVENTS else self.reach + 10
+            first, last = max(first, frame - reach), min(last, frame + reach)
+        else:
+            video, first, last = self._spans[rng.choice(len(self._spans), p=self._span_odds)]
+        return int(video), int(rng.integers(first, last + 1))
+
+
+class FrameTask:
+    """A batch holds `stacks` (B, 5, 3, H, W) and `targets` (B, classes), NaN where the video is damaged."""
+
+    def __init__(
+        self,
+        videos: Sequence[LabelledVideo],
+        config: StackConfig,
+        batch_size: int,
+        seed: int,
+        reach: int = REACH,
+        mixup: float = 0.5,
+    ) -> None:
+        self.config, self.batch_size, self.seed, self.reach, self.mixup = (
+            config,
+            batch_size,
+            seed,
+            reach,
+            mixup,
+        )
+        by_size = defaultdict(list)  # a batch is all of one size, and videos of other shapes get other sizes
+        for video in videos:
+            source = FrameSource(video, config)
+            by_size[source.size].append(source)
+        self._groups = [(one, Sampler([s.video for s in one], config.fps, reach)) for one in by_size.values()]
+
+    def batch(self, step: int) -> Batch:
+        rng = np.random.default_rng([self.seed, step])
+        lengths = np.array([sampler.frames for _, sampler in self._groups])
+        sources, sampler = self._groups[rng.choice(len(lengths), p=lengths / lengths.sum())]
+        draws = [sampler.draw(rng) for _ in range(self.batch_size)]
+        samples = [self._sample(sources[video], frame, rng) for video, frame in draws]
+        stacks, targets = (np.stack(column) for column in zip(*samples, strict=True))
+        stacks, targets = mix_up(stacks, targets, rng, self.mixup)
+        return {"stacks": torch.from_numpy(stacks), "targets": torch.from_numpy(targets)}
+
+    def _sample(self, source: FrameSource, frame: int, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
+        config, size = self.config, np.array(source.size)
+        offsets = np.array(config.offsets)
+        pictures, whole = source.read(frame + offsets.ravel())
+        # The event can be anywhere, so the view may shrink freely but hardly grow or shift.
+        x, y = (size - 1) / 2 + size * rng.uniform(-0.02, 0.02, 2)
+        across, down = rng.uniform(0.85, 1.03) * rng.uniform(0.97, 1.03, 2)
+        pictures = augment(pictures, rng, source.size, (x, y), (across, down))
+        (targets,) = source.video.targets(np.array([frame]), config.fps, len(config.classes), self.reach)
+        return pictures.reshape(*offsets.shape, *pictures.shape[1:]), targets if whole else targets * np.nan
+
+    def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
+        cells = model(batch["stacks"])[:, 0, :-2].flatten(2).float()
+        # The maximum is the score, but it teaches one cell a sample; the log-sum-exp reaches them all.
+        return {
+            "peak": known_bce(cells.amax(2), batch["targets"]),
+            "spread": known_bce(cells.logsumexp(2), batch["targets"]),
+        }
+
+
+def known_bce(logits: Tensor, targets: Tensor) -> Tensor:
+    """Binary cross-entropy, summed over classes (the last axis) and averaged. NaN targets count nothing."""
+    losses = functional.binary_cross_entropy_with_logits(logits, targets.nan_to_num(), reduction="none")
+    return (losses * ~targets.isnan()).sum(-1).mean()

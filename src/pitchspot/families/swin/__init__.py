@@ -1,0 +1,1 @@
+"""Swin video features for Faster-TAD."""
