@@ -63,11 +63,17 @@ class StackConfig:
     fps: float = 25.0
     multiscale: bool = True  # trained on crops at many scales, so a small pass and a cropped one both work
     activation: str = "silu"
+    auxiliary: tuple[str, ...] = ()  # maps after those of the classes, which are not listed as events
 
     def __post_init__(self) -> None:
         check_spotter(self, DEPTHS, width=(CELL, 4096), height=(CELL, 4096), step=(1, 50))
         if self.activation not in ACTIVATIONS:
             raise ValueError(f"unknown activation {self.activation!r}")
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """The name of each logit map, in order."""
+        return (*self.classes, *self.auxiliary)
 
     @property
     def offsets(self) -> list[list[int]]:

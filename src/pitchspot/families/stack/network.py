@@ -95,7 +95,7 @@ class StackNet(nn.Module):
         )
         self.block3d = nn.Sequential(*_inverted(3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
         self.conv3d = ConvNorm(3 * FEATURE_WIDTH, HEAD_WIDTH)
-        self.classifier = nn.Conv2d(HEAD_WIDTH, len(config.classes), 1)
+        self.classifier = nn.Conv2d(HEAD_WIDTH, len(config.outputs), 1)
         self.locator = nn.Conv2d(HEAD_WIDTH, 2, 1)
         # A side output of `features` that only training uses: the ball's presence, offset and velocity.
         self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
@@ -113,16 +113,16 @@ class StackNet(nn.Module):
         return centre + self.block3d(torch.cat([before, centre, after], 1))
 
     def head(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
-        """Three outputs of `mix`, `step` apart -> (N, classes + 2, h, w).
+        """Three outputs of `mix`, `step` apart -> (N, outputs + 2, h, w).
 
-        A logit for each class comes first; a frame's score is the sigmoid of its map's maximum. The last two
+        A logit for each output comes first; a frame's score is the sigmoid of its map's maximum. The last two
         channels are the event's x and y from the centre of the cell, in cells.
         """
         x = self.conv3d(torch.cat([before, centre, after], 1))
         return torch.cat([self.classifier(x), self.locator(x)], 1)
 
     def maps(self, features: Tensor) -> Tensor:
-        """(B, S, 192, h, w) for S >= 5 consecutive stacks -> (B, S - 4, classes + 2, h, w)."""
+        """(B, S, 192, h, w) for S >= 5 consecutive stacks -> (B, S - 4, outputs + 2, h, w)."""
         x = features
         for layer in (self.mix, self.head):
             neighbours = (x[:, :-2], x[:, 1:-1], x[:, 2:])
