@@ -5,19 +5,22 @@ import atexit
 import gc
 import importlib.util
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats import write_submission
 from pitchspot.inference.budget import Budget
-from pitchspot.inference.effort import EXACT
 from pitchspot.kaggle.bundle import DFL, Bundle
 from pitchspot.kaggle.mounts import choose_folder
 from pitchspot.times import parse_duration
 from pitchspot.video import find_videos
+
+if TYPE_CHECKING:
+    from pitchspot.inference.spotter import Spotter
 
 KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 
@@ -66,18 +69,27 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
         bundle.activate()
     if not importlib.util.find_spec("av"):
         raise PitchspotError("PyAV is not installed; on Kaggle, use the dataset that `pitchspot pack` makes")
-    from pitchspot.inference.jobs import JobOptions, run_jobs
-    from pitchspot.inference.peaks import MIN_SCORE
     from pitchspot.inference.spotter import Spotter
 
     spotter = Spotter(options.weights or (bundle.weights if bundle else None), options.device, options.exact)
-    at_most = EXACT if options.exact else None
-    outcome = run_jobs(spotter, videos, JobOptions(MIN_SCORE, output, write, budget=budget, at_most=at_most))
-    if outcome.written:
-        print(
-            f"{output}: {len(outcome.events)} events in {outcome.written} of {len(videos)} videos ({spotter})"
-        )
-    return outcome.written
+    written = _spot(spotter, videos, output, write, budget)
+    if written:
+        print(f"{output}: {written} of {len(videos)} videos ({spotter})")
+    return written
+
+
+def _spot(
+    spotter: "Spotter",
+    videos: Mapping[str, Path],
+    output: Path,
+    write: Callable[..., None],
+    budget: Budget | None,
+) -> int:
+    """Call `write(events, output)` with all the events so far as videos end. Return how many it holds."""
+    from pitchspot.inference.jobs import JobOptions, run_jobs
+    from pitchspot.inference.peaks import MIN_SCORE
+
+    return run_jobs(spotter, videos, JobOptions(MIN_SCORE, output, write, budget=budget)).written
 
 
 def _test_videos(given: Path | None, kaggle: Path, competition: str) -> dict[str, Path]:
