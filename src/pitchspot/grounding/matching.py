@@ -12,8 +12,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from pitchspot.events import within
-from pitchspot.grounding.spans import Span
+from pitchspot.spans import Span, within
 
 RATE = 10  # pictures a second
 SIZE = (256, 144)

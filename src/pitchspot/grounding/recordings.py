@@ -8,7 +8,7 @@ from pitchspot.errors import PitchspotError, UsageError, VideoError
 from pitchspot.formats.cameras import CameraShot, Link, read_shots
 from pitchspot.formats.dataset import one_a_half
 from pitchspot.formats.games import game_and_half, half_id
-from pitchspot.grounding.spans import Span, merge_spans
+from pitchspot.spans import Span, merge_spans
 from pitchspot.times import format_time
 from pitchspot.video import find_videos, videos_in
 

@@ -7,10 +7,11 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from pitchspot.events import Events, within
+from pitchspot.events import Events
 from pitchspot.grounding import matching, shots
 from pitchspot.grounding.matching import Footage, Match
-from pitchspot.grounding.spans import Span, merge_spans, search_span
+from pitchspot.grounding.spans import search_span
+from pitchspot.spans import Span, merge_spans, within
 from pitchspot.video import VideoReader, probe
 
 SHORTEST_REPLAY_S = 1.0

@@ -10,8 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from pitchspot.events import within
-from pitchspot.grounding.spans import Span
+from pitchspot.spans import Span, within
 
 SIZE = (128, 72)
 THUMBNAIL = (16, 9)

@@ -1,30 +1,14 @@
-"""Stretches of a video, and the moments that a replay may show."""
+"""Replays as people type them, and the moments that a replay may show."""
 
 import re
-from collections.abc import Iterable
 from typing import NamedTuple
 
 from pitchspot.errors import UsageError
+from pitchspot.spans import Span
 from pitchspot.times import parse_time
 
 SEARCH_S = 60.0  # a replay's moment is looked for this long before it
 LONGEST_REPLAY_S = 120.0
-
-
-class Span(NamedTuple):
-    start: float
-    end: float
-
-    @property
-    def length(self) -> float:
-        return self.end - self.start
-
-    @property
-    def middle(self) -> float:
-        return (self.start + self.end) / 2
-
-    def __str__(self) -> str:
-        return f"{self.start:g}-{self.end:g}"
 
 
 class Moment(NamedTuple):
@@ -49,14 +33,3 @@ def parse_span(text: str) -> Span:
 
 def search_span(replay: Span, seconds: float = SEARCH_S) -> Span:
     return Span(max(0.0, replay.start - seconds), replay.start)
-
-
-def merge_spans(spans: Iterable[Span], gap: float = 0.0) -> list[Span]:
-    """The same time in order, with spans that overlap or are at most `gap` apart joined."""
-    merged: list[Span] = []
-    for span in sorted(spans):
-        if merged and span.start <= merged[-1].end + gap:
-            merged[-1] = Span(merged[-1].start, max(merged[-1].end, span.end))
-        else:
-            merged.append(span)
-    return merged

@@ -2,7 +2,6 @@
 
 import dataclasses
 import json
-import pkgutil
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -13,18 +12,11 @@ from safetensors import SafetensorError, safe_open
 
 from pitchspot.errors import WeightsError
 from pitchspot.files import atomic
+from pitchspot.models.registry import FAMILIES, resolve
 
 FORMAT_VERSION = 1
 SHIPPED = "shipped"  # the name of the pair that comes with the package
 MAX_BYTES = 2**30
-
-# Each family's config class and model class, below `pitchspot.families`.
-FAMILIES = {
-    "stack": ("stack.config:StackConfig", "stack.network:StackNet"),
-    "e2e": ("e2e.config:E2EConfig", "e2e.network:E2ENet"),
-    "faster-tad": ("faster_tad.network:FasterTadConfig", "faster_tad.network:FasterTad"),
-    "swin": ("swin.network:SwinConfig", "swin.network:Swin"),
-}
 
 WeightsArgument = str | Path | Iterable[str | Path] | None
 
@@ -98,7 +90,7 @@ def load_model(source: str | Path | Checkpoint) -> Any:
     import torch
 
     checkpoint = source if isinstance(source, Checkpoint) else read_checkpoint(source)
-    model = _resolve(FAMILIES[checkpoint.family][1])(checkpoint.config)
+    model = resolve(FAMILIES[checkpoint.family].network)(checkpoint.config)
     expected = {name: tuple(tensor.shape) for name, tensor in model.state_dict().items()}
     found = {name: array.shape for name, array in checkpoint.arrays.items()}
     if wrong := sorted(expected.items() ^ found.items()):
@@ -121,10 +113,6 @@ def _describe(path: Path, metadata: dict[str, str]) -> tuple[str, Any]:
         if family not in FAMILIES:
             raise WeightsError(f"{path}: unknown model family {family!r}; known: {', '.join(FAMILIES)}")
         settings = {key: tuple(v) if isinstance(v, list) else v for key, v in record["config"].items()}
-        return family, _resolve(FAMILIES[family][0])(**settings)
+        return family, resolve(FAMILIES[family].config)(**settings)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise WeightsError(f"{path}: the model's description is invalid ({error!r})") from error
-
-
-def _resolve(name: str) -> Any:
-    return pkgutil.resolve_name(f"pitchspot.families.{name}")
