@@ -2,14 +2,15 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from pitchspot.errors import VideoError
+from pitchspot.video.nvdec import Nvdec
+from pitchspot.video.threads import shared_cache
 
 MAX_PIXELS = 8192 * 4608
 MAX_SECONDS = 12 * 3600
@@ -17,32 +18,49 @@ MAX_SECONDS = 12 * 3600
 # FFmpeg's names. Playlists, image sequences and text art are absent on purpose.
 BARE_FORMATS = ("h264", "hevc", "mpegvideo", "m4v")  # no timestamps
 STREAM_FORMATS = ("mpegts", "mpeg", *BARE_FORMATS)  # no index and no stated length
-_FORMATS = ("mov", "matroska", "avi", "mxf", "flv", "asf", "ogg", "dv", "yuv4mpegpipe", *STREAM_FORMATS)
+DAHUA = "dhav"  # security cameras' .dav
+_FORMATS = (
+    "mov",
+    "matroska",
+    "avi",
+    "mxf",
+    "flv",
+    "asf",
+    "ogg",
+    "dv",
+    "yuv4mpegpipe",
+    DAHUA,
+    *STREAM_FORMATS,
+)
+
+Stamp = tuple[str, int, int]  # tells one state of one file from any other
 
 _PACKETS_TO_FIRST_PICTURE = 2000
 _READ_ERRORS_IN_A_ROW = 100
 
 
 @contextmanager
-def open_video(path: str | Path, hwaccel: bool = False) -> Iterator[tuple[Any, Any]]:
+def open_video(path: str | Path, nvdec: Nvdec | None = None) -> Iterator[tuple[Any, Any]]:
     """Yield a local file's PyAV container and its main video stream, or raise VideoError."""
     import av
-    from av.codec.hwaccel import HWAccel
 
     _check_file(path)
     limit = {"max_pixels": str(MAX_PIXELS)}
     try:
-        container = av.open(
-            os.path.abspath(path),
-            metadata_errors="replace",
-            options=limit,
-            container_options={"protocol_whitelist": "file", "format_whitelist": ",".join(_FORMATS)},
-            hwaccel=HWAccel("cuda", allow_software_fallback=True) if hwaccel else None,
-        )
+        with nvdec.settings() if nvdec else nullcontext() as hwaccel:
+            container = av.open(
+                os.path.abspath(path),
+                metadata_errors="replace",
+                options=limit,
+                container_options={"protocol_whitelist": "file", "format_whitelist": ",".join(_FORMATS)},
+                hwaccel=hwaccel,
+            )
     except OSError as error:
         raise VideoError(f"{path}: {error.strerror}") from error
     except av.FFmpegError as error:
         raise VideoError(f"{path}: {_why_unreadable(path)}") from error
+    except RuntimeError as error:  # NVDEC has no decoder for any of its streams
+        raise VideoError(f"{path}: {error}") from error
     with container:
         stream = container.streams.best("video")
         if not isinstance(stream, av.VideoStream) or stream.disposition & av.stream.Disposition.attached_pic:
@@ -51,7 +69,9 @@ def open_video(path: str | Path, hwaccel: bool = False) -> Iterator[tuple[Any, A
             raise VideoError(f"{path}: its video codec is not supported")
         if stream.width * stream.height > MAX_PIXELS:
             raise VideoError(f"{path}: {stream.width}x{stream.height} is above the limit of 8192x4608 pixels")
-        stream.codec_context.options = limit
+        if nvdec and not stream.codec_context.is_hwaccel:
+            raise VideoError(f"{path}: NVDEC has no decoder for its codec")
+        stream.codec_context.options = dict(limit)
         yield container, stream
 
 
@@ -93,9 +113,10 @@ def packets(container: Any, *streams: Any) -> Iterator[Any]:
 @dataclass(frozen=True)
 class Header:
     path: Path
-    stamp: tuple[str, int, int]  # tells one state of one file from any other
+    stamp: Stamp
     format: str
     codec: str
+    pixel_format: str
     width: int  # as displayed: upright, in square pixels
     height: int
     turns: int  # quarter turns anticlockwise that set a stored picture upright
@@ -105,16 +126,21 @@ class Header:
     interlaced: bool
     reorders: bool  # pictures may be stored in another order than they are shown
     first_pts: int | None
+    created: str  # when it was recorded, in ISO form, or empty
+
+
+def stamp_of(path: str | Path) -> Stamp:
+    _check_file(path)
+    status = os.stat(path)
+    return os.path.abspath(path), status.st_size, status.st_mtime_ns
 
 
 def read_header(path: str | Path) -> Header:
-    _check_file(path)
-    status = os.stat(path)
-    return _read_header(Path(path), (os.path.abspath(path), status.st_size, status.st_mtime_ns))
+    return _read_header(Path(path), stamp_of(path))
 
 
-@lru_cache(maxsize=1024)
-def _read_header(path: Path, stamp: tuple[str, int, int]) -> Header:
+@shared_cache(1024)
+def _read_header(path: Path, stamp: Stamp) -> Header:
     with open_video(path) as (container, stream):
         first = _first_picture(container, stream)
         if first is None:
@@ -129,6 +155,7 @@ def _read_header(path: Path, stamp: tuple[str, int, int]) -> Header:
             stamp=stamp,
             format=container.format.name.split(",")[0],
             codec=stream.codec_context.codec.canonical_name,
+            pixel_format=first.format.name,
             width=first.height if turns % 2 else width,
             height=width if turns % 2 else first.height,
             turns=turns,
@@ -138,6 +165,7 @@ def _read_header(path: Path, stamp: tuple[str, int, int]) -> Header:
             interlaced=bool(first.interlaced_frame),
             reorders=bool(stream.codec_context.has_b_frames),
             first_pts=first.pts,
+            created=container.metadata.get("creation_time", ""),
         )
 
 
@@ -162,7 +190,7 @@ def _first_picture(container: Any, stream: Any) -> Any:
 
 
 def _stated_seconds(container: Any, stream: Any) -> float | None:
-    if container.format.name in STREAM_FORMATS:
+    if container.format.name in (*STREAM_FORMATS, DAHUA):  # the last states whole seconds only
         return None
     if stream.duration:
         return float(stream.duration * stream.time_base)

@@ -4,6 +4,7 @@ import heapq
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from itertools import chain
 from typing import Any
 
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 
 from pitchspot.errors import VideoError
 from pitchspot.video.container import STREAM_FORMATS, Header, open_video, packets
+from pitchspot.video.nvdec import THREADS, Nvdec
 from pitchspot.video.timeline import Timeline
 
 _REORDER_DEPTH = 16  # no codec shows a picture further than this from where it is stored
@@ -19,6 +21,13 @@ _WORTH_A_SEEK = 8  # packets
 _INTRA = 1  # FFmpeg's AV_PICTURE_TYPE_I
 
 Picture = tuple[int, Any]  # a packet's number and its av.VideoFrame
+
+
+@dataclass(frozen=True)
+class Settings:
+    threads: int = 0  # 0 uses every core
+    draft: bool = False
+    nvdec: Nvdec | None = None
 
 
 class _Trouble(Exception):
@@ -37,10 +46,11 @@ class Decoder:
     """
 
     def __init__(
-        self, header: Header, timeline: Timeline, broken: NDArray[np.bool_], threads: int, hwaccel: bool
+        self, header: Header, timeline: Timeline, broken: NDArray[np.bool_], settings: Settings
     ) -> None:
         self._header, self._timeline, self._broken = header, timeline, broken
-        self._threads, self._hwaccel, self._careful = threads, hwaccel, False
+        self._settings, self._careful = settings, False
+        self.nvdec = settings.nvdec  # None once it has failed
         self._keys = np.array(list(timeline.keyframes))
         self._key_at: dict[tuple[int | None, int], int | None] = {}
         for number, key in timeline.keyframes.items():
@@ -58,8 +68,8 @@ class Decoder:
                         done += 1
                         yield picture
             except (_Trouble, VideoError) as trouble:
-                if self._hwaccel:
-                    self._hwaccel = False
+                if self.nvdec:
+                    self.nvdec = None
                 elif not isinstance(trouble, _Trouble):
                     raise
                 elif trouble.packet is None:
@@ -122,9 +132,8 @@ class Decoder:
         runs = deque(self._runs(wanted))
         may_seek = runs[0][0] > self._keys[0]
         while runs:
-            with open_video(self._header.path, self._hwaccel) as (container, stream):
-                stream.codec_context.thread_type = "SLICE" if self._careful else "AUTO"
-                stream.codec_context.thread_count = self._threads
+            with open_video(self._header.path, self.nvdec) as (container, stream):
+                self._set_up(stream.codec_context)
                 while runs:
                     first, last = runs[0]
                     source = (
@@ -141,6 +150,12 @@ class Decoder:
                     yield from _with_sorted_numbers(run) if self._sorts else run
                     runs.popleft()
                     may_seek = True
+
+    def _set_up(self, codec: Any) -> None:
+        codec.thread_type = "SLICE" if self._careful else "AUTO"
+        codec.thread_count = THREADS if self.nvdec else self._settings.threads
+        if self._settings.draft:
+            codec.options |= {"skip_loop_filter": "all"}
 
     def _run(
         self, codec: Any, source: Iterator[Picture], first: int, last: int, needed: set[int]

@@ -1,9 +1,7 @@
 """A decoded frame that is converted only when, and only where, its pixels are asked for."""
 
-import threading
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -11,49 +9,19 @@ from numpy.typing import NDArray
 
 from pitchspot.video.container import Header
 from pitchspot.video.scaling import Box, Size, scale
+from pitchspot.video.source import Source
 
-_FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
-_EIGHT_BIT_LUMA = {"nv12", "nv21"} | {
-    f"yuv{j}{n}p" for j in ("", "j") for n in (410, 411, 420, 422, 440, 444)
-}
-_TEN_BIT_LUMA = {"yuv420p10le", "yuv422p10le", "yuv444p10le"}
+_TURNS = {1: cv2.ROTATE_90_COUNTERCLOCKWISE, 2: cv2.ROTATE_180, 3: cv2.ROTATE_90_CLOCKWISE}
 
 
-class Source:
-    """An av.VideoFrame, which neighbouring frames of a grid may share."""
+class DeviceLuma(NamedTuple):
+    """A grey picture in a GPU's memory, as stored: unsigned, of 8 or 16 bits, and not yet upright."""
 
-    def __init__(self, raw: Any) -> None:
-        self.raw = raw
-        self._lock = threading.Lock()  # PyAV alters a frame's tags while it converts it
-        self._luma: tuple[NDArray[np.uint8], bool] | None = None
-
-    def convert(self, size: Size, pixel_format: str) -> NDArray[np.uint8]:
-        converter = _converter(threading.get_ident(), size, pixel_format)
-        with self._lock:
-            return converter.reformat(self.raw, *size, pixel_format, threads=1).to_ndarray()
-
-    def luma(self) -> tuple[NDArray[np.uint8], bool]:
-        """The grey picture as stored, without a copy where possible, and whether it spans 0 to 255."""
-        if self._luma is None:
-            raw, name = self.raw, self.raw.format.name
-            full_range = raw.color_range == _FULL_RANGE or name.startswith("yuvj")
-            if name in _EIGHT_BIT_LUMA and raw.planes[0].line_size > 0:
-                rows = np.frombuffer(raw.planes[0], np.uint8).reshape(raw.height, -1)
-                self._luma = rows[:, : raw.width], full_range
-            elif name in _TEN_BIT_LUMA:
-                deep = np.frombuffer(raw.planes[0], "<u2").reshape(raw.height, -1)
-                self._luma = np.asarray(cv2.convertScaleAbs(deep[:, : raw.width], alpha=1 / 4)), full_range
-            else:
-                self._luma = self.convert((raw.width, raw.height), "gray"), True
-        return self._luma
-
-
-@lru_cache(maxsize=64)
-def _converter(thread: int, size: Size, pixel_format: str) -> Any:
-    """Setting one up costs more than using it, and threads cannot share one."""
-    from av.video.reformatter import VideoReformatter
-
-    return VideoReformatter()
+    plane: Any  # a DLPack capsule of (H, W), for one use by `torch.from_dlpack` on the default stream
+    black: float  # the stated levels, in the plane's own units
+    white: float
+    interlaced: bool  # only the even rows are to be used
+    turns: int  # quarter turns anticlockwise that set it upright
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +36,7 @@ class Frame:
     lost: bool
     source: Source | None
     header: Header
+    mend: bool = False  # stretch the grey levels of a dark or flat picture
 
     @property
     def raw(self) -> Any:
@@ -84,11 +53,8 @@ class Frame:
         size, box = self._as_stored(size, box)
         if self.source is None:
             return self._upright(np.zeros((box or size)[:-3:-1], np.uint8))
-        luma, full_range = self.source.luma()
-        picture = scale(self._one_field(luma), size, box)
-        if not full_range:
-            cv2.addWeighted(picture, 255 / 219, picture, 0, -16 * 255 / 219, dst=picture)
-        return self._upright(picture)
+        levels = self.source.stretched_levels() if self.mend else self.source.stated_levels
+        return self._upright(levels.apply(scale(self._one_field(self.source.luma()), size, box)))
 
     def rgb(self, size: Size | None = None, box: Box | None = None) -> NDArray[np.uint8]:
         """(H, W, 3), otherwise as `grey`."""
@@ -98,6 +64,34 @@ class Frame:
         height = self.raw.height if self.raw.interlaced_frame else size[1]
         picture = self.source.convert((size[0], height), "rgb24")
         return self._upright(scale(self._one_field(picture), size, box))
+
+    def thumbnail(self, size: Size = (64, 36)) -> NDArray[np.uint8]:
+        """(H, W, 3): a rough RGB picture, at the cost of its own size: four samples make each pixel."""
+        return np.asarray(cv2.resize(self._sampled((2 * size[0], 2 * size[1]), None), size))
+
+    def patch(self, box: Box) -> NDArray[np.uint8]:
+        """(H, W, 3): `box` of the full-size RGB picture, at the cost of that part. The edge is repeated."""
+        return self._sampled(None, box)
+
+    def device_luma(self) -> DeviceLuma | None:
+        """The grey picture where NVDEC left it, or None if it is not on a GPU in a format of DLPack's."""
+        source = self.source
+        if source is None or not source.on_gpu or source.format not in ("nv12", "p010le", "p016le"):
+            return None
+        black, white = (level * (source.divisor or 1) for level in source.stated_levels)
+        # PyAV refuses the stream that `torch.from_dlpack` would pass if it were given the plane itself.
+        plane = self.raw.planes[0].__dlpack__()
+        return DeviceLuma(plane, black, white, bool(self.raw.interlaced_frame), self.header.turns)
+
+    def _sampled(self, size: Size | None, box: Box | None) -> NDArray[np.uint8]:
+        """As `rgb`, from the nearest stored pixels."""
+        size, box = self._as_stored(size, box)
+        left, top, width, height = box or (0, 0, *size)
+        if self.source is None:
+            return self._upright(np.zeros((height, width, 3), np.uint8))
+        rows = _nearest(top, height, size[1], self.raw.height)
+        columns = _nearest(left, width, size[0], self.raw.width)
+        return self._upright(self.source.colours(rows & ~1 if self.raw.interlaced_frame else rows, columns))
 
     def _one_field(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
         """An interlaced frame holds two moments, which would show a moving ball twice."""
@@ -111,9 +105,9 @@ class Frame:
         return (width, height), box
 
     def _upright(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        if not self.header.turns:
-            return picture
-        turn = (cv2.ROTATE_90_COUNTERCLOCKWISE, cv2.ROTATE_180, cv2.ROTATE_90_CLOCKWISE)[
-            self.header.turns - 1
-        ]
-        return np.asarray(cv2.rotate(picture, turn))
+        return np.asarray(cv2.rotate(picture, _TURNS[self.header.turns])) if self.header.turns else picture
+
+
+def _nearest(first: int, count: int, of: int, stored: int) -> NDArray[np.intp]:
+    """The stored pixels under `count` pixels from `first`, on a side that has `of` in all."""
+    return np.clip((2 * np.arange(first, first + count) + 1) * stored // (2 * of), 0, stored - 1)

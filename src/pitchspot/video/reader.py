@@ -3,21 +3,27 @@
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pitchspot.video.container import read_header
-from pitchspot.video.decoder import Decoder
-from pitchspot.video.frame import Frame, Source
+from pitchspot.video.clock import Clock
+from pitchspot.video.container import Header, read_header
+from pitchspot.video.decoder import Decoder, Settings
+from pitchspot.video.frame import Frame
+from pitchspot.video.nvdec import Nvdec
+from pitchspot.video.recording import Video, as_recording, read_chapters, shown_headers
 from pitchspot.video.scaling import Box, Size
+from pitchspot.video.source import Source
 from pitchspot.video.timeline import read_timeline
 
 
 @dataclass(frozen=True)
 class VideoInfo:
-    path: Path
+    path: Path  # of a recording in chapters, the first
     width: int  # as displayed: upright, in square pixels
     height: int
     fps: float
@@ -31,34 +37,31 @@ class VideoInfo:
         return self.width / self.height
 
 
-def probe(path: str | Path) -> VideoInfo:
+def probe(video: Video) -> VideoInfo:
     """Describe a video, or raise VideoError. It reads past one frame only if no length is stated."""
-    header = read_header(path)
-    seconds = header.stated_seconds or read_timeline(header).seconds
+    headers = shown_headers(as_recording(video))
+    seconds = sum(one.stated_seconds or read_timeline(read_header(one.path)).seconds for one in headers)
+    first, has_audio = headers[0], any(one.has_audio for one in headers)
     return VideoInfo(
-        header.path,
-        header.width,
-        header.height,
-        header.fps,
-        seconds,
-        header.codec,
-        header.format,
-        header.has_audio,
+        first.path, first.width, first.height, first.fps, seconds, first.codec, first.format, has_audio
     )
 
 
 class VideoReader:
     """Frame `i` is the picture shown nearest to `i / fps` seconds after the first one.
 
-    Iterating gives uint8 arrays of `size` (width, height; as displayed by default), grey or RGB, for the
-    frames with `start <= time < end`. `frames` gives them unconverted, and `read` gives any by index.
-    With `fps=None` the frames are the file's own, at their own times. `threads=0` uses every core, and
-    `hwaccel` tries NVDEC first. No file is held open between reads, so workers can share a reader.
+    `path` is a file or a `Recording`. Iterating gives uint8 arrays of `size` (width, height; as displayed by
+    default), grey or RGB, for the frames with `start <= time < end`. `frames` gives them unconverted, and
+    `read` gives any by index. With `fps=None` the frames are the file's own, at their own times.
+
+    `threads=0` uses every core. `draft` decodes sooner and less exactly. `mend` stretches the grey levels of
+    dark or flat pictures. `hwaccel` tries NVDEC first, on the GPU numbered `gpu`, and `on_gpu` leaves its
+    pictures there. No file is held open between reads, so workers can share a reader.
     """
 
     def __init__(
         self,
-        path: str | Path,
+        path: Video,
         size: Size | None = None,
         fps: float | None = 25.0,
         colour: bool = False,
@@ -66,22 +69,30 @@ class VideoReader:
         end: float | None = None,
         threads: int = 0,
         hwaccel: bool = False,
+        *,
+        draft: bool = False,
+        mend: bool = False,
+        gpu: int = 0,
+        on_gpu: bool = False,
     ) -> None:
-        self._header = read_header(path)
-        self._timeline = timeline = read_timeline(self._header)
-        self._broken = np.zeros(len(timeline.times), bool)
-        self._broken[-1] = timeline.cut
-        self._threads, self._hwaccel = threads, hwaccel
-        self.path, self.info, self.fps, self.colour = Path(path), probe(path), fps, colour
+        self.recording = as_recording(path)
+        self.chapters = read_chapters(self.recording)
+        self._clock = clock = Clock(self.chapters)
+        self._broken = np.zeros(clock.firsts[-1], bool)
+        self._broken[clock.firsts[1:] - 1] = [chapter.timeline.cut for chapter in self.chapters]
+        self._settings = Settings(threads, draft, Nvdec(gpu, on_gpu) if hwaccel else None)
+        self._mend = mend
+        self.decoder = "software"  # or "nvdec": what gave the latest picture
+        self.path, self.info, self.fps, self.colour = self.recording.path, probe(path), fps, colour
         self.size = size or (self.info.width, self.info.height)
-        self.duration = timeline.seconds
-        self.origin = timeline.origin  # the first picture's time on the file's own clock
+        self.duration = clock.seconds
+        self.origin = self.chapters[0].timeline.origin  # the first picture's time on the file's own clock
         # `times` holds the time of every frame of the video; `indices` are those between start and end.
         if fps is None:
-            self.times, self._packets = timeline.times[timeline.shown], timeline.shown
+            self.times, self._packets = clock.times, clock.packets
         else:
-            self.times = np.arange(timeline.grid_length(fps), dtype=np.float64) / fps
-            self._packets = timeline.nearest(self.times)
+            self.times = np.arange(clock.grid_length(fps), dtype=np.float64) / fps
+            self._packets = clock.nearest(self.times)
         self._span = (start or 0.0, np.inf if end is None else end)
         self.indices = range(*np.searchsorted(self.times, np.array(self._span) - 1e-6).tolist())
 
@@ -105,20 +116,37 @@ class VideoReader:
         chosen = np.fromiter(times, np.float64)
         if (np.diff(chosen) < 0).any():
             raise ValueError("times must ascend")
-        return self._frames(np.arange(len(chosen)), chosen, self._timeline.nearest(chosen))
+        return self._frames(np.arange(len(chosen)), chosen, self._clock.nearest(chosen))
+
+    def keyframe_times(self, count: int) -> NDArray[np.float64]:
+        """The times of up to `count` keyframes from all through the video. They are the quickest to read."""
+        keys = np.concatenate(
+            [one.start + one.timeline.times[list(one.timeline.keyframes)] for one in self.chapters]
+        )
+        keys = np.unique(np.clip(keys, 0, self._clock.times[-1]))
+        return np.unique(keys[((np.arange(count) + 0.5) * len(keys) / count).astype(int)])
 
     def _frames(
         self, indices: NDArray[np.intp], times: NDArray[np.float64], packets: NDArray[np.intp]
     ) -> Generator[Frame, None, None]:
         fresh = (packets >= 0) & (np.diff(packets, prepend=-1) != 0)
-        decoder = Decoder(self._header, self._timeline, self._broken, self._threads, self._hwaccel)
-        source, lost = None, True
-        with closing(decoder.pictures(packets[fresh])) as pictures:
+        source, header, lost = None, self.chapters[0].shown_as, True
+        with closing(self._pictures(packets[fresh])) as pictures:
             for index, time, packet, is_fresh in zip(indices, times, packets, fresh, strict=True):
                 if is_fresh:
-                    lost = (raw := next(pictures)) is None
-                    source = source if lost else Source(raw)
-                yield Frame(int(index), float(time), bool(lost or packet < 0), source, self._header)
+                    raw, its_header = next(pictures)
+                    if not (lost := raw is None):
+                        source, header = Source(raw), its_header
+                yield Frame(int(index), float(time), bool(lost or packet < 0), source, header, self._mend)
+
+    def _pictures(self, packets: NDArray[np.intp]) -> Generator[tuple[Any, Header], None, None]:
+        for chapter, (first, stop) in zip(self.chapters, pairwise(self._clock.firsts), strict=True):
+            if len(wanted := packets[(first <= packets) & (packets < stop)] - first):
+                decoder = Decoder(chapter.header, chapter.timeline, self._broken[first:stop], self._settings)
+                with closing(decoder.pictures(wanted)) as pictures:
+                    for raw in pictures:
+                        self.decoder = "nvdec" if decoder.nvdec else "software"
+                        yield raw, chapter.shown_as
 
     def read(self, indices: Iterable[int], box: Box | None = None) -> NDArray[np.uint8]:
         """(N, H, W[, 3]): frames in any order, or `box` of each. Indices stop at the ends."""
@@ -136,7 +164,7 @@ class VideoReader:
 
         The last span of a file that was cut short lies beyond its last frame.
         """
-        missing = self._timeline.missing
+        missing = self.chapters[-1].timeline.missing
         times = np.append(self.times, [self.duration, self.duration + missing])
         lost = np.append((self._packets < 0) | self._broken[self._packets], missing > 0)
         edges = np.flatnonzero(np.diff(lost, prepend=False, append=False))

@@ -1,14 +1,39 @@
-"""Running an iterator ahead of its consumer."""
+"""Running an iterator ahead of its consumer, and a cache that threads share."""
 
 import queue
 import sys
 import threading
-from collections.abc import Generator, Iterable
+from collections.abc import Callable, Generator, Hashable, Iterable
 from contextlib import suppress
+from functools import lru_cache, wraps
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 _END = object()
+
+
+def shared_cache(size: int) -> Callable[[Callable[..., Item]], Callable[..., Item]]:
+    """As `lru_cache`, but a call waits for an equal one that is under way, and does not repeat its work."""
+
+    def decorate(function: Callable[..., Item]) -> Callable[..., Item]:
+        @lru_cache(size)
+        def slot(*arguments: Hashable) -> tuple[Any, list[Item]]:
+            return threading.Lock(), []
+
+        finding = threading.Lock()
+
+        @wraps(function)
+        def cached(*arguments: Hashable) -> Item:
+            with finding:
+                lock, result = slot(*arguments)
+            with lock:
+                if not result:
+                    result.append(function(*arguments))
+                return result[0]
+
+        return cached
+
+    return decorate
 
 
 def prefetch(items: Iterable[Item], depth: int = 8) -> Generator[Item, None, None]:

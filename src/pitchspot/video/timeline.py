@@ -5,7 +5,6 @@ Whole reads, segments and random access all take their frames from this one tabl
 
 from array import array
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -15,6 +14,7 @@ from numpy.typing import NDArray
 from pitchspot.errors import VideoError
 from pitchspot.video.container import (
     BARE_FORMATS,
+    DAHUA,
     MAX_SECONDS,
     STREAM_FORMATS,
     Header,
@@ -22,10 +22,10 @@ from pitchspot.video.container import (
     open_video,
     packets,
 )
+from pitchspot.video.threads import shared_cache
 
 MAX_PACKETS = MAX_SECONDS * 120
-LONGEST_HOLD_S = 1.0  # a longer wait for the next picture is a lost span, not a variable frame rate
-_CLOCK_JUMP_S = 10.0  # in a transport stream a longer step is a new clock, as it is to FFmpeg
+CLOCK_JUMP_S = 10.0  # in a transport stream a longer step is a new clock, as it is to FFmpeg
 _LENGTH_SLACK_S = 0.25
 
 
@@ -54,21 +54,8 @@ class Timeline:
     def seconds(self) -> float:
         return float(self.times[self.shown[-1]]) + self.step
 
-    def grid_length(self, fps: float) -> int:
-        return max(int(np.ceil(self.seconds * fps - 0.25)), 1)
 
-    def nearest(self, times: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The packet shown nearest to each time, the earlier of two; -1 in a gap."""
-        shown = self.times[self.shown]
-        after = np.minimum(np.searchsorted(shown, times), len(shown) - 1)
-        before = np.maximum(after - 1, 0)
-        chosen = np.where(shown[after] - times < times - shown[before] - 1e-6, after, before)
-        in_gap = shown[after] - shown[before] > max(LONGEST_HOLD_S, 3 * self.step)
-        in_gap &= np.abs(shown[chosen] - times) > 0.75 * self.step
-        return np.where(in_gap, -1, self.shown[chosen])
-
-
-@lru_cache(maxsize=64)
+@shared_cache(256)
 def read_timeline(header: Header) -> Timeline:
     stamps, hidden, keyframes = array("d"), array("b"), {}
     with open_video(header.path) as (container, stream):
@@ -122,14 +109,33 @@ def _packet_times(header: Header, pts: NDArray[Any], dts: NDArray[Any]) -> tuple
 
     gaps = np.diff(np.unique(times))
     step = float(np.median(gaps)) if len(gaps) else 1 / header.fps
+    if header.format == DAHUA:
+        return _dahua_times(times, step), step
     if header.format in STREAM_FORMATS:
-        jumps = np.flatnonzero((np.diff(dts) < -step) | (np.diff(dts) > _CLOCK_JUMP_S)) + 1
-        for before, part in pairwise(np.split(times, jumps)):
-            part += before.max() + step - part.min()
+        _close_jumps(times, (np.diff(dts) < -step) | (np.diff(dts) > CLOCK_JUMP_S), step)
     # A muxer that was given no presentation times squeezes the first few against zero.
     squeezed = int(np.argmax(np.abs(np.diff(times, append=np.inf)) > step / 10))
     times[:squeezed] = times[squeezed] - step * np.arange(squeezed, 0, -1)
     return times, step
+
+
+def _close_jumps(times: NDArray[np.float64], jumps: NDArray[np.bool_], step: float) -> None:
+    """Continue the clock after each packet that `jumps` marks."""
+    for before, part in pairwise(np.split(times, np.flatnonzero(jumps) + 1)):
+        part += before.max() + step - part.min()
+
+
+def _dahua_times(times: NDArray[np.float64], step: float) -> NDArray[np.float64]:
+    """These files hold the time of day, and FFmpeg puts the first picture of each second on that second.
+
+    So the part of a second that a file begins with comes too early, and later times can step back a little.
+    """
+    second = int(np.argmax(times >= times[0] + 1))
+    if second and times[second] < times[0] + 2:
+        times[:second] += times[second] - step - times[second - 1]
+    _close_jumps(times, (np.diff(times) < -1) | (np.diff(times) > CLOCK_JUMP_S), step)
+    least = np.arange(len(times)) * step / 2
+    return np.maximum.accumulate(times - least) + least
 
 
 def _missing_seconds(header: Header, container: Any, stream: Any, ends: dict[int, int]) -> float:

@@ -1,0 +1,98 @@
+"""One recording, which a camera may have split into chapters, and its chapters on one clock."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pitchspot.errors import UsageError, VideoError
+from pitchspot.video.container import Header, Stamp, check_length, read_header, stamp_of
+from pitchspot.video.timeline import CLOCK_JUMP_S, Timeline, read_timeline
+
+
+@dataclass(frozen=True)
+class Recording:
+    """Files that are read one after another as one video. `rotate` turns it, in degrees clockwise."""
+
+    chapters: tuple[Path, ...]
+    rotate: int = 0
+
+    def __post_init__(self) -> None:
+        if self.rotate % 90:
+            raise UsageError(f"a picture can be rotated by 90, 180 or 270 degrees, not by {self.rotate}")
+        if not self.chapters:
+            raise UsageError("a recording needs at least one file")
+        object.__setattr__(self, "chapters", tuple(map(Path, self.chapters)))
+        object.__setattr__(self, "rotate", int(self.rotate) % 360)
+
+    def __str__(self) -> str:
+        return str(self.path) + (f" to {self.chapters[-1].name}" if self.chapters[1:] else "")
+
+    @property
+    def path(self) -> Path:
+        """The first chapter, which gives the recording its name."""
+        return self.chapters[0]
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether this is one file, shown as any player shows it."""
+        return len(self.chapters) == 1 and not self.rotate
+
+    @property
+    def stamp(self) -> tuple[tuple[Stamp, ...], int]:
+        """Changes whenever the pictures may have."""
+        return tuple(map(stamp_of, self.chapters)), self.rotate
+
+
+Video = str | Path | Recording
+
+
+def as_recording(video: Video) -> Recording:
+    return video if isinstance(video, Recording) else Recording((Path(video),))
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One file of a recording. Its time `t` is the recording's `start + t`."""
+
+    header: Header  # of the file as it is
+    shown_as: Header  # with the recording's size and rotation
+    timeline: Timeline
+    start: float
+
+    @property
+    def seconds(self) -> float:
+        return self.timeline.seconds
+
+
+def shown_headers(recording: Recording) -> list[Header]:
+    """Each chapter's header, with the size and the turns that the recording is shown with."""
+    headers = [read_header(path) for path in recording.chapters]
+    first, turns = headers[0], -recording.rotate // 90
+    for other in headers[1:]:
+        if abs(other.width * first.height / (other.height * first.width) - 1) > 0.03:
+            raise VideoError(
+                f"{other.path}: its picture is {other.width}x{other.height} and that of {first.path.name} is "
+                f"{first.width}x{first.height}, so they are not chapters of one recording"
+            )
+    width, height = (first.height, first.width) if turns % 2 else (first.width, first.height)
+    return [replace(one, width=width, height=height, turns=(one.turns + turns) % 4) for one in headers]
+
+
+def read_chapters(recording: Recording) -> list[Chapter]:
+    chapters: list[Chapter] = []
+    for shown_as in shown_headers(recording):
+        header = read_header(shown_as.path)
+        timeline = read_timeline(header)
+        start = chapters[-1].start + _lead(chapters[-1].timeline, timeline) if chapters else 0.0
+        check_length(recording.path, start + timeline.seconds)
+        chapters.append(Chapter(header, shown_as, timeline, start))
+    return chapters
+
+
+def _lead(earlier: Timeline, later: Timeline) -> float:
+    """Seconds from one chapter's first picture to the next one's.
+
+    Most cameras restart the clock in each file. One that runs on tells of an overlap or a gap at the join.
+    """
+    length, by_clock = earlier.seconds + earlier.missing, later.origin - earlier.origin
+    runs_on = by_clock > length / 2 and earlier.step / 2 < abs(by_clock - length) < CLOCK_JUMP_S
+    return by_clock if runs_on else length
