@@ -1,5 +1,6 @@
 """Events, the one result type, and Labels, the truth that they are scored against."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -7,35 +8,57 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-COLUMNS = ("video_id", "time", "event", "score", "x", "y")
-_DEFAULTS = {"score": 1.0, "x": np.nan, "y": np.nan}
-_TYPES = {"video_id": str, "time": float, "event": str, "score": float, "x": float, "y": float}
+from pitchspot.errors import FormatError
+from pitchspot.spans import within
+
+COLUMNS = ("video_id", "time", "event", "score", "x", "y", "team", "outcome", "end_time", "end_x", "end_y")
+TEXT_COLUMNS = ("video_id", "event", "team", "outcome")
+SOURCE = "source"  # the column that names a label's file and row, for messages; it is never written
+
+_DEFAULTS = {name: "" if name in TEXT_COLUMNS else np.nan for name in COLUMNS[4:]} | {"score": 1.0}
+_SPELLINGS = {
+    "play": ("play", "plays", "pass", "passes"),
+    "throwin": ("throwin", "throwins"),
+    "challenge": ("challenge", "challenges", "playersuccessfultackle"),
+    "shot": ("shot", "shots"),
+    "reception": ("reception", "receptions", "drive"),
+}
+_CLASS_OF = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
+
+
+def class_key(name: str) -> str:
+    """What all spellings of a class share: `Pass` and `PASS` give `play`, and `Corner` gives `corner`."""
+    folded = " ".join(name.casefold().split())
+    return _CLASS_OF.get(re.sub(r"(?<=[a-z])[ _-](?=[a-z])", "", folded), folded)
 
 
 class Events:
-    """A table of video_id, time, event, score, x and y, in the order given.
+    """A table of events, in the order given. `table` is the DataFrame, and has these columns:
 
-    Time is in seconds from the first frame. x and y run from 0 to 1 across the upright picture, and are
-    NaN where unknown. A missing score is 1. Other columns are kept after these; events read from a file
-    have `source`, which names the file and row.
+    - video_id; time, in seconds from the first frame; event, the class; score, 1 if none was given;
+    - x and y, from 0 to 1 across the upright picture;
+    - team; outcome, `complete` or `lost`; end_time, end_x and end_y: when and where a pass arrived.
+
+    An unknown number is NaN, and unknown text is "". Other columns are kept after these.
     """
 
     def __init__(self, table: pd.DataFrame | dict[str, Any] | None = None) -> None:
-        given = pd.DataFrame(columns=COLUMNS) if table is None else pd.DataFrame(table)
-        given = given.assign(**{name: value for name, value in _DEFAULTS.items() if name not in given})
-        order = [*COLUMNS, *(name for name in given if name not in COLUMNS)]
-        self.table: pd.DataFrame = given[order].astype(_TYPES).reset_index(drop=True)
+        given = pd.DataFrame(columns=COLUMNS[:3]) if table is None else pd.DataFrame(table)
+        if missing := [name for name in COLUMNS[:3] if name not in given]:
+            raise FormatError(f"the table of events has no column {', '.join(missing)}")
+        self.table: pd.DataFrame = _in_shape(given).reset_index(drop=True)
 
     @classmethod
     def from_rows(cls, rows: Iterable[Sequence[Any]]) -> "Events":
-        """From tuples of (video_id, time, event), optionally followed by score, x and y."""
+        """From tuples of (video_id, time, event), optionally followed by the next columns in their order."""
         listed = list(rows)
         return cls(pd.DataFrame(listed, columns=COLUMNS[: len(listed[0])]) if listed else None)
 
     @classmethod
     def concat(cls, parts: Iterable["Events"]) -> "Events":
+        """The rows of all the parts, one after another."""
         tables = [part.table for part in parts if len(part)]
-        return cls(pd.concat(tables) if tables else None)
+        return cls(pd.concat(tables, ignore_index=True) if tables else None)
 
     def __len__(self) -> int:
         return len(self.table)
@@ -49,16 +72,30 @@ class Events:
 
     @property
     def video_ids(self) -> list[str]:
+        """The videos that have an event, sorted."""
         return sorted(self.table["video_id"].unique())
 
     @property
     def classes(self) -> list[str]:
+        """The classes that have an event, sorted."""
         return sorted(self.table["event"].unique())
 
+    @property
+    def teams(self) -> list[str]:
+        """The teams that have an event, sorted."""
+        return sorted(filter(None, self.table["team"].unique()))
+
+    @property
+    def extra_columns(self) -> list[str]:
+        """The user's own columns, which travel with the events into every file that can hold them."""
+        return [name for name in self.table.columns[len(COLUMNS) :] if name != SOURCE]
+
     def of_video(self, video_id: str) -> "Events":
+        """The events of one video."""
         return self[self.table["video_id"] == video_id]
 
     def above(self, min_score: float) -> "Events":
+        """The events that score at least this much."""
         return self[self.table["score"] >= min_score]
 
     def sorted(self) -> "Events":
@@ -66,28 +103,57 @@ class Events:
         return Events(self.table.sort_values(["video_id", "time"], kind="stable"))
 
 
+def _in_shape(given: pd.DataFrame) -> pd.DataFrame:
+    columns = {}
+    for name in COLUMNS:
+        column = given[name] if name in given else pd.Series(_DEFAULTS[name], given.index)
+        if name in TEXT_COLUMNS:
+            columns[name] = (
+                column.astype(object).where(column.notna(), "") if column.hasnans else column
+            ).astype(str)
+        else:
+            try:
+                columns[name] = column.astype(float)
+            except (TypeError, ValueError) as error:
+                raise FormatError(f"the column {name} of the table of events must hold numbers") from error
+    return pd.DataFrame(columns | {name: given[name] for name in given if name not in COLUMNS})
+
+
 class Labels:
     """True events, and the stretches of video in which every event was labelled.
 
     `intervals` is a table of video_id, start and end, closed at both ends. A video that has none is
     labelled throughout. `video_ids` can name such videos when they hold no event either.
+
+    Readers set the rest. `metric` is the one that the labels' format implies, if it does. `halves` are both
+    halves of each SoccerNet game: one without events is not trained on, but its predictions are scored.
+    `named` is false for a file of one match whose video may be called anything, such as a timeline.
     """
 
     def __init__(
         self,
-        events: Events,
+        events: Events | pd.DataFrame,
         intervals: pd.DataFrame | Iterable[tuple[str, float, float]] = (),
         video_ids: Iterable[str] = (),
+        metric: str | None = None,
+        halves: Iterable[str] = (),
+        named: bool = True,
     ) -> None:
         if not isinstance(intervals, pd.DataFrame):
             intervals = pd.DataFrame(list(intervals), columns=["video_id", "start", "end"])
-        self.events = events
+        self.events = events if isinstance(events, Events) else Events(events)
         self.intervals: pd.DataFrame = intervals.astype({"video_id": str, "start": float, "end": float})
         self.intervals = self.intervals.sort_values(["video_id", "start"], ignore_index=True)
-        self.video_ids: list[str] = sorted({*video_ids, *events.video_ids, *self.intervals["video_id"]})
+        self.video_ids: list[str] = sorted({*video_ids, *self.events.video_ids, *self.intervals["video_id"]})
+        self.metric, self.halves, self.named = metric, frozenset(halves), named
+
+    def __repr__(self) -> str:
+        counts = len(self.events), len(self.intervals), len(self.video_ids)
+        return "Labels({} events, {} intervals, {} videos)".format(*counts)
 
     @classmethod
     def concat(cls, parts: Iterable["Labels"]) -> "Labels":
+        """The events, intervals and videos of all the parts."""
         listed = list(parts)
         intervals = [part.intervals for part in listed if len(part.intervals)]
         return cls(
@@ -97,9 +163,16 @@ class Labels:
         )
 
     def of_videos(self, video_ids: Iterable[str]) -> "Labels":
-        wanted = set(video_ids).intersection(self.video_ids)
+        """The labels of these videos alone."""
+        asked = set(video_ids)
+        wanted = asked.intersection(self.video_ids)
         events = self.events[self.events.table["video_id"].isin(wanted)]
-        return Labels(events, self.intervals[self.intervals["video_id"].isin(wanted)], wanted)
+        intervals = self.intervals[self.intervals["video_id"].isin(wanted)]
+        return Labels(events, intervals, wanted, self.metric, self.halves & asked)
+
+    def with_events(self, events: Events) -> "Labels":
+        """The same labelled time, holding other events."""
+        return Labels(events, self.intervals, self.video_ids, self.metric, self.halves, self.named)
 
     def spans(self, video_id: str) -> NDArray[np.float64]:
         """(N, 2) starts and ends of a video's labelled time; [[0, inf]] if it is labelled throughout."""
@@ -114,9 +187,3 @@ class Labels:
         for video_id in rows_of.keys() & self.video_ids:
             covered[rows_of[video_id]] = within(self.spans(video_id), times[rows_of[video_id]])
         return covered
-
-
-def within(spans: NDArray[np.float64], times: NDArray[np.float64]) -> NDArray[np.bool_]:
-    """For each time, whether it lies in one of the closed (N, 2) `spans`, which may overlap."""
-    begun = np.searchsorted(np.sort(spans[:, 0]), times, side="right")
-    return begun > np.searchsorted(np.sort(spans[:, 1]), times, side="left")

@@ -1,17 +1,47 @@
 """Writing files so that nothing is lost."""
 
 import os
+import re
+import shutil
+import stat
 import uuid
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from pitchspot.errors import PitchspotError, UsageError
+
+_STREAM = re.compile(r"/dev/std(in|out|err)|/(dev|proc/\w+)/fd/\d+")
+
+
+def check_replaceable(path: str | Path) -> None:
+    """Raise if something is at `path` that a new file must not take the place of."""
+    try:
+        mode = os.stat(path).st_mode
+    except OSError:
+        return  # nothing is there, or writing will say what is wrong
+    if stat.S_ISDIR(mode):
+        raise UsageError(f"{path}: is a folder; name a file")
+    if not stat.S_ISREG(mode) or _STREAM.fullmatch(os.path.abspath(path)):
+        raise UsageError(f"{path}: is a pipe or a device; name a plain file")
+    if not mode & 0o222 or not os.access(path, os.W_OK):
+        raise PitchspotError(f"{path}: cannot write: the file is read-only")
+
+
+def check_folder(path: str | Path) -> None:
+    """Raise unless `path` is a folder that takes new files, or could be made one."""
+    place = Path(os.path.realpath(path))
+    nearest = next(folder for folder in (place, *place.parents) if os.path.exists(folder))
+    if not nearest.is_dir():
+        raise UsageError(f"{path if nearest == place else nearest}: is a file, and a folder is needed there")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise PitchspotError(f"{path}: cannot write: the folder is read-only")
 
 
 @contextmanager
 def atomic(path: str | Path) -> Iterator[Path]:
     """Yield a scratch path with `path`'s suffix; it replaces `path` only if the block succeeds."""
+    check_replaceable(path)
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
     try:
@@ -20,11 +50,18 @@ def atomic(path: str | Path) -> Iterator[Path]:
             yield scratch
             with scratch.open("r+b") as written:
                 os.fsync(written.fileno())
+            with suppress(OSError):  # nothing is there yet, or the drive has no modes
+                shutil.copymode(target, scratch)  # a private file stays private
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
     except OSError as error:
         raise PitchspotError(f"{path}: cannot write: {error.strerror or error}") from error
+
+
+def write_bytes(path: str | Path, data: bytes) -> None:
+    with atomic(path) as scratch:
+        scratch.write_bytes(data)
 
 
 def write_text(path: str | Path, text: str) -> None:

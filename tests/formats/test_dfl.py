@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels
+from pitchspot.events import COLUMNS, Events, Labels
 from pitchspot.formats import dfl, read_events, read_labels, table, write_events, write_submission
 
 CLEAN = "video_id,time,event\n007,753,start\n007,754.125,play\n007,756,end\n"
@@ -41,7 +41,6 @@ def test_labels_as_people_save_them(tmp_path, text):
         ("video_id,time,event\na,1,start\na,3,start\na,4,end", "line 2: this start in a has no end"),
         ("video_id,time,event\na,1,end\na,3,start", "line 2: this end in a has no start"),
         ("video_id,time,event,x,y\na,1,play,640,360", "line 2: x is 640"),
-        ("video_id,time,event\nK\xf6ln,1,play", "not UTF-8"),
         pytest.param("," * 70_000, "line above the limit", id="long line"),
     ],
 )
@@ -72,9 +71,9 @@ names = st.text("=+-@'\",;a1 é", min_size=1, max_size=5).filter(lambda name: na
 def test_names_stay_text_in_a_spreadsheet_and_read_back(tmp_path_factory, video_id, event):
     path = tmp_path_factory.getbasetemp() / "names.csv"
     write_events(Events.from_rows([(video_id, 1.5, event, 0.25, 0.5, 0.75)]), path)
-    _, row = csv.reader(path.read_text(encoding="utf-8").splitlines())
+    _, row = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
     assert not any(cell.startswith(tuple("=+-@")) for cell in row)
-    assert read_events(path).table.values.tolist() == [[video_id, 1.5, event, 0.25, 0.5, 0.75]]
+    assert read_events(path).table.iloc[:, :6].values.tolist() == [[video_id, 1.5, event, 0.25, 0.5, 0.75]]
 
 
 def test_a_submission_has_four_columns_exact_ids_and_untied_scores(tmp_path):
@@ -93,7 +92,7 @@ def test_written_labels_read_back(tmp_path):
     dfl.write_labels(labels, tmp_path / "train.csv")
     again = read_labels(tmp_path / "train.csv")
     assert again.intervals.drop(columns="source").equals(labels.intervals)
-    assert again.events.table.values.tolist() == [
+    assert again.events.table[[*COLUMNS[:6], "source"]].values.tolist() == [
         ["a", 1, "play", 1, 0.5, 0.25, f"{tmp_path / 'train.csv'} line 3"]
     ]
 

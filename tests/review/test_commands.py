@@ -9,7 +9,7 @@ from videos import damage, number_of, numbered_video
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats import read_events, write_events
-from pitchspot.review.selection import filtered, id_of_video
+from pitchspot.formats.selection import filtered, id_of_video
 from pitchspot.video import VideoReader, probe
 
 
@@ -88,5 +88,5 @@ def test_a_video_is_found_by_its_name_or_path(video, ids, source, found):
 def test_another_video_s_events_and_a_mistyped_class_are_refused():
     with pytest.raises(FormatError, match=r"e\.csv: has no video match; choose with --video-id from other"):
         id_of_video(Path("match.mp4"), ["other"], Path("e.csv"))
-    with pytest.raises(UsageError, match="no class 'pass'; it has play"):
-        filtered(Events.from_rows([("match", 1, "play")]), Path("e.csv"), ["pass"], None)
+    with pytest.raises(UsageError, match="no class 'paas'; it has play"):
+        filtered(Events.from_rows([("match", 1, "play")]), Path("e.csv"), ["paas"], None)

@@ -1,7 +1,5 @@
 """The `pitchspot` command. Command modules import heavy libraries only when they run."""
 
-import atexit
-import gc
 import sys
 
 import typer
@@ -19,7 +17,7 @@ from pitchspot.cli.predict import predict
 from pitchspot.cli.review import review
 from pitchspot.cli.simulate import simulate
 from pitchspot.cli.train import train
-from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.messages import run_program
 
 app = typer.Typer(
     help="Find the moment of every pass, throw-in and challenge in football video.",
@@ -46,9 +44,4 @@ for command in (
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # the last collection would be most of the time that exiting takes
-    try:
-        app(prog_name="pitchspot")
-    except PitchspotError as error:
-        print(f"pitchspot: {error}", file=sys.stderr)
-        sys.exit(2 if isinstance(error, UsageError) else 1)
+    sys.exit(run_program(lambda: app(prog_name="pitchspot")))

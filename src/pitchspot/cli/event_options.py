@@ -1,71 +1,116 @@
 """What `review`, `clips` and `export` share: choosing events from a file, and reporting on the video."""
 
-import sys
+import logging
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.errors import UsageError
-from pitchspot.times import format_time, parse_time
+from pitchspot.inference import DEFAULT_MIN_SCORE
+from pitchspot.times import format_time
 
 if TYPE_CHECKING:
-    from pitchspot.events import Events
+    from pitchspot.events import Events, Labels
     from pitchspot.video import VideoReader
 
-LONGEST_MARGIN_S = 600
+log = logging.getLogger(__name__)
 
 EventsFile = Annotated[
-    Path, typer.Argument(help="Predictions or labels: CSV, SoccerNet JSON or Sportscode XML.")
+    Path,
+    typer.Argument(help="Predictions or labels: CSV, SoccerNet JSON or Sportscode XML. Or saved scores."),
 ]
 Classes = Annotated[
-    list[str] | None, typer.Option("--classes", "--class", help="Only these classes, such as play,throwin.")
+    list[str] | None,
+    typer.Option("--classes", "--class", metavar="NAMES", help="Only these classes, such as pass,throw-in."),
 ]
-MinScore = Annotated[float | None, typer.Option(help="Only events with at least this score.")]
-VideoId = Annotated[str | None, typer.Option(help="Which of the file's videos to take the events of.")]
+Teams = Annotated[list[str] | None, typer.Option("--team", metavar="NAME", help="Only this team's events.")]
+MinScore = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SCORE",
+        help=f"Only events with at least this score. From saved scores, {DEFAULT_MIN_SCORE} by default.",
+    ),
+]
+VideoId = Annotated[
+    str | None, typer.Option(metavar="ID", help="Which of the file's videos to take the events of.")
+]
+Fps = Annotated[
+    float | None, typer.Option(metavar="RATE", help="The frame rate, for a file that has only frame numbers.")
+]
 
 
-def warn(message: str) -> None:
-    print(f"pitchspot: {message}", file=sys.stderr)
+def read_source(
+    source: Path, min_score: float | None, fps: float | None, problems: list[str], need_scores: bool = False
+) -> "Labels":
+    """All that a file of events holds, or the events that saved scores give at `min_score`."""
+    from pitchspot.cli.saved_scores import events_from, is_saved_scores, saved_scores
+    from pitchspot.events import Events, Labels
+    from pitchspot.formats import read_whole
 
-
-def parse_margin(text: str) -> float:
-    """A lead or a lag, in seconds."""
-    if (seconds := parse_time(text)) > LONGEST_MARGIN_S:
-        raise UsageError(f"a lead or lag of {text} is above the limit of {LONGEST_MARGIN_S // 60} minutes")
-    return seconds
+    if not is_saved_scores(source):
+        return read_whole(source, need_scores, fps=fps, problems=problems)
+    files = saved_scores(source)
+    return Labels(Events.concat(events_from(file, min_score) for file in files.values()), video_ids=files)
 
 
 def events_in(
     reader: "VideoReader",
     source: Path,
     video_id: str | None,
-    classes: list[str] | None,
+    classes: Sequence[str] | None,
     min_score: float | None,
+    teams: Sequence[str] | None = None,
+    fps: float | None = None,
+    scores: Path | None = None,
 ) -> "tuple[Events, bool]":
-    """The chosen events of the reader's video, and whether all of them lay inside it."""
-    from pitchspot.formats import read_events
-    from pitchspot.review.selection import filtered, id_of_video
+    """The chosen events of the reader's video, and whether none had to be left out.
 
-    events = read_events(source)
-    chosen = id_of_video(reader.path, events.video_ids, source, video_id)
-    events = filtered(events, source, classes or (), min_score).of_video(chosen)
+    `source` may be saved scores. Saved `scores` beside it add the events that are weaker than all of its own.
+    """
+    from pitchspot.cli.saved_scores import events_from, is_saved_scores, scores_file_of, with_weaker
+    from pitchspot.formats import read_whole
+    from pitchspot.formats.selection import filtered, id_of_video
+
+    problems: list[str] = []
+    if is_saved_scores(source):
+        events = events_from(scores_file_of(reader.path, source, video_id), min_score)
+        events = filtered(events, source, classes or (), None, teams or ())
+    else:
+        whole = read_whole(source, fps=fps, problems=problems)
+        chosen, events = (
+            id_of_video(reader.path, whole.video_ids, source, video_id, whole.named),
+            whole.events,
+        )
+        if scores and min_score is not None:
+            events = with_weaker(events, chosen, scores_file_of(reader.path, scores, video_id), min_score)
+        events = filtered(events, source, classes or (), min_score, teams or ()).of_video(chosen)
     inside = events.table["time"].between(0, reader.duration + 1e-3)
     if not inside.all():
         times = events.table["time"][~inside]
-        warn(
+        log.warning(
             f"{source}: left out {len(times)} of its events, the first at {times.min():.2f} s, "
             f"because {reader.path} lasts {reader.duration:.2f} s"
         )
-    return events[inside], bool(inside.all())
+    return events[inside], bool(inside.all()) and not problems
 
 
-def finish(reader: "VideoReader", all_inside: bool) -> None:
+def finish(reader: "VideoReader", whole: bool) -> None:
     """Exit 1 if events were left out or the video was found damaged."""
     if lost := reader.lost:
         seconds = sum(end - start for start, end in lost)
-        warn(
+        log.warning(
             f"{reader.path}: {seconds:.1f} s of it is damaged or missing, first at {format_time(lost[0][0])}"
         )
-    if lost or not all_inside:
+    if lost or not whole:
         raise typer.Exit(1)
+
+
+def parse_margin(text: str) -> float:
+    """A lead or a lag, in seconds."""
+    from pitchspot.formats.any_format import parse_margin
+
+    return parse_margin(text)
+
+
+warn = log.warning

@@ -1,13 +1,22 @@
 """`pitchspot export`."""
 
+import logging
+import os
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from pitchspot.cli import event_options as options
 from pitchspot.errors import UsageError
 from pitchspot.files import refuse_overwrite
+
+if TYPE_CHECKING:
+    from pitchspot.events import Labels
+
+log = logging.getLogger(__name__)
+
+_MARGIN = "each event: 3s in .xml, 1s in .vtt, or what it had in the timeline that it came from."
 
 
 def export(
@@ -18,33 +27,50 @@ def export(
             "--output", "-o", help="Sportscode .xml, WebVTT .vtt, .csv, or SoccerNet .json or .zip."
         ),
     ],
-    lead: Annotated[str | None, typer.Option(help="Time before each event: 3s in .xml, 1s in .vtt.")] = None,
-    lag: Annotated[str | None, typer.Option(help="Time after each event: 3s in .xml, 1s in .vtt.")] = None,
+    lead: Annotated[str | None, typer.Option(metavar="TIME", help=f"Time before {_MARGIN}")] = None,
+    lag: Annotated[str | None, typer.Option(metavar="TIME", help=f"Time after {_MARGIN}")] = None,
     classes: options.Classes = None,
+    team: options.Teams = None,
     min_score: options.MinScore = None,
     video_id: options.VideoId = None,
+    fps: options.Fps = None,
 ) -> None:
-    """Write an events file in another format."""
-    from pitchspot.formats import output_format, read_events, write_events
-    from pitchspot.formats.sportscode import write_sportscode
+    """Write events in another format, or pick them from saved scores."""
+    from pitchspot.formats import check_events_output, output_format, write_events
+    from pitchspot.formats.selection import filtered, id_of_video
     from pitchspot.formats.text import listed
-    from pitchspot.formats.webvtt import write_webvtt
-    from pitchspot.review.selection import filtered, id_of_video
 
-    write_spans = {"sportscode": write_sportscode, "webvtt": write_webvtt}.get(output_format(output))
-    margins = {name: options.parse_margin(text) for name, text in (("lead_s", lead), ("lag_s", lag)) if text}
-    if margins and not write_spans:
-        raise UsageError(f"{output}: --lead and --lag apply only to .xml and .vtt")
+    is_timeline = output_format(output) in ("sportscode", "webvtt")
     refuse_overwrite(output, [events])
-
-    everything = read_events(events)
-    chosen = filtered(everything, events, classes or (), min_score)
+    problems: list[str] = []
+    everything = options.read_source(events, min_score, fps, problems)
+    chosen = everything.with_events(filtered(everything.events, events, classes or (), min_score, team or ()))
     if video_id:
-        chosen = chosen.of_video(id_of_video(Path(video_id), everything.video_ids, events, video_id))
-    if not write_spans:
-        write_events(chosen, output, video_ids=[video_id] if video_id else everything.video_ids)
-    elif len(chosen.video_ids) > 1:
-        raise UsageError(f"{output}: holds one video; choose with --video-id from {listed(chosen.video_ids)}")
-    else:
-        write_spans(chosen, output, **margins)
+        chosen = chosen.of_videos(
+            [id_of_video(Path(video_id), chosen.video_ids, events, video_id, chosen.named)]
+        )
+    if is_timeline and len(video_ids := chosen.events.video_ids) > 1:
+        raise UsageError(f"{output}: holds one video; choose with --video-id from {listed(video_ids)}")
+    if not _holds_already(output, chosen):
+        check_events_output(output, video_ids=() if is_timeline else chosen.video_ids, inputs=[events])
+    write_events(chosen, output, lead=lead, lag=lag)
+    if not len(chosen.events):
+        scores = everything.events.table["score"]
+        too_high = len(scores) and min_score is not None and scores.max() < min_score
+        log.warning(
+            f"{output}: holds no event"
+            + (f"; the best score in {events} is {scores.max():.3f}" if too_high else "")
+        )
     print(output)
+    if problems:
+        raise typer.Exit(1)
+
+
+def _holds_already(output: Path, labels: "Labels") -> bool:
+    """Labels are never replaced, but the same command may be run twice."""
+    from pitchspot.formats.dfl import events_csv
+
+    if not (len(labels.intervals) and os.path.isfile(output)):
+        return False
+    data = events_csv(labels)
+    return output.stat().st_size == len(data) and output.read_bytes() == data

@@ -56,7 +56,7 @@ def review(
 
 def _id_in(source: Path, video_ids: list[str], video: Path, asked: str | None) -> str:
     """--video-id may be meant for only one of the files."""
-    from pitchspot.review.selection import id_of_video
+    from pitchspot.formats.selection import id_of_video
 
     return id_of_video(video, video_ids, source, asked if asked in video_ids else None)
 

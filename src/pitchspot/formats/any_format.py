@@ -1,18 +1,33 @@
-"""Labels and events in whichever format a path implies."""
+"""Labels and events in whichever format a path implies, or in a DataFrame."""
 
+import logging
+import math
+import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
 
 from pitchspot.errors import UsageError
-from pitchspot.events import Events, Labels
+from pitchspot.events import SOURCE, Events, Labels
+from pitchspot.files import refuse_overwrite, write_bytes
 from pitchspot.formats import dfl, e2e_spot, soccernet
+from pitchspot.formats.event_tables import read_csv, read_frame
 from pitchspot.formats.games import read_games
 from pitchspot.formats.sportscode import read_sportscode, write_sportscode
 from pitchspot.formats.text import read_json
 from pitchspot.formats.webvtt import write_webvtt
+from pitchspot.times import Time, parse_time
+from pitchspot.unfinished import warn_if_unfinished
+
+log = logging.getLogger(__name__)
+
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | Events | Labels
 
 LABEL_FILES = (soccernet.BALL_LABELS, soccernet.ACTION_LABELS)
 FORMATS = ("csv", "soccernet", "sportscode", "webvtt")
+LONGEST_MARGIN_S = 600
 _BY_SUFFIX = {
     ".csv": "csv",
     ".json": "soccernet",
@@ -22,44 +37,91 @@ _BY_SUFFIX = {
 }
 
 
-def _kind(path: Path) -> str:
-    suffix = path.suffix.lower()
-    if path.is_dir() or suffix == ".zip":
-        return "tree"
-    return {".json": "json", ".gz": "json", ".xml": "xml"}.get(suffix, "csv")
+def read_labels(
+    source: Source,
+    names: Sequence[str] = LABEL_FILES,
+    *,
+    fps: float | None = None,
+    problems: list[str] | None = None,
+) -> Labels:
+    """Labels from CSV, Sportscode XML, E2E-Spot JSON, SoccerNet's file, folder or zip, or a DataFrame.
 
-
-def read_labels(path: str | Path, names: Sequence[str] = LABEL_FILES) -> Labels:
-    """DFL CSV, Sportscode XML, E2E-Spot JSON, or SoccerNet's: one file, a folder or a zip.
-
-    `names` are the files looked for in each SoccerNet game, in order of preference.
+    `names` are the files looked for in each SoccerNet game, in order of preference. `fps` is for a file that
+    has only frame numbers. If a part of the file is left out, that is logged and added to `problems`.
     """
-    kind = _kind(path := Path(path))
-    if kind == "csv":
-        return dfl.read_labels(path)
-    if kind == "xml":
-        return Labels(read_sportscode(path))
-    if kind == "tree":
-        return soccernet.parse_labels(read_games(path, names))
-    if isinstance(content := read_json(path), list):
-        return e2e_spot.parse(content, str(path))
-    return soccernet.parse_labels([("", str(path), content)])
+    labels = _read(source, names, False, fps, problems, sources=True)
+    spelling: dict[str, str] = {}
+    usual = {
+        name: spelling.setdefault(name.casefold(), name) for name in labels.events.table["event"].unique()
+    }
+    if len(spelling) == len(usual):
+        return labels
+    return labels.with_events(
+        Events(labels.events.table.assign(event=labels.events.table["event"].map(usual)))
+    )
 
 
-def read_events(path: str | Path, need_scores: bool = False) -> Events:
-    """Predictions in any format of `read_labels`. Unless `need_scores`, a file of labels will do."""
-    kind = _kind(path := Path(path))
-    if kind == "csv":
-        return dfl.read_predictions(path, need_scores)
-    if kind == "xml":
-        return read_sportscode(path)
-    if kind == "tree":
-        return soccernet.parse_results(read_games(path, [soccernet.RESULTS]))
-    if isinstance(content := read_json(path), list):
-        return e2e_spot.parse(content, str(path), need_scores).events
-    if isinstance(content, dict) and "annotations" in content and not need_scores:
-        return soccernet.parse_labels([("", str(path), content)]).events
-    return soccernet.parse_results([("", str(path), content)])
+def read_events(
+    source: Source, need_scores: bool = False, *, fps: float | None = None, problems: list[str] | None = None
+) -> Events:
+    """Predictions from whatever `read_labels` takes. Unless `need_scores`, labels will do, and score 1."""
+    return read_whole(source, need_scores, fps=fps, problems=problems).events
+
+
+def read_whole(
+    source: Source, need_scores: bool = False, *, fps: float | None = None, problems: list[str] | None = None
+) -> Labels:
+    """As `read_events`, with all else that the file says, such as its start and end rows."""
+    names = (soccernet.RESULTS,) if need_scores else (soccernet.RESULTS, *LABEL_FILES)
+    found = _read(source, names, need_scores, fps, problems, sources=False)
+    table = found.events.table
+    return found.with_events(Events(table.drop(columns=SOURCE))) if SOURCE in table else found
+
+
+def name_of(source: Source, otherwise: str) -> str:
+    """For messages."""
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
+
+
+def _read(
+    source: Source,
+    names: Sequence[str],
+    need_scores: bool,
+    fps: float | None,
+    problems: list[str] | None,
+    sources: bool,
+) -> Labels:
+    def left_out(problem: str) -> None:
+        log.warning(problem)
+        if problems is not None:
+            problems.append(problem)
+
+    if fps is not None and not (isinstance(fps, int | float) and 0 < fps < math.inf):
+        raise UsageError(f"the frame rate must be a number above 0, not {fps!r}")
+    if isinstance(source, Labels | Events):
+        return source if isinstance(source, Labels) else Labels(source)
+    if isinstance(source, pd.DataFrame):
+        return read_frame(source, "the DataFrame", need_scores, fps)
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(
+            f"events and labels are a path, a DataFrame, Events or Labels, not {type(source).__name__}"
+        )
+    path = Path(source)
+    warn_if_unfinished(path)
+    suffix = path.suffix.lower()
+    if os.path.isdir(path) or suffix == ".zip":
+        return soccernet.parse_games(read_games(path, names), need_scores, fps)
+    if suffix == ".xml":
+        return read_sportscode(path, left_out)
+    if suffix not in (".json", ".gz"):
+        return read_csv(path, need_scores, fps, sources)
+    if not isinstance(content := read_json(path), list):
+        return soccernet.parse_games([("", str(path), content)], need_scores, fps)
+    if content and all(isinstance(row, dict) and "events" not in row for row in content):  # a row each
+        return read_frame(
+            pd.DataFrame(content, range(1, len(content) + 1), dtype=object), str(path), need_scores, fps
+        )
+    return e2e_spot.parse(content, str(path), need_scores, fps)
 
 
 def output_format(path: str | Path, format: str | None = None) -> str:
@@ -74,16 +136,41 @@ def output_format(path: str | Path, format: str | None = None) -> str:
     return chosen
 
 
+def parse_margin(value: Time) -> float:
+    """A lead or a lag, in seconds."""
+    if (seconds := parse_time(value)) > LONGEST_MARGIN_S:
+        raise UsageError(f"a lead or lag of {value} is above the limit of {LONGEST_MARGIN_S // 60} minutes")
+    return seconds
+
+
 def write_events(
-    events: Events, path: str | Path, format: str | None = None, video_ids: Iterable[str] = ()
+    events: Source,
+    path: str | Path,
+    format: str | None = None,
+    video_ids: Iterable[str] = (),
+    *,
+    lead: Time | None = None,
+    lag: Time | None = None,
 ) -> None:
-    """Write in `format`, or the one that the suffix implies. `video_ids` are the videos that were read."""
+    """Write events, from whatever `read_events` takes, in `format` or the one that the suffix implies.
+
+    `video_ids` are videos that were read, with or without events. `lead` and `lag` are the time before and
+    after each event in Sportscode XML and WebVTT. `check_events_output` says beforehand if `path` is safe.
+    """
     chosen = output_format(path, format)
-    if chosen == "soccernet":
-        soccernet.write_results(events, path, video_ids)
-    elif chosen == "sportscode":
-        write_sportscode(events, path)
-    elif chosen == "webvtt":
-        write_webvtt(events, path)
+    margins = [None if margin is None else parse_margin(margin) for margin in (lead, lag)]
+    if margins != [None, None] and chosen not in ("sportscode", "webvtt"):
+        raise UsageError(f"{path}: a lead and a lag apply only to .xml and .vtt")
+    if isinstance(events, str | os.PathLike):
+        refuse_overwrite(path, [Path(events)])
+    whole = read_whole(events)
+    if chosen == "csv":
+        write_bytes(path, dfl.events_csv(whole))
+    elif chosen == "soccernet":
+        soccernet.write_results(whole.events, path, [*video_ids, *whole.video_ids])
     else:
-        dfl.write_predictions(events, path)
+        (write_sportscode if chosen == "sportscode" else write_webvtt)(whole.events, path, *margins)
+    if chosen != "csv" and len(whole.intervals):
+        log.info(
+            f"{path}: this format has no start and end rows, so keep the CSV to train on or score against"
+        )

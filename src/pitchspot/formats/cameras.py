@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pitchspot.errors import UsageError
 from pitchspot.files import write_text
 from pitchspot.formats.games import read_games, write_games
 from pitchspot.formats.soccernet import ACTION_CLASSES, entries, game_clock
@@ -74,10 +73,7 @@ def _link(entry: dict[str, Any]) -> Link:
 
 def _times(entry: dict[str, Any], clock: str) -> tuple[float, int]:
     """The exact time, where a position gives it, and the clock's whole seconds."""
-    try:
-        seconds = parse_time(clock)
-    except UsageError as error:
-        raise ValueError(error) from error
+    seconds = parse_time(clock)
     position = entry.get("position")
     return seconds if position in (None, "") else parse_number(position, "position") / 1000, int(seconds)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import LABEL_FILES, read_labels
-from pitchspot.formats.games import game_and_half, pair_videos
+from pitchspot.formats.games import game_and_half, pair_unnamed, pair_videos
 from pitchspot.video import find_videos, videos_in
 
 _USUAL_NAMES = ("train.csv", "labels.csv", "train.json")
@@ -20,14 +20,15 @@ class Dataset:
     labels: Labels
 
 
-def read_dataset(data: str | Path, videos: str | Path | None = None) -> Dataset:
+def read_dataset(data: str | Path, videos: str | Path | None = None, labels: Labels | None = None) -> Dataset:
     """`data` is a folder or a file of labels. Videos are looked for below it, or beside the file.
 
     `videos` names another folder, or one video. A label whose video is missing is refused, by its row.
+    `labels` are those of `data`, if they have been read already.
     """
     data = Path(data)
-    source = _find_labels(data) if data.is_dir() else data
-    labels = read_labels(source)
+    source = find_labels(data)
+    labels = labels or read_labels(source)
     if not labels.video_ids:
         raise FormatError(f"{source}: holds no labels")
     place = Path(videos) if videos else data if data.is_dir() else data.parent
@@ -35,7 +36,8 @@ def read_dataset(data: str | Path, videos: str | Path | None = None) -> Dataset:
         place /= source.stem  # train.csv labels train/, whatever test/ holds
     files = find_videos(place) if place.is_file() or videos_in(place) else {}
 
-    pairs = pair_videos(labels.video_ids, {*one_a_half(files), *(files.keys() & labels.video_ids)})
+    pair = pair_videos if labels.named else pair_unnamed
+    pairs = pair(labels.video_ids, {*one_a_half(files), *(files.keys() & labels.video_ids)})
     for video_id in labels.video_ids:
         if video_id not in pairs:
             tables = [table for table in (labels.events.table, labels.intervals) if "source" in table]
@@ -45,11 +47,14 @@ def read_dataset(data: str | Path, videos: str | Path | None = None) -> Dataset:
     # The videos' own ids are used from here on, so that they are the ones that `predict` gives.
     events = Events(labels.events.table.assign(video_id=labels.events.table["video_id"].map(pairs)))
     intervals = labels.intervals.assign(video_id=labels.intervals["video_id"].map(pairs))
-    labels = Labels(events, intervals, pairs.values())
+    labels = Labels(events, intervals, pairs.values(), labels.metric)
     return Dataset({video_id: files[video_id] for video_id in labels.video_ids}, labels)
 
 
-def _find_labels(folder: Path) -> Path:
+def find_labels(folder: Path) -> Path:
+    """The file of labels in a dataset's folder. A tree of SoccerNet games, or a file, is its own answer."""
+    if not folder.is_dir():
+        return folder
     files = {file.name.lower(): file for file in sorted(folder.iterdir()) if not file.name.startswith(".")}
     for name in _USUAL_NAMES:
         if name in files:

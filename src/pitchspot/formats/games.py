@@ -6,12 +6,13 @@ import unicodedata
 import zipfile
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pitchspot.errors import FormatError
 from pitchspot.files import atomic, write_text
 from pitchspot.formats.text import parse_json, read_json, reading
+from pitchspot.video import VIDEO_SUFFIXES
 
 MAX_ZIP_BYTES = 4 << 30  # of the files that are read, unpacked
 
@@ -58,12 +59,16 @@ def _one_a_game(path: Path, files: Iterable[str], names: Sequence[str]) -> dict[
     return chosen
 
 
+def game_file(path: str | Path, game: str, name: str) -> str:
+    """Where a game's file lies in the folder or zip `path`, on any system that unpacks it."""
+    if PureWindowsPath(game).anchor or ".." in re.split(r"[/\\]", game) or "\0" in game:
+        raise FormatError(f"{path}: the video_id {game!r} would be written outside it")
+    return str(PurePosixPath(game, name))
+
+
 def write_games(path: str | Path, name: str, games: Mapping[str, Any]) -> None:
     """Write each game's JSON as `<game>/<name>`, in a folder or, if `path` ends in .zip, a zip."""
-    for game in games:
-        if PurePosixPath(game).is_absolute() or Path(game).anchor or ".." in re.split(r"[/\\]", game):
-            raise FormatError(f"{path}: the video_id {game!r} would be written outside it")
-    texts = {str(PurePosixPath(game, name)): json.dumps(content, indent=1) for game, content in games.items()}
+    texts = {game_file(path, game, name): json.dumps(content, indent=1) for game, content in games.items()}
     if Path(path).suffix.lower() == ".zip":
         with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:
             for file, text in texts.items():
@@ -88,8 +93,8 @@ def half_id(game: str, half: int) -> str:
 def pair_videos(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
     """For each of our video ids that has one, their id for the same video.
 
-    Ids that differ are paired if they differ only in leading folders or in SoccerNet's resolution
-    suffix, and neither could be any other video.
+    Ids that differ are paired if they differ only in leading folders, letter case, a video's suffix or
+    SoccerNet's resolution, and neither could be any other video.
     """
     ours, theirs = set(ours), set(theirs)
     pairs = {video_id: video_id for video_id in ours & theirs}
@@ -102,12 +107,30 @@ def pair_videos(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
     return pairs | {a: b for a, b in candidates if ours_count[a] == theirs_count[b] == 1}
 
 
+def pair_unnamed(ours: Iterable[str], theirs: Iterable[str]) -> dict[str, str]:
+    """As `pair_videos`, where ours are one match whose name need not be theirs."""
+    ours, theirs = list(ours), list(theirs)
+    if pairs := pair_videos(ours, theirs):
+        return pairs
+    halves = {str(game_and_half(name)[1]): name for name in ours if len(theirs) == 1 or _names_a_half(name)}
+    if len({game_and_half(name)[0] for name in ours}) > 1:
+        return {}
+    return {halves[half]: other for half, other in pair_videos(halves, theirs).items()}
+
+
+def _names_a_half(video_id: str) -> bool:
+    return game_and_half(video_id)[0] != video_id
+
+
 def _is_guess(half: str, other: str) -> bool:
     return not game_and_half(half)[0] and game_and_half(other)[0] == other
 
 
 def _plain_id(video_id: str) -> str:
-    return half_id(*game_and_half(unicodedata.normalize("NFC", video_id)))
+    name = unicodedata.normalize("NFC", video_id).casefold().replace("\\", "/").strip()
+    while (suffix := PurePosixPath(name).suffix) in VIDEO_SUFFIXES and name.endswith(suffix):
+        name = name.removesuffix(suffix).strip()
+    return half_id(*game_and_half(name))
 
 
 def _ending_with(longer: set[str], shorter: set[str]) -> set[tuple[str, str]]:

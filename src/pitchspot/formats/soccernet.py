@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Iterable, Iterator
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels
+from pitchspot.events import COLUMNS, Events, Labels, class_key
 from pitchspot.files import write_text
+from pitchspot.formats.e2e_spot import frame_rate
+from pitchspot.formats.fields import field_texts, from_records, other_fields
 from pitchspot.formats.games import game_and_half, half_id, write_games
-from pitchspot.formats.text import entry_errors, parse_name, parse_number
+from pitchspot.formats.text import entry_errors, parse_number
 from pitchspot.times import parse_time
 
 ACTION_LABELS, BALL_LABELS, RESULTS = "Labels-v2.json", "Labels-ball.json", "results_spotting.json"
@@ -24,36 +26,54 @@ BALL_CLASSES = (
     *("PLAYER SUCCESSFUL TACKLE", "FREE KICK", "GOAL"),
 )
 # Rough: a DFL play also covers crosses and free kicks, and a challenge need not win the ball.
-BALL_NAMES = {"play": "PASS", "throwin": "THROW IN", "challenge": "PLAYER SUCCESSFUL TACKLE"}
+BALL_NAMES = {
+    "play": "PASS",
+    "throwin": "THROW IN",
+    "challenge": "PLAYER SUCCESSFUL TACKLE",
+    "shot": "SHOT",
+    "reception": "DRIVE",
+}
+
+_LISTS = ("annotations", "actions", "predictions")  # SoccerTrack calls its labels actions
+_READ = ("gameTime", "label", "position", "half", "confidence", "score", "frame")
 
 Games = Iterable[tuple[str, str, Any]]  # as from games.read_games
 
 
-def with_ball_names(events: Events) -> Events:
-    """The DFL classes under the nearest names of SoccerNet's ball task."""
-    return Events(events.table.assign(event=events.table["event"].replace(BALL_NAMES)))
+def is_labels(content: Any) -> bool:
+    return isinstance(content, dict) and any(key in content for key in _LISTS[:2])
 
 
-def parse_labels(games: Games) -> Labels:
-    """A half is the video `<game>/<half>`, labelled throughout."""
-    rows, sources = [], []
-    for game, name, content in games:
-        for source, entry in entries(name, content, "annotations"):
+def parse_games(games: Games, need_scores: bool = False, fps: float | None = None) -> Labels:
+    """Labels or predictions. A half is the video `<game>/<half>`, labelled throughout.
+
+    A game that lies in no folder is called as its file says, and if it has only a first half, so is that.
+    """
+    parts, halves, named = [], [], True
+    for folder, name, content in games:
+        key = next((key for key in _LISTS if is_labels(content) and key in content), "predictions")
+        rows, sources = [], []
+        for source, entry in entries(name, content, "predictions" if need_scores else key):
             with entry_errors(source):
-                rows.append(_event(game, entry, game_clock(entry)[0]))
+                rows.append(_record(entry, content, need_scores or key == "predictions", fps))
             sources.append(source)
-    return Labels(Events(Events.from_rows(rows).table.assign(source=sources)))
+        game, named = folder or _own_name(name, content), named and bool(folder)
+        ids = {half: half_id(game, half) for half in {1, 2, *(half for half, _ in rows)}}
+        if game and not folder and all(half == 1 for half, _ in rows):
+            ids[1] = game
+        parts.append(from_records([record | {"video_id": ids[half]} for half, record in rows], sources))
+        halves += [ids[1], ids[2]]
+    return Labels(Events.concat(parts), halves=halves, named=named)
 
 
-def parse_results(games: Games) -> Events:
-    return Events.concat(Events.from_rows(_results(*game)) for game in games)
-
-
-def _results(game: str, name: str, content: Any) -> Iterator[tuple[str, float, str, float]]:
-    for source, entry in entries(name, content, "predictions"):
-        with entry_errors(source):
-            half = int(parse_number(entry["half"], "half")) if "half" in entry else game_clock(entry)[0]
-            yield *_event(game, entry, half), parse_number(entry["confidence"], "confidence")
+def _own_name(name: str, content: dict[str, Any]) -> str:
+    """ "" for a file with one of the standard names that does not say what game it is of."""
+    for key in ("UrlLocal", "match_id"):
+        if isinstance(content.get(key), str | int) and (game := str(content[key]).strip("/ ")):
+            return game
+    file = PurePath(name).name
+    standard = file.lower() in (known.lower() for known in (ACTION_LABELS, BALL_LABELS, RESULTS))
+    return "" if standard else PurePath(file.removesuffix(".gz")).stem
 
 
 def entries(name: str, content: Any, key: str) -> Iterator[tuple[str, Any]]:
@@ -62,15 +82,26 @@ def entries(name: str, content: Any, key: str) -> Iterator[tuple[str, Any]]:
     return ((f"{name} entry {number}", entry) for number, entry in enumerate(content[key], 1))
 
 
-def _event(game: str, entry: dict[str, Any], half: int) -> tuple[str, float, str]:
-    if entry.get("position") in (None, ""):
-        try:
-            time = parse_time(game_clock(entry)[1])
-        except UsageError as error:
-            raise ValueError(error) from error
+def _record(
+    entry: dict[str, Any], content: dict[str, Any], scored: bool, fps: float | None
+) -> tuple[int, dict[str, Any]]:
+    """The half, and the event's fields. T-DEED's inference gives only a frame."""
+    by_frame = "frame" in entry and "gameTime" not in entry
+    if "half" in entry and (scored or "gameTime" not in entry):
+        half = int(parse_number(entry["half"], "half"))
     else:
+        half = 1 if by_frame else game_clock(entry)[0]
+    if entry.get("position") not in (None, ""):
         time = parse_number(entry["position"], "position") / 1000
-    return half_id(game, half), time, parse_name(entry["label"], "label")
+    elif by_frame:
+        time = parse_number(entry["frame"], "frame") / frame_rate(content, fps)
+    else:
+        time = parse_time(game_clock(entry)[1])
+    record = {"time": time, "event": entry["label"]}
+    if scored:
+        key = "score" if "score" in entry and "confidence" not in entry else "confidence"
+        record["score"] = parse_number(entry[key], key)
+    return half, record | other_fields(entry, _READ)
 
 
 def game_clock(entry: dict[str, Any]) -> tuple[int, str]:
@@ -83,42 +114,67 @@ def game_clock(entry: dict[str, Any]) -> tuple[int, str]:
 def write_results(events: Events, path: str | Path, video_ids: Iterable[str] = ()) -> None:
     """Write a folder tree or .zip that SoccerNet's evaluator takes, or one game's .json file.
 
-    DFL classes get their ball names. The evaluator wants a file for every game, so pass the
+    Our classes get their ball names. The evaluator wants a file for every game, so pass the
     `video_ids` that were read: those without events get an empty list.
     """
+    names = {name: _ball_name(name, events.classes) for name in events.classes}
+    events = Events(events.table.assign(event=events.table["event"].map(names)))
     games = {}
-    for game, rows in _by_game(with_ball_names(events), video_ids).items():
+    for game, rows in _by_game(events, path, video_ids).items():
         predictions = [entry | {"half": str(half), "confidence": repr(score)} for half, score, entry in rows]
         games[game] = {"UrlLocal": game, "predictions": predictions}
     if Path(path).suffix.lower() != ".json":
         write_games(path, RESULTS, games)
-    elif len(games) > 1:
-        raise UsageError(f"{path}: one JSON file holds one game, not {len(games)}; write a folder or a .zip")
     else:
         write_text(
             path, json.dumps(next(iter(games.values()), {"UrlLocal": "", "predictions": []}), indent=1)
         )
 
 
+def _ball_name(name: str, classes: list[str]) -> str:
+    """`Throw-in` is also a class of the action task, and stays so among that task's names."""
+    return name if set(classes) <= set(ACTION_CLASSES) else BALL_NAMES.get(class_key(name), name)
+
+
 def write_labels(labels: Labels, path: str | Path, name: str = BALL_LABELS) -> None:
     """Write `<game>/<name>` for every game below a folder. Class names are written as they are."""
     unknown = {"team": "not applicable", "visibility": "visible"}
     games = {
-        game: {"UrlLocal": game, "annotations": [entry | unknown for _, _, entry in rows]}
-        for game, rows in _by_game(labels.events, labels.video_ids).items()
+        game: {"UrlLocal": game, "annotations": [entry | unknown | entry for _, _, entry in rows]}
+        for game, rows in _by_game(labels.events, path, labels.video_ids).items()
     }
     write_games(path, name, games)
 
 
-def _by_game(events: Events, video_ids: Iterable[str]) -> dict[str, list[tuple[int, float, dict[str, str]]]]:
+def games_of(video_ids: Iterable[str], path: str | Path) -> list[str]:
+    """The games that `path` would hold. Raise if it cannot hold these videos."""
     halves: dict[tuple[str, int], str] = {}
-    for video_id in sorted({*video_ids, *events.video_ids}):
+    for video_id in sorted(set(video_ids)):
         if (other := halves.setdefault(game_and_half(video_id), video_id)) != video_id:
             raise UsageError(f"{other} and {video_id} are the same half of one game; give only one of them")
-    games: dict[str, list[Any]] = {game: [] for game, _ in halves}
-    for video_id, time, label, score in events.sorted().table.iloc[:, :4].itertuples(index=False):
-        game, half = game_and_half(video_id)
+    games = list(dict.fromkeys(game for game, _ in halves))
+    if len(games) > 1 and Path(path).suffix.lower() == ".json":
+        raise UsageError(f"{path}: one JSON file holds one game, not {len(games)}; write a .zip or a .csv")
+    return games
+
+
+def _by_game(
+    events: Events, path: str | Path, video_ids: Iterable[str]
+) -> dict[str, list[tuple[int, float, dict[str, str]]]]:
+    games: dict[str, list[Any]] = {game: [] for game in games_of([*video_ids, *events.video_ids], path)}
+    events = events.sorted()
+    others = {
+        f"{name} (own)" if name in _READ else str(name): texts
+        for name in (*COLUMNS[4:], *events.extra_columns)
+        if any(texts := field_texts(events, name))
+    }
+    halves = {video_id: game_and_half(video_id) for video_id in events.video_ids}
+    for row, (video_id, time, label, score) in enumerate(events.table.iloc[:, :4].itertuples(index=False)):
+        game, half = halves[video_id]
         position = round(time * 1000)
         clock = f"{half} - {position // 60000:02}:{position // 1000 % 60:02}"
-        games[game].append((half, score, {"gameTime": clock, "label": label, "position": str(position)}))
+        entry = {"gameTime": clock, "label": label, "position": str(position)}
+        games[game].append(
+            (half, score, entry | {name: texts[row] for name, texts in others.items() if texts[row]})
+        )
     return games

@@ -1,66 +1,118 @@
 """Sportscode XML, the timeline format that analysis tools exchange.
 
-An instance is a span, so the event's own time travels in a label, beside its score and place.
+An instance is a span, so the event's own time travels in a label, beside its other fields.
 """
 
 import itertools
-import math
+import logging
+import re
+from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from pitchspot.errors import FormatError
-from pitchspot.events import Events
-from pitchspot.files import atomic
-from pitchspot.formats.timeline import PALETTE, one_line, spans
+from pitchspot.events import Events, Labels
+from pitchspot.files import write_bytes
+from pitchspot.formats.fields import (
+    BETWEEN_VALUES,
+    CLIP_END,
+    CLIP_START,
+    check_time,
+    field_texts,
+    from_records,
+    joined,
+    own_name,
+    parse_seconds,
+    plain,
+)
+from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
+from pitchspot.formats.text import decode, entry_errors, listed, parse_name, read_bytes, reading
+from pitchspot.formats.timeline import PALETTE, check_one_video, row_name, spans
+from pitchspot.messages import one_line
+from pitchspot.times import format_time
+
+log = logging.getLogger(__name__)
 
 MAX_BYTES = 64 << 20  # about 100,000 instances
+MARGIN_S = 3.0  # the usual lead and lag
+UNGROUPED = "Ungrouped"  # the column of labels without a group, as in Sportscode's own CSV
+
+_GROUPS = {
+    "score": "Confidence",
+    "time": "Event time",
+    "x": "Picture x",
+    "y": "Picture y",
+    "team": "Team",
+    "outcome": "Outcome",
+    "end_time": "End time",
+    "end_x": "Picture end x",
+    "end_y": "Picture end y",
+}
+_FIELDS = {plain(group): name for name, group in _GROUPS.items()}
+_CLASS = "Event class"  # where the row's name is the team's as well
+_ELEMENTS = ("free_text", "pos_x", "pos_y")  # what other tools put beside the labels, and look for there
+_PERIODS = "offsets"  # the row in which Wyscout marks where the halves start and end
+
+# What exporters leave unescaped in names: any &, and a < that begins no tag. Comments and CDATA are skipped.
+_BARE = re.compile(
+    r"(<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z))"
+    r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)|<(?![^\W\d]|[/!?])",
+    re.DOTALL,
+)
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\\d|3[01]|x0*(?:[0-8bcef]|1[0-9a-f]));",
+    re.IGNORECASE,
+)
 
 
-def write_sportscode(events: Events, path: str | Path, lead_s: float = 3.0, lag_s: float = 3.0) -> None:
-    """Write an instance for each event, and a coloured row for each class."""
-    root = Element("file")
+def write_sportscode(
+    events: Events, path: str | Path, lead_s: float | None = None, lag_s: float | None = None
+) -> None:
+    """Write an instance for each event, and a coloured row for each team and class."""
+    check_one_video(path, len(events.video_ids))
+    events = events.sorted()
+    extras = [name for name in events.extra_columns if name not in (CLIP_START, CLIP_END)]
+    texts = {name: field_texts(events, name) for name in ("event", *_GROUPS, *extras)}
+    # Another tool's rows are the analyst's own, and keep their names.
+    own_rows = (
+        [bool(text) for text in field_texts(events, CLIP_START)] if CLIP_START in events.table else None
+    )
+    root, codes = Element("file"), {}
     instances = SubElement(root, "ALL_INSTANCES")
-    for number, span in enumerate(spans(events, path, lead_s, lag_s), 1):
-        start, end = f"{span.start:.3f}", f"{span.end:.3f}"
-        instance = _add(instances, "instance", ID=number, start=start, end=end, code=span.name)
-        labels = {"Confidence": f"{span.score:.4f}", "Event time": f"{span.time:.3f}"}
-        if not math.isnan(span.x + span.y):
-            labels |= {"Picture x": f"{span.x:.4f}", "Picture y": f"{span.y:.4f}"}
-        for group, text in labels.items():
-            _add(instance, "label", group=group, text=text)
+    for row, span in enumerate(spans(events, lead_s, lag_s, MARGIN_S)):
+        fields = {name: one_line(column[row]) for name, column in texts.items()}
+        code = fields["event"] if own_rows and own_rows[row] else span.name
+        codes[code] = (fields["team"] if code != fields["event"] else "", fields["event"])
+        instance = _add(
+            instances, "instance", ID=row + 1, start=f"{span.start:.3f}", end=f"{span.end:.3f}", code=code
+        )
+        if code != fields["event"]:
+            _add(instance, "label", group=_CLASS, text=fields["event"])
+        _add_labels(instance, fields | {"score": f"{span.score:.4f}"}, extras)
     rows = SubElement(root, "ROWS")
-    for name, colour in zip(events.classes, itertools.cycle(PALETTE)):
+    for code, colour in zip(sorted(codes, key=codes.__getitem__), itertools.cycle(PALETTE)):
         red, green, blue = (257 * channel for channel in bytes.fromhex(colour[1:]))  # 16 bits each
-        _add(rows, "row", code=one_line(name), R=red, G=green, B=blue)
+        _add(rows, "row", code=code, R=red, G=green, B=blue)
     ElementTree.indent(root)
     # ASCII with character references reads the same whichever encoding an importer assumes.
     body = ElementTree.tostring(root, encoding="us-ascii")
-    with atomic(path) as scratch:
-        scratch.write_bytes(b'<?xml version="1.0" encoding="UTF-8"?>\n' + body + b"\n")
+    write_bytes(path, b'<?xml version="1.0" encoding="UTF-8"?>\n' + body + b"\n")
 
 
-def read_sportscode(path: str | Path) -> Events:
-    """The file's stem is the video_id. An instance from another tool is placed at its middle."""
-    root = _parse(Path(path))
-    if root.find("ALL_INSTANCES") is None:
-        raise FormatError(f"{path}: not Sportscode XML: it has no ALL_INSTANCES")
-    rows, sources = [], []
-    for number, instance in enumerate(root.iterfind("ALL_INSTANCES/instance"), 1):
-        source = f"{path}, instance {number}"
-        name = instance.findtext("code", "").strip()
-        start, end = _number(instance.findtext("start")), _number(instance.findtext("end"))
-        if not name or not 0 <= start <= end:
-            raise FormatError(f"{source}: needs a code, and a start and a later end in seconds")
-        labels = {label.findtext("group"): label.findtext("text") for label in instance.iterfind("label")}
-        time = _number(labels.get("Event time"))
-        if not start <= time <= end:  # no label, or the instance was moved in another tool
-            time = (start + end) / 2
-        score = _number(labels.get("Confidence"), missing=1.0)
-        x, y = _number(labels.get("Picture x")), _number(labels.get("Picture y"))
-        rows.append((Path(path).stem, time, name, score, x, y))
-        sources.append(source)
-    return Events(Events.from_rows(rows).table.assign(source=sources))
+def _add_labels(instance: Element, fields: dict[str, str], extras: list[str]) -> None:
+    for name in (*_GROUPS, *extras):
+        for text in filter(None, fields[name].split(BETWEEN_VALUES)):
+            if name in _ELEMENTS:
+                SubElement(instance, name).text = text
+            elif name == UNGROUPED:
+                _add(instance, "label", text=text)
+            else:
+                group = _GROUPS.get(name) or one_line(str(name))
+                taken = name in extras and plain(group) in _FIELDS
+                _add(instance, "label", group=f"{group} (own)" if taken else group, text=text)
 
 
 def _add(parent: Element, tag: str, **children: object) -> Element:
@@ -70,25 +122,119 @@ def _add(parent: Element, tag: str, **children: object) -> Element:
     return element
 
 
-def _number(text: str | None, missing: float = math.nan) -> float:
+def read_sportscode(path: str | Path, left_out: Callable[[str], None]) -> Labels:
+    """The file's stem is the video_id. `left_out` is told of each instance that cannot be read."""
+    records, sources, marks, faults = [], [], [], []
+    for number, instance in enumerate(_instances(Path(path)), 1):
+        source = f"{path}, instance {number}"
+        try:
+            with entry_errors(source):
+                record = _record(instance)
+        except FormatError as error:
+            faults.append(str(error))
+            continue
+        if record["event"].casefold() == _PERIODS:
+            name = next((text.text for text in instance.iter("text") if text.text), "a mark")
+            marks.append(f"{name} at {format_time(float(record.get(CLIP_START, record['time'])))}")
+        else:
+            records.append(record | {"video_id": Path(path).stem})
+            sources.append(source)
+    if faults and not records:
+        raise FormatError(faults[0])
+    if faults:
+        left_out(f"{faults[0]}; left out" + (f", as are {len(faults) - 1} more" if len(faults) > 1 else ""))
+    for fault in faults[1:10]:
+        log.warning(f"{fault}; left out")
+    if marks:
+        log.info(f"{path}: its Offsets mark the halves and are no events: {listed(marks)}")
+    events = from_records(records, sources)
+    # A club's Goal and Corner do not make its timeline one of SoccerNet's tasks.
+    is_soccernet = set(events.classes) <= {*ACTION_CLASSES, *BALL_CLASSES}
+    return Labels(events, metric=None if is_soccernet else "dfl", named=False)
+
+
+def holds_labels(path: str | Path) -> bool:
+    """Whether a timeline has instances that pitchspot did not write."""
+    groups = ({group.text for group in instance.iter("group")} for instance in _instances(Path(path)))
+    return any(_GROUPS["time"] not in found for found in groups)
+
+
+def _record(instance: Element) -> dict[str, Any]:
+    code = instance.findtext("code", "").strip()
+    if not code or not instance.findtext("start", "").strip() or not instance.findtext("end", "").strip():
+        raise ValueError("needs a code, a start and an end")
+    start, end = (parse_seconds(instance.findtext(name), True, name) for name in ("start", "end"))
+    if end < start:
+        raise ValueError(f"this {code[:40]} ends at {end:g} s, before its start at {start:g} s")
+    start, end = max(start, 0), check_time(end, "end")  # a lead may reach back before the video
+
+    record: dict[str, Any] = _labels(instance)
+    own_class, own_time = record.pop(_CLASS, ""), record.pop("time", "")
+    is_ours = own_class and code == row_name(record.get("team", ""), own_class)  # unless moved to another row
+    clicks = [(click.text or "") for click in instance.iter("click_time")]
+    moments = (time for text in (own_time, *clicks) if (time := _moment(text, start, end)) is not None)
+    record |= {
+        "event": parse_name(own_class if is_ours else code, "code"),
+        "time": next(moments, round((start + end) / 2, 6)),
+    }
+    usual = max(record["time"] - MARGIN_S, 0), record["time"] + MARGIN_S
+    as_we_write = own_time and not record.get("team") and abs(start - usual[0]) + abs(end - usual[1]) < 0.002
+    if not (is_ours or as_we_write):
+        record |= {CLIP_START: f"{start:.3f}", CLIP_END: f"{end:.3f}"}
+    return record
+
+
+def _labels(instance: Element) -> dict[str, str]:
+    """By group, with the elements that a tool adds of its own."""
+    found = defaultdict(list)
+    for child in instance:
+        if child.tag == "label":
+            group = child.findtext("group", "").strip() or UNGROUPED
+            texts = [text.text or "" for text in child.iterfind("text")] or [child.text or ""]
+        elif child.tag not in ("id", "start", "end", "code", "click_time"):
+            group, texts = child.tag, [" ".join("".join(child.itertext()).split())]
+        else:
+            continue
+        found[_FIELDS.get(plain(group)) or own_name(group)] += [text.strip() for text in texts]
+    return {name: text for name, texts in found.items() if (text := joined(texts))}
+
+
+def _moment(text: str, start: float, end: float) -> float | None:
+    """None if there is no time, or the instance has since been moved away from it."""
     try:
-        value = float((text or "").replace(",", "."))
-    except ValueError:
-        return missing
-    return value if math.isfinite(value) else missing
+        with entry_errors(""):
+            time = parse_seconds(text, decimal_comma=True)
+    except FormatError:
+        return None
+    return time if start <= time <= end else None
 
 
-class _TreeWithoutEntities(ElementTree.TreeBuilder):
+class _Tree(ElementTree.TreeBuilder):
+    """Tags in lower case and without namespaces, since tools differ in both."""
+
+    def start(self, tag: str, attributes: dict[str, str]) -> Element:
+        return super().start(tag.rpartition("}")[2].lower(), attributes)
+
+    def end(self, tag: str) -> Element:
+        return super().end(tag.rpartition("}")[2].lower())
+
     def doctype(self, name: str, public_id: str | None, system_id: str | None) -> None:
         raise ValueError("it has a DOCTYPE, which could define entities")
 
 
-def _parse(path: Path) -> Element:
+def _instances(path: Path) -> list[Element]:
+    from bs4.dammit import EncodingDetector
+
+    with reading(path), path.open("rb") as file:
+        data = read_bytes(file, path, MAX_BYTES, "XML")
+    text = _CONTROL.sub("", decode(data, path, EncodingDetector.find_declared_encoding(data))).lstrip(
+        "\ufeff \t\r\n"
+    )
+    text = _BARE.sub(lambda found: found[1] or ("&amp;" if found[0] == "&" else "&lt;"), text)
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise FormatError(f"{path}: larger than the limit of {MAX_BYTES >> 20} MiB")
-        return ElementTree.parse(path, ElementTree.XMLParser(target=_TreeWithoutEntities())).getroot()
-    except OSError as error:
-        raise FormatError(f"{path}: {error.strerror or error}") from error
-    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        root = ElementTree.fromstring(text, ElementTree.XMLParser(target=_Tree()))
+    except (ElementTree.ParseError, ValueError) as error:
         raise FormatError(f"{path}: not Sportscode XML: {error}") from error
+    if next(root.iter("all_instances"), None) is None:
+        raise FormatError(f"{path}: not Sportscode XML: it has no ALL_INSTANCES")
+    return [instance for group in root.iter("all_instances") for instance in group.iterfind("instance")]

@@ -1,21 +1,26 @@
 """CSV as spreadsheets save it, and as they will open it."""
 
 import csv
+import io
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any
+from typing import Any, NamedTuple
 
 from pitchspot.errors import FormatError
-from pitchspot.files import atomic
-from pitchspot.formats.text import reading
+from pitchspot.files import write_bytes
+from pitchspot.formats.text import decode, read_bytes, reading
 
 MAX_CSV_BYTES = 256 << 20
 MAX_LINE = 1 << 16
+MAX_COLUMNS = 2000
+_BLOCK_CELLS = 500_000  # a long table is parsed a part at a time, so that its cells are never all in memory
 _LINES_TO_HEADER = 50
 _SEPARATORS = ",;\t|"
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_SECTION = re.compile(r"CATEGORY: *(.+)", re.IGNORECASE)  # LongoMatch heads each class's table so
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .numbers begin, and how .xls does
 
 
 def as_cell(name: str) -> str:
@@ -27,76 +32,110 @@ def from_cell(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
-def write_csv(path: str | Path, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-    with atomic(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(header)
-        writer.writerows(rows)
+def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]], for_excel: bool = True) -> bytes:
+    """UTF-8. Excel shows accents only after a byte-order mark, so a table that has any begins with one."""
+    buffer = io.StringIO(newline="")
+    writer = csv.writer(buffer, lineterminator="\n")
+    writer.writerow(header)
+    writer.writerows(rows)
+    text = buffer.getvalue()
+    return text.encode("utf-8-sig" if for_excel and not text.isascii() else "utf-8", "backslashreplace")
 
 
-class Table:
-    """The rows of a CSV file below its header, which may have a title above it.
+def write_csv(
+    path: str | Path, header: Sequence[str], rows: Iterable[Sequence[Any]], for_excel: bool = True
+) -> None:
+    write_bytes(path, csv_bytes(header, rows, for_excel))
 
-    `columns` gives the names that each wanted column may have, in lower case letters alone.
-    Iterating yields (line number, {column: cell}) for the columns that the file has.
+
+class Block(NamedTuple):
+    """Some rows of a table. A row has a cell for each name of the header, or more."""
+
+    header: list[str]
+    rows: list[list[str]]
+    lines: list[int]  # on which each row begins
+    header_line: int
+    separator: str
+    section: str | None  # the class that a line above the header gives all the rows
+
+
+def read_blocks(path: str | Path, lacks: Callable[[list[str], bool], list[str]]) -> Iterator[Block]:
+    """The rows of a CSV file below its header, which may have a title above it. There is at least one block.
+
+    `lacks(cells, in_section)` names the columns without which a line is no header.
     """
+    with reading(path), open(path, "rb") as file:
+        data = read_bytes(file, path, MAX_CSV_BYTES, "CSV")
+    if data.startswith(_WORKBOOKS):
+        raise FormatError(f"{path}: is a workbook: save it as CSV")
+    text = decode(data, path)
+    if "\0" in text[:MAX_LINE]:
+        raise FormatError(f"{path}: is not a table of text; save it as CSV in UTF-8")
+    try:
+        yield from _Reader(path, text, lacks).blocks()
+    except csv.Error as error:
+        raise FormatError(f"{path}: is not valid CSV: {error}") from error
 
-    def __init__(self, path: str | Path, columns: Mapping[str, Sequence[str]], needed: Sequence[str]) -> None:
-        self.path, self._columns, self._needed = Path(path), columns, needed
-        self.separator = ","
 
-    def __iter__(self) -> Iterator[tuple[int, dict[str, str]]]:
-        with reading(self.path), self.path.open(encoding="utf-8-sig", newline="") as file:
-            if self.path.stat().st_size > MAX_CSV_BYTES:
-                raise FormatError(
-                    f"{self.path}: is larger than the limit of {MAX_CSV_BYTES >> 20} MiB for CSV"
-                )
-            lines = self._lines(file)
-            try:
-                above, header, places = self._find_header(lines)
-                yield from self._rows(lines, above, header, places)
-            except csv.Error as error:
-                raise FormatError(f"{self.path}: is not valid CSV: {error}") from error
+class _Reader:
+    def __init__(self, path: str | Path, text: str, lacks: Callable[[list[str], bool], list[str]]) -> None:
+        self._path, self._lacks, self._lines = path, lacks, self._split(text)
+        self._number = 0  # of the last line taken
+        self._section: str | None = None
 
-    def _lines(self, file: IO[str]) -> Iterator[str]:
-        while line := file.readline(MAX_LINE):
-            if len(line) == MAX_LINE:
-                raise FormatError(f"{self.path}: has a line above the limit of {MAX_LINE:,} characters")
-            yield line
+    def blocks(self) -> Iterator[Block]:
+        block = self._find_header()
+        while True:
+            section = yield from self._rows(block)
+            if section is None:
+                return
+            self._section = section
+            block = self._find_header()
 
-    def _find_header(self, lines: Iterator[str]) -> tuple[int, list[str], dict[str, int]]:
-        closest: dict[str, int] = {}
-        for number, line in enumerate(islice(lines, _LINES_TO_HEADER), 1):
-            for self.separator in _SEPARATORS:
-                header = next(csv.reader([line], delimiter=self.separator, skipinitialspace=True), [])
-                # "Video ID" and "time (s)" are video_id and time.
-                names = [re.sub(r"\((s|secs?|seconds)\)|[\W_]", "", cell.casefold()) for cell in header]
-                places = {}
-                for column, spellings in self._columns.items():
-                    if spelling := next((name for name in spellings if name in names), None):
-                        places[column] = names.index(spelling)
-                if all(column in places for column in self._needed):
-                    if twice := [column for column, place in places.items() if names.count(names[place]) > 1]:
-                        raise FormatError(f"{self.path} line {number}: has two {twice[0]} columns")
-                    return number, header, places
-                closest = max(closest, places, key=len)
-        missing = ", ".join(column for column in self._needed if column not in closest)
-        raise FormatError(f"{self.path}: no column {missing}; the header must name {','.join(self._needed)}")
+    def _split(self, text: str) -> Iterator[str]:
+        for self._number, line in enumerate(_LINE.finditer(text), 1):
+            if line.end() - line.start() >= MAX_LINE:
+                raise FormatError(f"{self._path}: has a line above the limit of {MAX_LINE:,} characters")
+            yield line[0]
 
-    def _rows(
-        self, lines: Iterator[str], above: int, header: list[str], places: dict[str, int]
-    ) -> Iterator[tuple[int, dict[str, str]]]:
-        rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=True)
-        width, last_is_read, number = len(header), len(header) - 1 in places.values(), above
-        for row in rows:
-            line, number = number + 1, above + rows.line_num
-            if not "".join(row).strip() or row == header:
+    def _find_header(self) -> Block:
+        fewest = self._lacks([], False)
+        for _, line in zip(range(_LINES_TO_HEADER), self._lines, strict=False):
+            if section := _SECTION.fullmatch(line.strip().strip(f'{_SEPARATORS}"')):
+                self._section = section[1]
                 continue
-            if number > line and any(self.separator in cell.partition("\n")[2] for cell in row[-1:]):
-                raise FormatError(f"{self.path} line {line}: a quote is never closed")
-            if len(row) > width and last_is_read and "".join(row[width:]).strip():
-                raise FormatError(
-                    f"{self.path} line {line}: has {len(row)} cells, but the header has {width}"
-                )
-            row += [""] * (width - len(row))
-            yield line, {column: row[place].strip() for column, place in places.items()}
+            for separator in _SEPARATORS:
+                header = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
+                if not (missing := self._lacks(header, self._section is not None)):
+                    if len(header) > MAX_COLUMNS:
+                        raise FormatError(f"{self._path}: has more than the limit of {MAX_COLUMNS:,} columns")
+                    return Block(header, [], [], self._number, separator, self._section)
+                fewest = min(fewest, missing, key=len)
+        raise FormatError(
+            f"{self._path}: no column {', '.join(fewest)}; write a header like video_id,time,event,score"
+        )
+
+    def _rows(self, block: Block) -> Generator[Block, None, str | None]:
+        """Yield the rows up to the next section, and return its class."""
+        header, width, last, section = block.header, len(block.header), self._number, None
+        for row in csv.reader(self._lines, delimiter=block.separator, skipinitialspace=True):
+            line, last = last + 1, self._number
+            if not (text := "".join(row).strip()) or row == header:
+                continue
+            if block.section is not None and (section := _SECTION.fullmatch(text)):
+                break
+            if last > line and _swallowed_rows(row, width, block.separator):
+                raise FormatError(f"{self._path} line {line}: a quote is never closed")
+            block.rows.append(row if len(row) >= width else row + [""] * (width - len(row)))
+            block.lines.append(line)
+            if len(block.rows) * width >= _BLOCK_CELLS:
+                yield block
+                block = block._replace(rows=[], lines=[])
+        yield block
+        return section[1] if section else None
+
+
+def _swallowed_rows(row: list[str], width: int, separator: str) -> bool:
+    """Whether a cell of several lines holds what look like rows, as after a quote that was left open."""
+    later = (line for cell in row for line in cell.splitlines()[1:])
+    return any(line.count(separator) >= min(width - 1, 2) and re.search(r"\d", line) for line in later)

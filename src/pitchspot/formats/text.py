@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import logging
 import math
 import re
 import unicodedata
@@ -12,7 +13,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from pitchspot.errors import FormatError
+from pitchspot.errors import FormatError, UsageError
+
+log = logging.getLogger(__name__)
 
 MAX_JSON_BYTES = 64 << 20  # unpacked
 
@@ -26,12 +29,34 @@ def reading(name: str | Path) -> Iterator[None]:
     """Turn a failure to read the named file into one line."""
     try:
         yield
-    except UnicodeDecodeError as error:
-        raise FormatError(f"{name}: is not UTF-8 text; save it as UTF-8") from error
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
         raise FormatError(f"{name}: cannot be unpacked: {error}") from error
     except OSError as error:
         raise FormatError(f"{name}: {error.strerror or error}") from error
+
+
+def read_bytes(file: IO[bytes], name: str | Path, limit: int, kind: str) -> bytes:
+    """All of a file that is neither empty nor above the limit for its kind."""
+    with reading(name):
+        data = file.read(limit + 1)
+    if len(data) > limit:
+        raise FormatError(f"{name}: is larger than the limit of {limit >> 20} MiB for {kind}")
+    if not data:
+        raise FormatError(f"{name}: is empty")
+    return data
+
+
+def decode(data: bytes, name: str | Path, declared: str | None = None) -> str:
+    """Text in UTF-8, in UTF-16 with its mark, in the encoding that the file declares, or in Windows-1252.
+
+    The order is fixed because statistical detectors misread short Western files, such as one with `España`.
+    """
+    from bs4 import UnicodeDammit
+
+    decoded = UnicodeDammit(data, user_encodings=["utf-8", declared or "cp1252", "cp1252"])
+    if decoded.original_encoding == "cp1252":
+        log.info(f"{name}: is not UTF-8, so it was read as Windows-1252, which has Western letters only")
+    return decoded.unicode_markup or ""
 
 
 def read_json(path: str | Path) -> Any:
@@ -42,18 +67,12 @@ def read_json(path: str | Path) -> Any:
 
 
 def parse_json(file: IO[bytes], name: str) -> Any:
-    with reading(name):
-        data = file.read(MAX_JSON_BYTES + 1)
-        if len(data) > MAX_JSON_BYTES:
-            raise FormatError(f"{name}: is larger than the limit of {MAX_JSON_BYTES >> 20} MiB for JSON")
-        try:
-            return json.loads(data)
-        except UnicodeDecodeError:
-            raise
-        except RecursionError as error:
-            raise FormatError(f"{name}: is nested too deeply") from error
-        except ValueError as error:
-            raise FormatError(f"{name}: is not valid JSON: {error}") from error
+    try:
+        return json.loads(decode(read_bytes(file, name, MAX_JSON_BYTES, "JSON"), name))
+    except RecursionError as error:
+        raise FormatError(f"{name}: is nested too deeply") from error
+    except ValueError as error:
+        raise FormatError(f"{name}: is not valid JSON: {error}") from error
 
 
 @contextmanager
@@ -63,7 +82,7 @@ def entry_errors(name: str) -> Iterator[None]:
         yield
     except KeyError as error:
         raise FormatError(f"{name}: has no {error}") from error
-    except ValueError as error:
+    except (ValueError, UsageError) as error:
         raise FormatError(f"{name}: {error}") from error
     except (TypeError, AttributeError) as error:
         raise FormatError(f"{name}: has a field of the wrong type") from error
@@ -88,7 +107,7 @@ def _respelled(text: str, what: str, decimal_comma: bool) -> float:
         text = re.sub(r"[^\d.]", "", text)
     elif _THOUSANDS_THEN_COMMA.fullmatch(text):
         text = re.sub(r"[^\d,]", "", text)
-    percent = what != "time" and text.endswith("%")
+    percent = "time" not in what and text.endswith("%")
     try:
         return float(text[:-1].replace(",", ".")) / 100 if percent else float(text.replace(",", "."))
     except ValueError:

@@ -1,43 +1,50 @@
-"""What the exports that lie along one video share: spans around events, plain names and colours."""
+"""What the exports that lie along one video share: spans around events, row names and colours."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
+import pandas as pd
+
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
+from pitchspot.formats.fields import CLIP_END, CLIP_START
+from pitchspot.messages import one_line
 
 # Told apart on light and on dark, and from the green and red of verdicts.
 PALETTE = ("#e8890c", "#3b8df5", "#b765ea", "#12aebd", "#e85fa8", "#93a820", "#a9795a", "#7d7ff2", "#c9a400")
-_NOT_TEXT = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]+")
 
 
 class Span(NamedTuple):
-    """An event with its lead and lag. Times are in seconds."""
+    """An event with its lead and lag, in seconds. `name` is its team, if known, and its class."""
 
     start: float
     end: float
-    time: float
     name: str
     score: float
-    x: float
-    y: float
 
 
-def one_line(text: str) -> str:
-    """`text` with a space for line breaks and for the characters that XML cannot hold."""
-    return _NOT_TEXT.sub(" ", text)
+def row_name(team: str, event: str) -> str:
+    return one_line(f"{team} {event}" if team else event)
 
 
-def spans(events: Events, path: str | Path, lead_s: float, lag_s: float) -> list[Span]:
-    """One video's events in time order, for the file `path`. No span starts before 0 or is empty."""
-    if len(events.video_ids) > 1:
-        raise UsageError(
-            f"{path}: this format holds one video, but the events are from {len(events.video_ids)}"
-        )
-    result = []
-    for row in events.sorted().table.itertuples():
-        start = max(row.time - lead_s, 0.0)
-        end = max(row.time + lag_s, start + 0.01)
-        result.append(Span(start, end, row.time, one_line(row.event), row.score, row.x, row.y))
-    return result
+def check_one_video(path: str | Path, count: int) -> None:
+    if count > 1:
+        raise UsageError(f"{path}: this format holds one video, not {count}; write a .csv")
+
+
+def spans(events: Events, lead_s: float | None, lag_s: float | None, usual_s: float) -> list[Span]:
+    """None starts before 0 or is empty. Without a lead or lag, an event keeps the one that it came with."""
+    table = events.table
+    times = table["time"]
+    start, end = (
+        times - (usual_s if lead_s is None else lead_s),
+        times + (usual_s if lag_s is None else lag_s),
+    )
+    if CLIP_START in table and CLIP_END in table:
+        first, last = (pd.to_numeric(table[name], errors="coerce") for name in (CLIP_START, CLIP_END))
+        fits = (first <= times + 1e-3) & (times - 1e-3 <= last)  # or else the event has been moved
+        start, end = start.mask(fits & (lead_s is None), first), end.mask(fits & (lag_s is None), last)
+    start = start.clip(lower=0)
+    end = end.clip(lower=start + 0.01)
+    names = map(row_name, table["team"], table["event"])
+    return [Span(*row) for row in zip(start, end, names, table["score"], strict=True)]

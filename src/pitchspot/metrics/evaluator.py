@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels, within
+from pitchspot.events import Events, Labels
 from pitchspot.formats.games import pair_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES, BALL_NAMES
 from pitchspot.metrics import dfl, soccernet
+from pitchspot.spans import within
 
 METRICS = ("dfl", *soccernet.WIDTHS)
 
@@ -226,11 +227,3 @@ def match(
         scored = np.where(labels.covers(predictions), 0, nothing)
         return Matches(nothing, scored, np.full(len(predictions), np.nan), np.zeros(0, bool))
     return Evaluator(labels, metric, tolerances).match(predictions)
-
-
-def default_metric(labels: Labels) -> str:
-    """The metric of the task whose class names the labels use."""
-    names = set(labels.events.classes)
-    if not len(labels.intervals) and names.intersection(BALL_CLASSES):
-        return "ball"
-    return "tight" if not len(labels.intervals) and names.intersection(ACTION_CLASSES) else "dfl"

@@ -1,0 +1,77 @@
+"""Which of a file's events are meant: those of one video, of some classes and teams, above a score."""
+
+import logging
+import math
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from pitchspot.errors import FormatError, UsageError
+from pitchspot.events import Events, class_key
+from pitchspot.formats.games import pair_videos
+from pitchspot.formats.soccernet import BALL_NAMES
+from pitchspot.formats.text import listed
+
+log = logging.getLogger(__name__)
+
+
+def id_of_video(
+    video: Path, video_ids: Sequence[str], source: Path, asked: str | None = None, named: bool = True
+) -> str:
+    """The id of `video` in `source`: the one asked for, or else its stem or the end of its path.
+
+    `named` is that of the source's Labels.
+    """
+    if asked in video_ids or not video_ids:
+        return asked or video.stem
+    for name in [asked] if asked else [video.stem, Path(os.path.abspath(video)).with_suffix("").as_posix()]:
+        if found := pair_videos([name], video_ids).get(name):
+            return found
+    if len(video_ids) == 1 and (not named or source.suffix.lower() == ".xml"):
+        return video_ids[0]
+    raise FormatError(
+        f"{source}: has no video {asked or video.stem}; choose with --video-id from {listed(video_ids)}"
+    )
+
+
+def filtered(
+    events: Events,
+    source: Path,
+    classes: Sequence[str] = (),
+    min_score: float | None = None,
+    teams: Sequence[str] = (),
+) -> Events:
+    """`classes` and `teams` are names in any spelling, or lists with commas between. None means all.
+
+    A class without events is left out with a note, unless all that is asked for looks mistyped.
+    """
+    table = events.table
+    keep = table["score"] >= (-math.inf if min_score is None else min_score)
+    if classes:
+        wanted, absent = _choose(classes, events.classes, class_key)
+        present = listed(events.classes, 20) or "none"
+        if not wanted and not all(class_key(name) in BALL_NAMES for name in absent):
+            raise UsageError(f"{source}: has no class {absent[0]!r}; it has {present}")
+        if absent:
+            log.warning(f"{source}: has no event of class {listed(absent)}; it has {present}")
+        keep &= table["event"].isin(wanted)
+    if teams:
+        wanted, absent = _choose(teams, events.teams, str.casefold)
+        if absent:
+            raise UsageError(
+                f"{source}: has no team {absent[0]!r}; it has {listed(events.teams, 20) or 'none'}"
+            )
+        keep &= table["team"].isin(wanted)
+    return events[keep]
+
+
+def _choose(
+    asked: Sequence[str], present: list[str], key: Callable[[str], str]
+) -> tuple[list[str], list[str]]:
+    """The names in `present` that are asked for, and those asked for in vain."""
+    known = {key(name) for name in present}
+    parts = [part.strip() for text in asked for part in ([text] if key(text) in known else text.split(","))]
+    wanted = {key(part) for part in parts}
+    return [name for name in present if key(name) in wanted], [
+        part for part in parts if part and key(part) not in known
+    ]

@@ -1,0 +1,43 @@
+"""Which labels a command reads, and which metric scores them: one rule for train, evaluate and ensemble."""
+
+import os
+from pathlib import Path
+
+from pitchspot.errors import UsageError
+from pitchspot.events import Labels
+from pitchspot.formats.any_format import Source, read_labels
+from pitchspot.formats.dataset import find_labels
+from pitchspot.formats.soccernet import ACTION_CLASSES, ACTION_LABELS, BALL_CLASSES, BALL_LABELS
+from pitchspot.metrics.evaluator import METRICS
+
+
+def choose_labels(
+    truth: Source, metric: str | None = None, *, fps: float | None = None, problems: list[str] | None = None
+) -> tuple[Labels, str]:
+    """The labels in a file, a dataset's folder or a DataFrame, and `metric` or else their own.
+
+    Where a SoccerNet game has both of its label files, the metric says which is read. `fps` and `problems`
+    are as for `read_labels`.
+    """
+    metric = metric and metric.lower()
+    if metric and metric not in METRICS:
+        raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
+    names = (ACTION_LABELS, BALL_LABELS) if metric in ("tight", "loose") else (BALL_LABELS, ACTION_LABELS)
+    if isinstance(truth, str | os.PathLike):
+        truth = find_labels(Path(truth))
+    labels = read_labels(truth, names, fps=fps, problems=problems)
+    return labels, metric or default_metric(labels)
+
+
+def default_metric(labels: Labels) -> str:
+    """`dfl` for a table. For other formats, the metric of the task whose class names the labels use."""
+    if labels.metric or len(labels.intervals):
+        return labels.metric or "dfl"
+    names = set(labels.events.classes)
+    return (
+        "ball"
+        if names.intersection(BALL_CLASSES)
+        else "tight"
+        if names.intersection(ACTION_CLASSES)
+        else "dfl"
+    )
