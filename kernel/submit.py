@@ -4,10 +4,16 @@ This file only finds the pitchspot package. It runs from a checkout, from the da
 makes, pushed alone as a kernel, or pasted into a notebook cell.
 """
 
+import atexit
 import importlib.util
+import json
 import os
+import shutil
 import sys
+import tempfile
 import time
+import zipfile
+import zlib
 from pathlib import Path
 
 STARTED = time.monotonic()
@@ -20,9 +26,11 @@ def find_package() -> Path | None:
     """The folder that holds the package, or None for an installed one."""
     if not IN_CELL:
         here = Path(__file__).resolve().parent
-        for folder in (here, here.parent / "dataset", here.parent / "src"):
-            if (folder / "pitchspot" / "kaggle").is_dir():
-                return folder
+        for folder in (here, here.parent / "dataset"):
+            if any((folder / name).exists() for name in (MANIFEST, "pitchspot/kaggle", "pitchspot.zip")):
+                return open_bundle(folder)
+        if (here.parent / "src" / "pitchspot" / "kaggle").is_dir():
+            return here.parent / "src"
     # Datasets mount at input/<slug> or input/datasets/<owner>/<slug>, and may hold the bundle in a folder.
     places = ("datasets/*/*", "datasets/*/*/*", "*", "*/*")
     bundles: list[Path] = []
@@ -33,7 +41,48 @@ def find_package() -> Path | None:
         sys.exit(f"pitchspot: more than one bundle fits: {' and '.join(map(str, bundles))}; attach only one")
     if not bundles and not importlib.util.find_spec("pitchspot"):
         sys.exit(f"pitchspot: no bundle under {KAGGLE / 'input'}; attach the dataset from `pitchspot pack`")
-    return bundles[0] if bundles else None
+    return open_bundle(bundles[0]) if bundles else None
+
+
+def open_bundle(folder: Path) -> Path:
+    """The bundle, or a temporary copy of it if its folders were left zipped or were unpacked too deep."""
+    advice = "upload it again with `kaggle datasets version --dir-mode zip`"
+    source = folder / MANIFEST
+    try:
+        record = json.loads(source.read_bytes())
+        needed = record.get("files", ["pitchspot/kaggle/submission.py", *record["weights"]])
+        whole = folder
+        if not all((folder / name).is_file() for name in needed):
+            whole = Path(tempfile.mkdtemp(prefix="pitchspot-"))
+            atexit.register(shutil.rmtree, whole, ignore_errors=True)
+            for source in folder.iterdir():
+                if source.name in ("pitchspot", "weights", "pitchspot.zip", "weights.zip"):
+                    unpack(source, whole / source.stem)
+                elif source.suffix in (".json", ".csv", ".whl"):
+                    shutil.copyfile(source, whole / source.name)
+    except (OSError, ValueError, KeyError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        sys.exit(f"pitchspot: {source}: cannot be read ({getattr(error, 'strerror', error)}); {advice}")
+    if missing := [name for name in needed if not (whole / name).is_file()]:
+        tops = {name: name.partition("/")[0] for name in missing}
+        names = sorted(
+            {name if (whole / top).exists() or top == name else f"{top}/" for name, top in tops.items()}
+        )
+        more = f" and {len(names) - 3} more" if len(names) > 3 else ""
+        sys.exit(f"pitchspot: {folder}: the bundle lacks {', '.join(names[:3])}{more}; {advice}")
+    return whole
+
+
+def unpack(source: Path, target: Path) -> None:
+    """Kaggle's client zips what a folder holds, and most other programs zip the folder itself."""
+    if source.is_file():
+        with zipfile.ZipFile(source) as archive, tempfile.TemporaryDirectory() as unzipped:
+            archive.extractall(unzipped)
+            return unpack(Path(unzipped), target)
+    inner = source / target.name if (source / target.name).is_dir() else source
+    for file in inner.rglob("*"):
+        if file.is_file():
+            (copy := target / file.relative_to(inner)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
 
 
 if __name__ == "__main__":

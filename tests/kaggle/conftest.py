@@ -6,7 +6,16 @@ from pathlib import Path
 import pytest
 from stack_weights import flash_weights
 
+from pitchspot.messages import log_to_stderr
+
 ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.fixture
+def said(capsys):
+    """Call it for the messages since the last call."""
+    log_to_stderr()
+    return lambda: capsys.readouterr().err
 
 
 @pytest.fixture(scope="session")

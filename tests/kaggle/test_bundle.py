@@ -7,6 +7,7 @@ import re
 import shlex
 import shutil
 import site
+import subprocess
 import sys
 import venv
 import zipfile
@@ -20,11 +21,14 @@ from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
 
 from pitchspot.cli.app import app
-from pitchspot.errors import PitchspotError, UsageError, WeightsError
+from pitchspot.errors import FormatError, PitchspotError, UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
+from pitchspot.kaggle.choices import Choices
 from pitchspot.kaggle.pack import Upload, write_bundle
 
 DFL = "dfl-bundesliga-data-shootout"
+FIRST_RELEASE = "39b809a"
+LIKELY = pytest.approx(0.51, abs=0.5)  # a score from 0.01 to 1
 like_kaggle = pytest.mark.skipif(
     (sys.platform, platform.machine()) != ("linux", "x86_64"), reason="not Linux"
 )
@@ -53,6 +57,7 @@ def packed(checkout, run, tmp_path_factory):
     environment = os.environ | {"PYTHONPATH": str(checkout / "src")}
     done = run("-m", "pitchspot", "pack", folder, "--owner", "Someone", env=environment)
     assert done.returncode == 0, done.stderr
+    assert "wait until `kaggle datasets status someone/pitchspot-bundle` says ready" in done.stderr
     return folder, done.stdout
 
 
@@ -74,7 +79,7 @@ def image(tmp_path_factory, run):
 class Kernel:
     """Kaggle's tree, with a competition and a bundle under the given mounts."""
 
-    def __init__(self, root, python, run, bundle, competition, dataset):
+    def __init__(self, root, python, run, bundle, competition, dataset, sample=None):
         self.root, self._python, self._run = root, python, run
         self.dataset = shutil.copytree(bundle / "dataset", root / "input" / dataset, copy_function=os.link)
         self.script = (bundle / "kernel" / "submit.py").read_text()
@@ -83,6 +88,9 @@ class Kernel:
         flash_video(data / "test" / "quiet.mp4", [], frames=10)
         for decoy in ("train", "clips"):
             flash_video(data / decoy / f"{decoy}.mp4", [(5, 0.5, 0.5)], frames=10)
+        if sample:
+            (data / "sample_submission.csv").write_text(sample)
+        self.data = data
         for name in ("working", "home", "src", "tmp"):
             (root / name).mkdir()
 
@@ -112,8 +120,31 @@ class Kernel:
         assert sorted((self.root / "input").rglob("*")) == inputs
         return done
 
-    def submission(self):
-        return pd.read_csv(self.root / "working" / "submission.csv", dtype={"video_id": str})
+    def zip(self, name, with_top=False):
+        """Leave a folder as Kaggle's client sends it, or as a file manager would zip it."""
+        root, base = (self.dataset, name) if with_top else (self.dataset / name, None)
+        shutil.make_archive(str(self.dataset / name), "zip", root, base)
+        shutil.rmtree(self.dataset / name)
+
+    def submission(self, *options):
+        """Its header and rows, once `pitchspot check` has passed it."""
+        path = self.root / "working" / "submission.csv"
+        checked = CliRunner().invoke(app, ["check", str(path), str(self.data), *options])
+        assert checked.exit_code == 0, checked.output
+        table = pd.read_csv(path, dtype={"video_id": str})
+        return [",".join(table), *table.to_numpy().tolist()]
+
+
+def pack(folder, *options):
+    CliRunner().invoke(
+        app, ["pack", str(folder), "--owner", "me", *map(str, options)], catch_exceptions=False
+    )
+    return json.loads((folder / "kernel" / "kernel-metadata.json").read_text())
+
+
+def dfl_submission():
+    flash = ["0012e4_0", pytest.approx(0.6, abs=0.1), "play", LIKELY]
+    return ["video_id,time,event,score", flash, ["quiet", 0, "play", 0]]
 
 
 def test_the_bundle_is_what_kaggles_client_takes(packed):
@@ -160,16 +191,119 @@ def test_the_bundle_is_what_kaggles_client_takes(packed):
     ids=["mounted", "pushed", "pasted"],
 )
 def test_each_way_of_running_gives_the_submission(packed, image, run, tmp_path, way, competition, dataset):
-    kernel = Kernel(tmp_path, image, run, packed[0], competition, dataset)
+    sample = "video_id,time,event,score\n0012e4_0,1,challenge,1.0\n" if way is Kernel.pushed else None
+    kernel = Kernel(tmp_path, image, run, packed[0], competition, dataset, sample)
     done = way(kernel)
     assert done.returncode == 0, done.stderr
     assert re.search(r"of video needs about .*; 8h2\dm is left", done.stderr)
-    table = kernel.submission()
-    assert list(table) == ["video_id", "time", "event", "score"]
-    flash, blank = table.to_numpy().tolist()
-    assert flash[:3] == ["0012e4_0", pytest.approx(0.6, abs=0.1), "play"] and flash[3] > 0.01
-    assert blank == ["quiet", 0, "play", 0]
+    assert kernel.submission() == dfl_submission()
     assert os.listdir(tmp_path / "working") == ["submission.csv"]
+
+
+@like_kaggle
+def test_another_competitions_sample_is_followed_with_no_option(packed, image, run, tmp_path):
+    sample = "row_id,video,frame,label,confidence\n0,0012e4_0.mp4,0,pass,0.5\n1,quiet.mp4,0,goal,0.5\n"
+    kernel = Kernel(tmp_path, image, run, packed[0], "competitions/cup", "bundle", sample)
+    (kernel.data / "test" / "bad.mp4").write_text("not a video")
+    kernel.zip("pitchspot")
+    done = kernel.pushed()
+    assert done.returncode == 0, done.stderr
+    assert kernel.submission() == [
+        "row_id,video,frame,label,confidence",
+        [0, "0012e4_0.mp4", pytest.approx(15, abs=2), "pass", LIKELY],
+        [1, "bad.mp4", 0, "pass", 0],
+        [2, "quiet.mp4", 0, "pass", 0],
+    ]
+
+
+@like_kaggle
+def test_options_travel_in_the_bundle_and_settle_a_sample(weights, image, run, tmp_path):
+    sample = "Id,Tape,At,Type,Score\nr001,cam-quiet,0,kick,0.5\n"
+    (tmp_path / "sample.csv").write_text(sample)
+    options = ["--column", "tape=video", "--column", "At=time", "--time-unit", "milliseconds"]
+    options += ["--class", "pass=kick", "--video-id", "cam-{stem}"]
+    given = ["--competition", "cup", "--weights", weights, "--sample", tmp_path / "sample.csv"]
+    assert pack(tmp_path / "out", *given, *options)["competition_sources"] == ["cup"]
+    kernel = Kernel(tmp_path, image, run, tmp_path / "out", "cup", "bundle", sample)
+    kernel.zip("pitchspot", with_top=True)
+    kernel.zip("weights")
+    done = kernel.mounted()
+    assert done.returncode == 0, done.stderr
+    assert kernel.submission(*options) == [
+        "Id,Tape,At,Type,Score",
+        ["r001", "cam-0012e4_0", pytest.approx(600, abs=100), "kick", LIKELY],
+        ["r002", "cam-quiet", 0, "kick", 0],
+    ]
+
+
+@like_kaggle
+def test_a_dataset_of_videos_needs_no_competition(weights, image, run, tmp_path):
+    metadata = pack(tmp_path / "out", "--dataset", "Club/Matches", "--weights", weights)
+    assert metadata["dataset_sources"] == ["me/pitchspot-bundle", "club/matches"]
+    assert metadata["competition_sources"] == []
+    kernel = Kernel(tmp_path, image, run, tmp_path / "out", "datasets/club/matches", "datasets/me/bundle")
+    for old, new in (("test", "march"), ("clips", "april")):
+        (kernel.data / old).rename(kernel.data / new)
+    shutil.rmtree(kernel.data / "train")
+    done = kernel.pushed()
+    assert done.returncode == 0, done.stderr
+    assert [row[:3] for row in kernel.submission()[1:]] == [
+        ["april/clips", pytest.approx(0.2, abs=0.1), "play"],
+        ["march/0012e4_0", pytest.approx(0.6, abs=0.1), "play"],
+        ["march/quiet", 0, "play"],
+    ]
+
+
+@like_kaggle
+@pytest.mark.parametrize(
+    ("lost", "junk", "message"),
+    [
+        ("pitchspot", None, "the bundle lacks pitchspot/;"),
+        ("pitchspot/errors.py", None, "the bundle lacks pitchspot/errors.py;"),
+        ("pitchspot/weights", None, "the bundle lacks pitchspot/weights/b0.safetensors;"),
+        ("pitchspot", "pitchspot.zip", "pitchspot.zip: cannot be read"),
+        ("pitchspot-bundle.json", None, "pitchspot-bundle.json: cannot be read"),
+        ("pitchspot-bundle.json", "pitchspot-bundle.json", "pitchspot-bundle.json: cannot be read"),
+        ("av-*.whl", None, "has no av-*.whl"),
+    ],
+)
+def test_a_broken_bundle_says_what_is_missing(packed, image, run, tmp_path, lost, junk, message):
+    kernel = Kernel(tmp_path, image, run, packed[0], DFL, "bundle")
+    (path,) = kernel.dataset.glob(lost)
+    shutil.rmtree(path) if path.is_dir() else path.unlink()
+    if junk:
+        (kernel.dataset / junk).write_text("cut short")
+    done = kernel.mounted()
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1 and line.startswith("pitchspot: ") and message in line
+
+
+@like_kaggle
+def test_a_bundle_of_the_first_release_runs_under_todays_script_and_can_be_replaced(
+    packed, weights, image, run, tmp_path
+):
+    git = ["git", "archive", "--format=zip", f"--output={tmp_path / 'old.zip'}", FIRST_RELEASE]
+    wanted = ["src", "kernel", "tests/stack_weights.py", "tests/videos.py"]
+    if not shutil.which("git") or subprocess.run([*git, *wanted], cwd=Path(__file__).parents[2]).returncode:
+        pytest.skip("no history")
+    shutil.unpack_archive(tmp_path / "old.zip", old := tmp_path / "old")
+    script = """
+from stack_weights import flash_weights
+from pitchspot.kaggle.pack import Path, Upload, write_bundle
+write_bundle(Path("out"), Upload("me"), [str(flash_weights(Path("b0.safetensors"), width=160, height=128))])
+"""
+    done = run("-c", script, cwd=old, env=os.environ | {"PYTHONPATH": f"{old}/src:{old}/tests"})
+    assert done.returncode == 0, done.stderr
+    kernel = Kernel(tmp_path, image, run, old / "out", DFL, "bundle")
+    assert json.loads((kernel.dataset / "pitchspot-bundle.json").read_text())["format_version"] == 1
+    kernel.script = (packed[0] / "kernel" / "submit.py").read_text()
+    kernel.zip("weights")
+    done = kernel.pushed()
+    assert done.returncode == 0, done.stderr
+    assert kernel.submission() == dfl_submission()
+
+    write_bundle(old / "out", Upload("me"), [str(weights)])
+    assert [path.name for path in (old / "out").rglob("*.safetensors")] == ["1-flash.safetensors"]
 
 
 @like_kaggle
@@ -239,9 +373,29 @@ def test_bad_weights_are_refused_before_anything_is_written(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
+def test_what_the_kernel_would_refuse_is_refused_before_anything_is_written(weights, tmp_path):
+    (sample := tmp_path / "sample.csv").write_text("video,frame,label,score\na,0,kick,1\n")
+    for given, choices, error, message in [
+        (sample, Choices(), FormatError, "pair them with --class"),
+        (sample, Choices(classes=["play=kick"], time_unit="seconds"), UsageError, "has frames"),
+        (None, Choices(classes=["goal"]), UsageError, "the weights have only challenge, play, throwin"),
+        (None, Choices(time_unit="frames"), UsageError, "--time-unit needs --sample"),
+    ]:
+        with pytest.raises(error, match=message):
+            write_bundle(tmp_path / "out", Upload("me", "cup"), [str(weights)], given, choices)
+    assert not (tmp_path / "out").exists()
+
+
 @pytest.mark.parametrize(
-    "wrong", [{"owner": "a b"}, {"owner": ""}, {"competition": "c/cup"}, {"name": "x" * 44}]
+    "wrong",
+    [
+        {"datasets": ["matches"]},
+        {"owner": "a b"},
+        {"owner": ""},
+        {"competition": "c/cup"},
+        {"name": "x" * 44},
+    ],
 )
 def test_names_that_kaggle_would_refuse_are_refused_here(wrong):
-    with pytest.raises(UsageError, match=f"--{next(iter(wrong))} "):
+    with pytest.raises(UsageError, match=f"--{next(iter(wrong)).removesuffix('s')} "):
         Upload(**{"owner": "me"} | wrong)

@@ -2,11 +2,9 @@
 
 import os
 import random
+import re
 import shutil
-import subprocess
-import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -18,6 +16,26 @@ from pitchspot.kaggle.submission import main
 SCRIPT = Path(__file__).resolve().parents[2] / "kernel" / "submit.py"
 HEADER = "video_id,time,event,score"
 KILLS = int(os.environ.get("PITCHSPOT_KILLS", "3"))
+# Runs a script, and dies at a chosen step in its work on files: SAVES finished files in, and STEPS more.
+# A step is the moment before a file is opened, renamed or removed. It prints the saves so far.
+MORTAL = """
+import os, runpy, sys
+
+saves, steps, *sys.argv = sys.argv[1:]
+saves, steps, saved, here = int(saves), int(steps), 0, os.getcwd()
+
+def watch(event, arguments):
+    global saved, steps
+    if event in ("open", "os.rename", "os.remove") and os.path.abspath(str(arguments[0])).startswith(here):
+        steps -= saved >= saves and not str(arguments[0]).endswith(".mp4")
+        if steps < 0:
+            os._exit(9)
+        saved += event == "os.rename" and not str(arguments[1]).endswith(".csv")
+        print(f"saves: {saved}", flush=True)
+
+sys.addaudithook(watch)
+runpy.run_path(sys.argv[0], run_name="__main__")
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -51,7 +69,7 @@ def test_a_bad_video_is_named_and_the_run_still_succeeds(submit):
 def test_a_competitions_folder_gives_its_test_videos(submit):
     for name in ("train", "test"):
         flash_video(Path("data", name, f"{name}.mp4"), [(5, 0.5, 0.5)], frames=10)
-    assert submit("--input", "data") == (0, [f"Reading the test videos in {Path('data', 'test')}"])
+    assert submit("--input", "data") == (0, [f"pitchspot: Reading the test videos in {Path('data', 'test')}"])
     assert pd.read_csv("submission.csv")["video_id"].tolist() == ["test"]
 
 
@@ -72,6 +90,20 @@ def test_a_refusal_is_one_line_and_loses_nothing(submit, options, status, messag
     assert (Path("submission.csv").read_text(), Path("in", "a.mp4").read_bytes()) == ("earlier", video)
 
 
+def test_a_sample_beside_the_videos_is_followed_and_never_replaced(submit):
+    sample = Path("in", "sample_submission.csv")
+    sample.write_text("clip,time,action,prob\na.mp4,0,kick,0.5\n")
+    status, lines = submit()
+    assert status == 1 and "--class challenge=kick" in lines[-1] and not Path("submission.csv").exists()
+    options = ["--class", "play=kick", "--time-unit", "frames", "--first-frame", "1"]
+    assert submit(*options, "--output", str(sample))[0] == 2
+    assert submit(*options)[0] == 0
+    table = pd.read_csv("submission.csv")
+    assert table[["clip", "time", "action"]].to_numpy().tolist() == [
+        ["a.mp4", pytest.approx(21, abs=2), "kick"]
+    ]
+
+
 def test_a_duplicate_id_is_refused_before_any_work(submit):
     shutil.copy(Path("in", "a.mp4"), Path("in", "a.mov"))
     status, (line,) = submit()
@@ -85,31 +117,28 @@ def test_off_kaggle_the_input_must_be_named(run):
 
 
 def test_random_kills_leave_a_valid_file_and_the_same_events_in_the_end(run, weights):
-    """PITCHSPOT_KILLS sets how many. Each comes at a random point of the work, not of the start-up."""
-    clip = flash_video(Path("clip.mp4"), [(6, 0.3, 0.5), (24, 0.7, 0.5)], frames=30)
+    """PITCHSPOT_KILLS sets how many."""
+    clip = flash_video(Path("clip.mp4"), [(6, 0.3, 0.5), (20, 0.7, 0.5)], frames=26, size=(160, 90))
     Path("in").mkdir()
-    for number in range(4 * KILLS):
+    for number in range(5 * KILLS):
         shutil.copy(clip, Path("in", f"{number:03}.mp4"))
-    command = [SCRIPT, "--input", "in", "--weights", weights, "--exact"]
-    assert run(*command, "--output", "whole.csv").returncode == 0
-    whole = Path("whole.csv").read_text().splitlines()
-    assert len(whole) == 1 + 8 * KILLS
 
-    chance, output, kills = random.Random(0), Path("submission.csv"), 0
-    records = partial(Path().glob, ".submission.csv.resume/[!.]*")
-    while kills < KILLS:
-        wanted = len(list(records())) + chance.randint(0, 2)
-        with subprocess.Popen([sys.executable, *command], stderr=subprocess.DEVNULL) as process:
-            while process.poll() is None and not (output.exists() and len(list(records())) >= wanted):
-                time.sleep(0.005)
-            time.sleep(chance.uniform(0, 0.04))
-            process.kill()
-        kills += process.returncode != 0
-        lines = output.read_text().splitlines()
-        assert lines[0] == HEADER and len(lines) % 2 == 1 and lines == whole[: len(lines)]
+    def submit(output, saves=10**6, steps=0):
+        done = run(
+            "-c", MORTAL, saves, steps, SCRIPT, "--input", "in", "--weights", weights, "--output", output
+        )
+        return done, int(re.findall(r"saves: (\d+)", done.stdout)[-1]), Path(output).read_text().splitlines()
 
-    skippable = list(records())
-    resumed = run(*command)
-    assert resumed.returncode == 0
-    assert "Resuming" in resumed.stderr or not skippable
-    assert output.read_text().splitlines() == whole
+    done, all_saves, whole = submit("whole.csv")
+    assert done.returncode == 0 and whole[0] == HEADER and len(whole) == 1 + 10 * KILLS
+
+    chance = random.Random(0)
+    for _ in range(KILLS):
+        done, _, lines = submit("submission.csv", saves=3, steps=chance.randrange(6))
+        assert done.returncode == 9, done.stderr
+        assert len(lines) % 2 == 1 and lines == whole[: len(lines)]
+
+    done, saves, lines = submit("submission.csv")
+    assert done.returncode == 0 and "Resuming" in done.stderr
+    assert saves <= all_saves - KILLS  # each killed run finished a video, which is not scored again
+    assert lines == whole

@@ -5,6 +5,7 @@ import sys
 import typer
 
 from pitchspot.cli.bench import bench
+from pitchspot.cli.check import check
 from pitchspot.cli.clips import clips
 from pitchspot.cli.demo import demo
 from pitchspot.cli.ensemble import ensemble
@@ -39,6 +40,7 @@ for command in (
     ensemble,
     bench,
     pack,
+    check,
 ):
     app.command()(command)
 

@@ -8,23 +8,28 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from pitchspot.errors import PitchspotError
 from pitchspot.files import write_text
+from pitchspot.kaggle.choices import Choices
 
 PACKAGE = Path(__file__).resolve().parents[1]
 MANIFEST = "pitchspot-bundle.json"  # kernel/submit.py searches for this name
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SAMPLE = "sample_submission.csv"
+NEEDED = (".py", ".safetensors", ".json", ".csv")
 DFL = "dfl-bundesliga-data-shootout"
 
 
 @dataclass(frozen=True)
 class Bundle:
     folder: Path
-    competition: str
+    competition: str | None
     weights: list[Path]  # none means the shipped pair
+    datasets: list[str] = field(default_factory=list)  # of videos, as OWNER/SLUG
+    choices: Choices = field(default_factory=Choices)
 
     @classmethod
     def running(cls) -> "Bundle | None":
@@ -34,13 +39,26 @@ class Bundle:
             return None
         # The manifest travels with the code that wrote it, so the versions cannot differ.
         record = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-        return cls(folder, record["competition"], [folder / name for name in record["weights"]])
+        weights = [folder / name for name in record["weights"]]
+        return cls(folder, record["competition"], weights, record["datasets"], Choices(**record["choices"]))
+
+    @property
+    def samples(self) -> list[Path]:
+        """The sample submission that `pack` was given, if any."""
+        return list(self.folder.glob(SAMPLE))
 
     def save(self) -> None:
+        """Write the manifest, once every other file is in place: the script looks for those that it lists."""
+        needed = (
+            path for path in sorted(self.folder.rglob("*")) if path.suffix in NEEDED and path.stat().st_size
+        )
         record = {
             "format_version": FORMAT_VERSION,
             "competition": self.competition,
+            "datasets": self.datasets,
+            "choices": {name: getattr(self.choices, name) for name in self.choices.given},
             "weights": [path.relative_to(self.folder).as_posix() for path in self.weights],
+            "files": [path.relative_to(self.folder).as_posix() for path in needed],
         }
         write_text(self.folder / MANIFEST, json.dumps(record, indent=2) + "\n")
 

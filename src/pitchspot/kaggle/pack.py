@@ -1,6 +1,7 @@
 """Writing the two folders that the Kaggle command line uploads: a dataset and a kernel."""
 
 import json
+import logging
 import os
 import re
 import shlex
@@ -16,13 +17,27 @@ from pathlib import Path
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import write_text
 from pitchspot.inference.spotter import Spotter
-from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, Bundle
+from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, SAMPLE, Bundle
+from pitchspot.kaggle.choices import Choices
+from pitchspot.kaggle.layout import Layout, Writer
+from pitchspot.kaggle.sample import NO_SAMPLE, read_sample
 from pitchspot.models.checkpoint import shipped_folder
+
+log = logging.getLogger(__name__)
 
 SCRIPT = "submit.py"
 # What each folder may hold, beginning with the file that marks it as ours.
 CONTENTS = {
-    "dataset": (MANIFEST, "dataset-metadata.json", SCRIPT, "pitchspot", "weights", "av-*.whl", ".DS_Store"),
+    "dataset": (
+        MANIFEST,
+        "dataset-metadata.json",
+        SCRIPT,
+        SAMPLE,
+        "pitchspot",
+        "weights",
+        "av-*.whl",
+        ".DS_Store",
+    ),
     "kernel": ("kernel-metadata.json", SCRIPT, ".DS_Store"),
 }
 # Kaggle runs Python 3.12 or 3.13 on Ubuntu 22.04, whose glibc is 2.35. One abi3 wheel serves both.
@@ -33,28 +48,28 @@ KAGGLE_PYTHON += [f"--platform=manylinux_2_{glibc}_x86_64" for glibc in range(35
 @dataclass(frozen=True)
 class Upload:
     owner: str
-    competition: str = DFL
+    competition: str | None = DFL
     name: str = "pitchspot"
     public: bool = False
+    datasets: Sequence[str] = ()  # of videos
 
     def __post_init__(self) -> None:
-        for option, text, pattern, meaning in (
-            ("--owner", self.owner, r"[a-z0-9][a-z0-9_-]*", "your Kaggle user name"),
-            (
-                "--competition",
-                self.competition,
-                r"[a-z0-9][a-z0-9_-]*",
-                f"the end of its address, like {DFL}",
-            ),
+        slug = r"[a-z0-9][a-z0-9_-]*"
+        competitions = [] if self.competition is None else [self.competition]
+        for option, texts, pattern, meaning in (
+            ("--owner", [self.owner], slug, "your Kaggle user name"),
+            ("--competition", competitions, slug, f"the end of its address, like {DFL}"),
+            ("--dataset", self.datasets, f"{slug}/{slug}", "the end of its address, like OWNER/SLUG"),
             (
                 "--name",
-                self.name,
+                [self.name],
                 r"(?=.{1,43}$)[a-z0-9]+(-[a-z0-9]+)*",
                 "up to 43 letters, digits and dashes",
             ),
         ):
-            if not re.fullmatch(pattern, text):
-                raise UsageError(f"{option} {text[:80]!r} is not valid; it takes {meaning}")
+            for text in texts:
+                if not re.fullmatch(pattern, text):
+                    raise UsageError(f"{option} {text[:80]!r} is not valid; it takes {meaning}")
 
     def dataset_metadata(self) -> dict[str, object]:
         # "other", because the wheel's licence is not the package's.
@@ -73,8 +88,8 @@ class Upload:
             "enable_gpu": True,
             "machine_shape": "NvidiaTeslaT4",  # the image's PyTorch cannot use a P100
             "enable_internet": False,  # Kaggle's client takes a missing value as true
-            "dataset_sources": [self.dataset_metadata()["id"]],
-            "competition_sources": [self.competition],
+            "dataset_sources": [self.dataset_metadata()["id"], *self.datasets],
+            "competition_sources": [self.competition] if self.competition else [],
         }
 
     def commands(self, folder: Path) -> list[str]:
@@ -84,11 +99,19 @@ class Upload:
         return [quote([*create, "--public"] if self.public else create), quote(push)]
 
 
-def write_bundle(folder: Path, upload: Upload, weights: Sequence[str] = ()) -> None:
+def write_bundle(
+    folder: Path,
+    upload: Upload,
+    weights: Sequence[str] = (),
+    sample: Path | None = None,
+    choices: Choices | None = None,
+) -> None:
     """Write `folder/dataset` and `folder/kernel`. An earlier bundle is replaced once the new one is whole."""
     spotter = Spotter(weights, "cpu")  # weights that cannot run are refused here, where there is a log
+    choices = choices or Choices()
+    _check_layout(upload.competition, sample, choices, spotter.classes)
     try:
-        _check_replaceable(folder, spotter.files)
+        _check_replaceable(folder, [*spotter.files, *filter(None, [sample])])
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".packing-", dir=folder) as scratch:
             dataset, kernel = Path(scratch, "dataset"), Path(scratch, "kernel")
@@ -97,7 +120,10 @@ def write_bundle(folder: Path, upload: Upload, weights: Sequence[str] = ()) -> N
             shutil.copytree(PACKAGE, dataset / "pitchspot", ignore=leave_out, copy_function=shutil.copyfile)
             for copied, _, _ in os.walk(dataset):
                 os.chmod(copied, 0o755)  # the install may be read-only
-            Bundle(dataset, upload.competition, _copy_weights(spotter, dataset, bool(weights))).save()
+            if sample:
+                shutil.copyfile(sample, dataset / SAMPLE)
+            carried = _copy_weights(spotter, dataset, bool(weights))
+            Bundle(dataset, upload.competition, carried, [*upload.datasets], choices).save()
             write_text(dataset / "dataset-metadata.json", json.dumps(upload.dataset_metadata(), indent=2))
             write_text(kernel / "kernel-metadata.json", json.dumps(upload.kernel_metadata(), indent=2))
             for made in (dataset, kernel):
@@ -108,6 +134,23 @@ def write_bundle(folder: Path, upload: Upload, weights: Sequence[str] = ()) -> N
                 made.rename(folder / made.name)
     except OSError as error:
         raise PitchspotError(f"{folder}: cannot write: {error.strerror or error}") from error
+
+
+def _check_layout(
+    competition: str | None, sample: Path | None, choices: Choices, classes: Sequence[str]
+) -> None:
+    """Meet here what the kernel would refuse after the upload."""
+    if not sample and (unchecked := [name for name in choices.given if name != "classes"]):
+        option = {"columns": "column"}.get(unchecked[0], unchecked[0].replace("_", "-"))
+        raise UsageError(f"--{option} needs --sample, so that it can be checked before the upload")
+    layout = Layout(read_sample(sample) if sample else NO_SAMPLE, choices, {}, competition in (DFL, None))
+    writer = Writer(layout, classes, fill=False)
+    if sample:
+        log.info(writer)
+    elif competition not in (DFL, None):
+        log.warning(
+            f"The kernel will follow the sample submission of {competition}; --sample checks now that it can"
+        )
 
 
 def _check_replaceable(folder: Path, inputs: Sequence[Path]) -> None:

@@ -1,26 +1,27 @@
-"""What kernel/submit.py runs. Heavy imports wait until the wheels are in place and a file is on disk."""
+"""What kernel/submit.py runs. Heavy imports wait until the wheels are in place."""
 
 import argparse
-import atexit
-import gc
 import importlib.util
-import sys
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+import logging
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pitchspot.errors import PitchspotError, UsageError
-from pitchspot.events import Events
-from pitchspot.formats import write_submission
+from pitchspot.files import refuse_overwrite
 from pitchspot.inference.budget import Budget
-from pitchspot.kaggle.bundle import DFL, Bundle
-from pitchspot.kaggle.mounts import choose_folder
+from pitchspot.kaggle.bundle import Bundle
+from pitchspot.kaggle.choices import HELP, Choices, TimeUnit
+from pitchspot.kaggle.inputs import read_inputs
+from pitchspot.kaggle.layout import Writer
+from pitchspot.messages import run_program
 from pitchspot.times import parse_duration
-from pitchspot.video import find_videos
 
 if TYPE_CHECKING:
     from pitchspot.inference.spotter import Spotter
+
+log = logging.getLogger(__name__)
 
 KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 
@@ -28,14 +29,7 @@ KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 def main(arguments: Sequence[str], kaggle: Path, started: float) -> int:
     """The exit status: 0 if the submission holds any video, since Kaggle discards a failed run's output."""
     options = _parser().parse_args(arguments)
-    atexit.register(gc.freeze)  # collecting the libraries' objects would be most of the time to exit
-    try:
-        return 0 if _submit(options, kaggle, started) else 1
-    except PitchspotError as error:
-        print(f"pitchspot: {error}", file=sys.stderr)
-        return 2 if isinstance(error, UsageError) else 1
-    except KeyboardInterrupt:
-        return 130
+    return run_program(lambda: 0 if _submit(options, kaggle, started) else 1)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -47,6 +41,15 @@ def _parser() -> argparse.ArgumentParser:
     add("--budget", metavar="D", help=f"time for the whole run, such as 20m; {KAGGLE_BUDGET} on Kaggle")
     add("--exact", action="store_true", help="score every frame at full size, also on a CPU")
     add("--device", default="auto", metavar="DEV", help="auto, cpu, cuda or cuda:N")
+    add = parser.add_argument_group("what a competition's sample leaves open").add_argument
+    add("--sample", type=Path, metavar="FILE", help=HELP["sample"])
+    add("--column", dest="columns", action="append", metavar="NAME=MEANING", help=HELP["column"])
+    add("--class", dest="classes", action="append", metavar="OURS[=THEIRS]", help=HELP["class"])
+    add("--time-unit", choices=[unit.value for unit in TimeUnit], help=HELP["time-unit"])
+    add("--fps", type=float, help=HELP["fps"])
+    add("--first-frame", type=int, metavar="N", help=HELP["first-frame"])
+    add("--video-id", metavar="PATTERN", help=HELP["video-id"])
+    add("--row-id", metavar="PATTERN", help=HELP["row-id"])
     return parser
 
 
@@ -60,18 +63,22 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
     output = options.output or (kaggle / "working" if on_kaggle else Path()) / "submission.csv"
 
     bundle = Bundle.running()
-    videos = _test_videos(options.input, kaggle, bundle.competition if bundle else DFL)
-    write = partial(_write, listed=videos if on_kaggle else ())
-    if not output.is_file():
-        write(Events(), output)
-
     if bundle:
         bundle.activate()
     if not importlib.util.find_spec("av"):
-        raise PitchspotError("PyAV is not installed; on Kaggle, use the dataset that `pitchspot pack` makes")
+        where = bundle.folder if bundle else "this copy of pitchspot"
+        raise PitchspotError(f"PyAV is not installed, and {where} has no av-*.whl; `pitchspot pack` adds it")
+    choices = Choices(**{field.name: getattr(options, field.name) for field in fields(Choices)})
+    videos, layout = read_inputs(
+        options.input or kaggle / "input", not options.input, options.sample, choices, bundle
+    )
+    refuse_overwrite(output, filter(None, [layout.sample.path]))
     from pitchspot.inference.spotter import Spotter
 
     spotter = Spotter(options.weights or (bundle.weights if bundle else None), options.device, options.exact)
+    write = Writer(layout, spotter.classes, fill=on_kaggle or bool(layout.sample.path))
+    if layout.sample.path or write.left_out:
+        log.info(write)
     written = _spot(spotter, videos, output, write, budget)
     if written:
         print(f"{output}: {written} of {len(videos)} videos ({spotter})")
@@ -90,17 +97,3 @@ def _spot(
     from pitchspot.inference.peaks import MIN_SCORE
 
     return run_jobs(spotter, videos, JobOptions(MIN_SCORE, output, write, budget=budget)).written
-
-
-def _test_videos(given: Path | None, kaggle: Path, competition: str) -> dict[str, Path]:
-    folder, others = choose_folder(given or kaggle / "input", competition, mounted=given is None)
-    if folder != given:
-        also = f"; passing over {', '.join(map(str, others))}, which could also be meant" if others else ""
-        print(f"Reading the test videos in {folder}{also}", file=sys.stderr)
-    return find_videos(folder)
-
-
-def _write(events: Events, path: Path, listed: Iterable[str], **_: object) -> None:
-    """The DFL metric fails if a video has no row, so each `listed` one without events gets one of score 0."""
-    blanks = [(video_id, 0.0, "play", 0.0) for video_id in set(listed).difference(events.video_ids)]
-    write_submission(Events.concat([events, Events.from_rows(blanks)]), path)

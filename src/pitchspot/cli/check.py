@@ -1,0 +1,42 @@
+"""`pitchspot check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitchspot.cli import layout_options as layout
+from pitchspot.errors import VideoError
+from pitchspot.kaggle.choices import Choices
+from pitchspot.messages import one_line
+
+
+def check(
+    submission: Annotated[Path, typer.Argument(metavar="SUBMISSION", help="The CSV file.")],
+    videos: Annotated[
+        Path,
+        typer.Argument(metavar="VIDEOS", help="Its videos, or a competition's data with its test folder."),
+    ],
+    sample: layout.Sample = None,
+    columns: layout.Columns = None,
+    classes: layout.Classes = None,
+    time_unit: layout.Unit = None,
+    fps: layout.Fps = None,
+    first_frame: layout.FirstFrame = None,
+    video_id: layout.VideoId = None,
+    row_id: layout.RowId = None,
+) -> None:
+    """Find wrong columns, ids, classes, times and duplicates in a submission. It needs no labels."""
+    from pitchspot.kaggle.check import check_submission
+    from pitchspot.kaggle.inputs import read_inputs
+    from pitchspot.kaggle.sample import DFL_SAMPLE
+
+    choices = Choices(columns or None, classes or None, time_unit, fps, first_frame, video_id, row_id)
+    paths, wanted = read_inputs(videos, False, sample, choices, default=DFL_SAMPLE)
+    if not any(path.is_file() for path in paths.values()):
+        raise VideoError(f"{videos}: {'holds no videos' if videos.exists() else 'no such file or folder'}")
+    rows, faults = check_submission(submission, wanted)
+    sound = f"{submission}: no fault found, going by {wanted.source} (rows: {rows:,}, videos: {len(paths):,})"
+    print(*map(one_line, faults or [sound]), sep="\n")
+    if faults:
+        raise typer.Exit(1)
