@@ -1,13 +1,12 @@
 import csv
 
-import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import COLUMNS, Events, Labels
-from pitchspot.formats import dfl, read_events, read_labels, table, write_events, write_submission
+from pitchspot.formats import dfl, read_events, read_labels, table, write_events
 
 CLEAN = "video_id,time,event\n007,753,start\n007,754.125,play\n007,756,end\n"
 SAVED_OTHERWISE = {
@@ -74,15 +73,6 @@ def test_names_stay_text_in_a_spreadsheet_and_read_back(tmp_path_factory, video_
     _, row = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
     assert not any(cell.startswith(tuple("=+-@")) for cell in row)
     assert read_events(path).table.iloc[:, :6].values.tolist() == [[video_id, 1.5, event, 0.25, 0.5, 0.75]]
-
-
-def test_a_submission_has_four_columns_exact_ids_and_untied_scores(tmp_path):
-    close = np.nextafter(np.float32(0.99), np.float32(1))
-    write_submission(
-        Events.from_rows([("-a", 2, "play", close), ("-a", 1, "play", 0.99)]), tmp_path / "s.csv"
-    )
-    lines = (tmp_path / "s.csv").read_text().splitlines()
-    assert lines == ["video_id,time,event,score", "-a,1.000,play,0.99", "-a,2.000,play,0.99000007"]
 
 
 def test_written_labels_read_back(tmp_path):

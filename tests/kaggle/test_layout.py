@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -40,7 +41,7 @@ def written(tmp_path_factory, videos):
         )
         Writer(layout, ours, fill=True)(Events.from_rows(events), folder / "out.csv")
         assert check_submission(folder / "out.csv", layout)[1] == []
-        header, *rows = (folder / "out.csv").read_text().splitlines()
+        header, *rows = (folder / "out.csv").read_text("utf-8").splitlines()
         return rows if sample and header == sample.splitlines()[0] else [header, *rows]
 
     return written
@@ -158,6 +159,12 @@ def test_an_option_that_does_not_fit_is_refused(written, options, message):
 )
 def test_a_sample_that_a_spreadsheet_saved_gives_the_same_file(written, sample):
     assert written(sample) == ["video,time,label,score", "a,1.200,pass,0.75"]
+
+
+def test_ids_are_written_as_they_are_and_close_scores_stay_apart(written):
+    close = np.nextafter(np.float32(0.99), np.float32(1))
+    lines = written(None, [("-é", 2, "play", close), ("-é", 1, "play", 0.99)], videos={"-é": Path("-é.mp4")})
+    assert lines == ["video_id,time,event,score", "-é,1.000,play,0.99", "-é,2.000,play,0.99000007"]
 
 
 def test_a_filler_row_has_a_class_of_the_competition(written):

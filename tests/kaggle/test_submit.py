@@ -104,6 +104,12 @@ def test_a_sample_beside_the_videos_is_followed_and_never_replaced(submit):
     ]
 
 
+def test_labels_are_never_replaced(submit):
+    Path("train.csv").write_text("video_id,time,event\na,1,play\n")
+    status, (line,) = submit("--output", "train.csv")
+    assert status == 2 and "holds labels" in line
+
+
 def test_a_duplicate_id_is_refused_before_any_work(submit):
     shutil.copy(Path("in", "a.mp4"), Path("in", "a.mov"))
     status, (line,) = submit()

@@ -10,7 +10,6 @@ from pitchspot.formats.any_format import (
     write_events,
 )
 from pitchspot.formats.dataset import Dataset, read_dataset
-from pitchspot.formats.dfl import write_submission
 from pitchspot.formats.outputs import check_events_output, check_output
 
 __all__ = [
@@ -25,5 +24,4 @@ __all__ = [
     "read_labels",
     "read_whole",
     "write_events",
-    "write_submission",
 ]

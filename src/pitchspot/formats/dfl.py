@@ -9,7 +9,7 @@ import pandas as pd
 from pitchspot.events import COLUMNS, TEXT_COLUMNS, Events, Labels
 from pitchspot.files import write_bytes
 from pitchspot.formats.fields import field_texts
-from pitchspot.formats.table import as_cell, csv_bytes, write_csv
+from pitchspot.formats.table import as_cell, csv_bytes
 
 CLASSES = ("challenge", "play", "throwin")
 MARKERS = ("start", "end")
@@ -30,13 +30,6 @@ def write_labels(labels: Labels, path: str | Path) -> None:
     others = [name for name in (*COLUMNS[4:], *events.extra_columns) if name != "event_attributes"]
     header = [*COLUMNS[:3], "event_attributes", *(name for name in others if any(field_texts(events, name)))]
     write_bytes(path, _csv(labels.with_events(events.sorted()), header))
-
-
-def write_submission(events: Events, path: str | Path) -> None:
-    """Exactly video_id,time,event,score, with every name as it is: Kaggle's scorer reads this one."""
-    events = events.sorted()
-    rows = zip(*(field_texts(events, name) for name in COLUMNS[:4]), strict=True)
-    write_csv(path, COLUMNS[:4], rows, for_excel=False)
 
 
 def _csv(labels: Labels, header: Sequence[str]) -> bytes:

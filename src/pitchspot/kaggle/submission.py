@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import refuse_overwrite
+from pitchspot.formats import check_output
 from pitchspot.inference.budget import Budget
 from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.choices import HELP, Choices, TimeUnit
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
+SUBMISSION = "submission.csv"
 KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 
 
@@ -60,7 +62,7 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
         raise UsageError("this is not Kaggle, so name the folder of videos with --input")
     spelling = KAGGLE_BUDGET if on_kaggle and options.budget is None else options.budget
     budget = None if spelling is None else Budget(parse_duration(spelling), started)
-    output = options.output or (kaggle / "working" if on_kaggle else Path()) / "submission.csv"
+    output = options.output or (kaggle / "working" if on_kaggle else Path()) / SUBMISSION
 
     bundle = Bundle.running()
     if bundle:
@@ -73,6 +75,8 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
         options.input or kaggle / "input", not options.input, options.sample, choices, bundle
     )
     refuse_overwrite(output, filter(None, [layout.sample.path]))
+    if output.name != SUBMISSION:  # an earlier one with no column of scores would pass for labels
+        check_output(output, videos.values())
     from pitchspot.inference.spotter import Spotter
 
     spotter = Spotter(options.weights or (bundle.weights if bundle else None), options.device, options.exact)
