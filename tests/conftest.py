@@ -1,3 +1,5 @@
+import copy
+import logging
 import os
 import subprocess
 import sys
@@ -29,3 +31,23 @@ def cli():
         return subprocess.run(command, capture_output=True, text=True, encoding="utf-8", **options)
 
     return run
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch, capsys):
+    """Run the real command line in this process, in `tmp_path`, which spares starting Python each time."""
+    from pitchspot.cli.app import main
+
+    def run(*args):
+        monkeypatch.setattr(sys, "argv", ["pitchspot", *map(str, args)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as exited:
+            main()
+        return subprocess.CompletedProcess(args, exited.value.code or 0, *capsys.readouterr())
+
+    log = logging.getLogger("pitchspot")
+    for name in ("handlers", "propagate"):
+        monkeypatch.setattr(log, name, copy.copy(getattr(log, name)))
+    monkeypatch.chdir(tmp_path)
+    yield run
+    log.setLevel(logging.NOTSET)

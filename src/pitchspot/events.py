@@ -1,5 +1,6 @@
 """Events, the one result type, and Labels, the truth that they are scored against."""
 
+import copy
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -65,7 +66,7 @@ class Events:
 
     def __getitem__(self, keep: ArrayLike) -> "Events":
         """The rows where a boolean mask is true."""
-        return Events(self.table[np.asarray(keep, dtype=bool)])
+        return self._of_rows(self.table[np.asarray(keep, dtype=bool)])
 
     def __repr__(self) -> str:
         return f"Events(\n{self.table}\n)"
@@ -100,7 +101,13 @@ class Events:
 
     def sorted(self) -> "Events":
         """By video, then time."""
-        return Events(self.table.sort_values(["video_id", "time"], kind="stable"))
+        return self._of_rows(self.table.sort_values(["video_id", "time"], kind="stable"))
+
+    def _of_rows(self, table: pd.DataFrame) -> "Events":
+        """Rows of our own table are in shape already."""
+        events = copy.copy(self)
+        events.table = table.reset_index(drop=True)
+        return events
 
 
 def _in_shape(given: pd.DataFrame) -> pd.DataFrame:

@@ -1,6 +1,7 @@
 """How a program speaks: one line for each message on standard error, and an exit status."""
 
 import atexit
+import errno
 import gc
 import logging
 import os
@@ -63,10 +64,9 @@ def run_program(program: Callable[[], int | None]) -> int:
 
 def _report(error: OSError) -> None:
     name = error.filename
-    try:
-        sys.stdout.flush()
-    except OSError:
-        name = "standard output"
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again at exit
-    if not isinstance(error, BrokenPipeError):  # as after `| head`
+    if not name and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EPIPE):
+        name = "standard output: cannot write"  # a file's writer names its file
+        with suppress(OSError):  # or Python would fail again when it flushes at exit
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    if error.errno != errno.EPIPE:  # as after `| head`
         log.error(f"{name}: {error.strerror}" if name else error.strerror or error)

@@ -8,6 +8,8 @@ from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_dataset, read_events, read_labels, soccernet, text, write_events
 from pitchspot.formats.games import pair_videos
+from pitchspot.formats.selection import id_of_video
+from pitchspot.metrics import evaluate
 
 GAME = "league/2019-2020/2019-10-01 - A - B"
 
@@ -115,3 +117,44 @@ def test_a_dfl_folder_is_a_dataset_and_a_missing_video_is_named_by_its_row(tmp_p
     (tmp_path / "train.csv").write_text("video_id,time,event\na,1,play\nb,1,play\n")
     with pytest.raises(FormatError, match=r"train\.csv line 3: .* video named b"):
         read_dataset(tmp_path)
+
+
+def test_soccertrack_s_actions_are_labels_with_teams(tmp_path):
+    actions = [{"gameTime": "1 - 0:04", "label": "PASS", "position": "4200", "team": "left", "player_id": 9}]
+    (tmp_path / "actions.json").write_text(json.dumps({"match_id": "match_1", "fps": 25, "actions": actions}))
+    table = read_labels(tmp_path / "actions.json").events.table
+    assert table[["video_id", "time", "team", "player_id"]].values.tolist() == [["match_1", 4.2, "left", "9"]]
+
+
+def test_frame_numbers_need_a_frame_rate(command, tmp_path):
+    (tmp_path / "clip.json").write_text(
+        '{"predictions": [{"frame": 100, "label": "PASS", "confidence": 0.8}]}'
+    )
+    refused = command("export", "clip.json", "-o", "o.csv")
+    assert refused.returncode == 1 and "give the frame rate with --fps" in refused.stderr
+    assert command("export", "clip.json", "-o", "o.csv", "--fps", 50).returncode == 0
+    assert rows(read_events("o.csv")) == [["clip", 2, "PASS", 0.8]]
+
+
+@pytest.mark.parametrize("video_ids", [["match_1"], ["match_1/1", "match_1/2"]])
+def test_one_game_s_file_is_called_as_it_says_and_still_fits_any_video(tmp_path, video_ids):
+    path = tmp_path / "results_spotting.json"
+    write_events(Events.from_rows((name, 5, "play", 0.5) for name in video_ids), path)
+    assert read_events(path).video_ids == read_events(tmp_path).video_ids == video_ids
+    truth = Events.from_rows((name.replace("match_1", "other"), 5, "play") for name in video_ids)
+    assert evaluate(truth, path).score == evaluate(path, truth, "dfl").score == 1
+
+
+def test_shots_receptions_and_teams_are_written(tmp_path):
+    events = Events({"video_id": "g", "time": [1, 2], "event": ["shot", "reception"], "team": ["left", ""]})
+    write_events(events, tmp_path / "g.json")
+    written = json.loads((tmp_path / "g.json").read_text())["predictions"]
+    assert [(entry["label"], entry.get("team")) for entry in written] == [("SHOT", "left"), ("DRIVE", None)]
+
+
+def test_a_video_whose_name_ends_in_a_space_finds_its_own_events(tmp_path):
+    write_events(Events.from_rows([("match ", 1, "play"), ("other", 2, "play")]), tmp_path / "e.csv")
+    events = read_events(tmp_path / "e.csv")
+    assert events.of_video(id_of_video(tmp_path / "match .mp4", events.video_ids, tmp_path)).table[
+        "time"
+    ].tolist() == [1]

@@ -91,26 +91,30 @@ def test_the_plot_shows_the_curve_of_each_class():
     assert throwin.get_label() == "throwin: AP 0.000, 1 labels"
 
 
-def test_the_command_scores_and_plots(cli, tmp_path):
+def test_the_command_scores_and_plots(command, tmp_path):
     dfl.write_labels(LABELS, tmp_path / "truth.csv")
     write_events(FOUND, tmp_path / "found.csv")
-    done = cli("evaluate", "truth.csv", "found.csv", "--json", "--plot", "plot.png", cwd=tmp_path)
+    done = command("evaluate", "truth.csv", "found.csv", "--json", "--plot", "plot.png")
     expected = {"play": pytest.approx(PLAY_AP), "throwin": 0}
     assert json.loads(done.stdout) == {
         "metric": "dfl",
         "score": pytest.approx(PLAY_AP / 2),
         "per_class": expected,
+        "counts": {
+            "play": {"labels": 2, "predictions": 3, "hits": 2, "precision": 2 / 3, "recall": 1},
+            "throwin": {"labels": 1, "predictions": 0, "hits": 0, "precision": 0, "recall": 0},
+        },
     }
     assert (tmp_path / "plot.png").read_bytes().startswith(b"\x89PNG")
 
 
-def test_the_command_picks_the_metric_of_soccernet_labels_and_says_what_it_renamed(cli, tmp_path):
+def test_the_command_picks_the_metric_of_soccernet_labels_and_says_what_it_renamed(command, tmp_path):
     soccernet.write_labels(
         Labels(Events.from_rows([("a/1", 20, "PASS"), ("b/1", 1, "DRIVE")])), tmp_path / "truth"
     )
     write_events(FOUND[[False, False, True, False]], tmp_path / "found.csv")
-    done = cli("evaluate", "truth", "found.csv", cwd=tmp_path)
-    assert done.stdout.splitlines()[-1] == "ball score  0.5000"
+    done = command("evaluate", "truth", "found.csv")
+    assert done.stdout.splitlines()[-1] == "ball score  0.500"
     assert "play is scored as PASS" in done.stderr
     assert "no predictions for b/1" in done.stderr
 
@@ -122,10 +126,10 @@ def test_the_command_picks_the_metric_of_soccernet_labels_and_says_what_it_renam
         ("video_id,time,event,score\nb,1,play,1", "none of its"),
     ],
 )
-def test_the_command_refuses_in_one_line(cli, tmp_path, text, message):
+def test_the_command_refuses_in_one_line(command, tmp_path, text, message):
     dfl.write_labels(LABELS, tmp_path / "truth.csv")
     (tmp_path / "found.csv").write_text(text)
-    done = cli("evaluate", "truth.csv", "found.csv", cwd=tmp_path)
+    done = command("evaluate", "truth.csv", "found.csv")
     assert done.returncode == 1
     assert done.stderr.startswith(f"pitchspot: found.csv: {message}")
     assert done.stderr.count("\n") == 1

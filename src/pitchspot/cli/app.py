@@ -1,9 +1,11 @@
 """The `pitchspot` command. Command modules import heavy libraries only when they run."""
 
 import sys
+from typing import Annotated
 
 import typer
 
+from pitchspot import __version__
 from pitchspot.cli.bench import bench
 from pitchspot.cli.check import check
 from pitchspot.cli.clips import clips
@@ -13,6 +15,7 @@ from pitchspot.cli.evaluate import evaluate
 from pitchspot.cli.export import export
 from pitchspot.cli.grid import grid
 from pitchspot.cli.ground import ground
+from pitchspot.cli.help import PlainCommand
 from pitchspot.cli.pack import pack
 from pitchspot.cli.predict import predict
 from pitchspot.cli.review import review
@@ -25,7 +28,27 @@ app = typer.Typer(
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"pitchspot {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
 for command in (
     demo,
     predict,
@@ -42,7 +65,7 @@ for command in (
     pack,
     check,
 ):
-    app.command()(command)
+    app.command(cls=PlainCommand, short_help=(command.__doc__ or "").split("\n")[0])(command)
 
 
 def main() -> None:

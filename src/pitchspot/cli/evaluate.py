@@ -1,118 +1,113 @@
 """`pitchspot evaluate`."""
 
 import json
-import sys
-from collections.abc import Iterator
+import logging
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.errors import FormatError, UsageError
-from pitchspot.files import refuse_overwrite
-from pitchspot.times import parse_duration
+from pitchspot.cli import event_options as options
+from pitchspot.errors import UsageError
 
 if TYPE_CHECKING:
-    from pitchspot.events import Events
-    from pitchspot.metrics import Evaluator, Result
+    from pitchspot.metrics import Result
 
-METRICS = ("dfl", "ball", "tight", "loose", "grounding-tight", "grounding-loose")
+log = logging.getLogger(__name__)
+
 PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+
+
+class Metric(StrEnum):
+    dfl = "dfl"
+    ball = "ball"
+    team = "team"
+    tight = "tight"
+    loose = "loose"
+    grounding_tight = "grounding-tight"
+    grounding_loose = "grounding-loose"
 
 
 def evaluate(
     truth: Annotated[
-        Path, typer.Argument(help="Labels: DFL CSV, E2E-Spot JSON, or SoccerNet file, folder or zip.")
+        Path,
+        typer.Argument(help="Labels: CSV, Sportscode XML, E2E-Spot JSON, or SoccerNet file, folder or zip."),
     ],
-    predictions: Annotated[Path, typer.Argument(help="Events with scores, in any of those formats.")],
+    predictions: Annotated[
+        Path, typer.Argument(help="Events with scores in any of those formats, or saved scores.")
+    ],
     metric: Annotated[
-        str | None,
-        typer.Option(help=f"{', '.join(METRICS)}. Default: dfl for CSV, else that of the labels' task."),
+        Metric | None,
+        typer.Option(case_sensitive=False, help="Default: dfl for CSV, else that of the labels' task."),
     ] = None,
     tolerance: Annotated[
         list[str] | None,
-        typer.Option(help="Count a hit within this time, such as 0.5s, instead. May be repeated."),
+        typer.Option(
+            metavar="TIME", help="Count a hit within this time, such as 0.5s, instead. May be repeated."
+        ),
+    ] = None,
+    count_from: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SCORE", help="Give counts, precision and recall at this threshold. AP takes all."
+        ),
     ] = None,
     plot: Annotated[
         Path | None,
-        typer.Option(help="Draw precision, recall and timing errors to a .png, .svg or .pdf file."),
+        typer.Option(
+            metavar="FILE", help="Draw precision, recall and timing errors to a .png, .svg or .pdf file."
+        ),
     ] = None,
+    fps: options.Fps = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
 ) -> None:
     """Score predictions against labels."""
-    metric = metric and metric.lower()
-    if metric not in (None, *METRICS):
-        raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
     if metric and metric.startswith("grounding"):
-        if plot or tolerance:
-            raise UsageError("--plot and --tolerance do not apply to the grounding metrics")
-        return _grounding(truth, predictions, metric, as_json)
-    tolerances = [parse_duration(text) for text in tolerance or ()]
+        if plot or tolerance or count_from is not None:
+            raise UsageError("--plot, --tolerance and --count-from do not apply to the grounding metrics")
+        return _grounding(truth, predictions, metric.value, as_json)
+    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
+        raise UsageError(f"{plot}: end the plot's name in {', '.join(PLOT_SUFFIXES)}")
+    if plot and metric is Metric.team:
+        raise UsageError("--plot does not apply to the team metric")
+
+    from pitchspot.cli.saved_scores import is_saved_scores
+    from pitchspot.formats import Source, check_output
+    from pitchspot.metrics.scoring import Comparison
+
     if plot:
-        if plot.suffix.lower() not in PLOT_SUFFIXES:
-            raise UsageError(f"{plot}: end the plot's name in {', '.join(PLOT_SUFFIXES)}")
-        refuse_overwrite(plot, [truth, predictions])
+        check_output(plot, [truth, predictions])
+    events: Source = predictions
+    if is_saved_scores(predictions):
+        from pitchspot.inference.peaks import MIN_SCORE
 
-    from pitchspot.formats import read_events, read_labels
-    from pitchspot.formats.soccernet import ACTION_LABELS, BALL_LABELS
-    from pitchspot.formats.text import listed
-    from pitchspot.metrics import Evaluator, default_metric
-
-    names = (ACTION_LABELS, BALL_LABELS) if metric in ("tight", "loose") else (BALL_LABELS, ACTION_LABELS)
-    labels, events = read_labels(truth, names), read_events(predictions, need_scores=True)
-    if not len(labels.events):
-        raise FormatError(f"{truth}: holds no event to score against")
-    metric = metric or ("dfl" if truth.suffix.lower() == ".csv" else default_metric(labels))
-    evaluator = Evaluator(labels, metric, tolerances)
-    if len(events) and (evaluator.video_index(events.video_ids) < 0).all():
-        ours, theirs = listed(events.video_ids), listed(labels.video_ids)
-        raise FormatError(f"{predictions}: none of its videos ({ours}) is in {truth} ({theirs})")
-    for note in _notes(evaluator, events):
-        print(f"pitchspot: {note}", file=sys.stderr)
-    print_result(evaluator.evaluate(events), as_json)
+        events = options.read_source(predictions, MIN_SCORE, fps, [])
+    comparison = Comparison(
+        truth, events, metric.value if metric else None, tolerance or (), fps, str(predictions)
+    )
+    result = comparison.result(count_from)
+    for note in result.notes:
+        log.warning(note)
+    print_result(result, as_json)
     if plot:
         from pitchspot.metrics.plot import save_plot
 
-        save_plot(evaluator, events, plot)
+        save_plot(comparison.evaluator, comparison.events, plot)
+    if comparison.problems:
+        raise typer.Exit(1)
 
 
 def print_result(result: "Result", as_json: bool = False) -> None:
-    if as_json:
-        print(json.dumps(result.as_dict()))
-        return
-    rows = [*result.per_class.items(), (f"{result.metric} score", result.score)]
-    width = max(len(name) for name, _ in rows)
-    for name, value in rows:
-        print(f"{name:{width}}  {value:.4f}")
+    print(json.dumps(result.as_dict()) if as_json else result)
 
 
 def _grounding(truth: Path, predictions: Path, metric: str, as_json: bool) -> None:
-    from pitchspot.metrics import Result
-    from pitchspot.metrics.grounding import evaluate_grounding, grounding_recall
+    from pitchspot.metrics import evaluate
+    from pitchspot.metrics.grounding import grounding_recall
 
-    print_result(Result(metric, evaluate_grounding(truth, predictions, metric), {}), as_json)
+    print_result(evaluate(truth, predictions, metric), as_json)
     if not as_json:
         print(
-            "  ".join(f"{name} {value:.4f}" for name, value in grounding_recall(truth, predictions).items())
+            "  ".join(f"{name} {value:.3f}" for name, value in grounding_recall(truth, predictions).items())
         )
-
-
-def _notes(evaluator: "Evaluator", events: "Events") -> Iterator[str]:
-    """What lowers a score without being the model's fault."""
-    from pitchspot.formats.text import listed
-
-    video_ids, classes = events.video_ids, events.classes
-    videos, places = evaluator.video_index(video_ids).tolist(), evaluator.class_index(classes).tolist()
-    if silent := [name for index, name in enumerate(evaluator.video_ids) if index not in videos]:
-        yield f"no predictions for {listed(silent)}; their labels count as missed"
-    if unknown := [name for name, index in zip(video_ids, videos, strict=True) if index < 0]:
-        yield f"no labels for {listed(unknown)}; their predictions are not scored"
-    if unknown := [name for name, index in zip(classes, places, strict=True) if index < 0]:
-        yield f"no labels of class {listed(unknown)}; those predictions are not scored"
-    for name, index in zip(classes, places, strict=True):
-        if index >= 0 and evaluator.classes[index] != name:
-            yield f"{name} is scored as {evaluator.classes[index]}"
-    if unknown := [name for name in evaluator.labels.events.classes if name not in evaluator.classes]:
-        yield f"the {evaluator.metric} metric has no class {listed(unknown)}; those labels are not scored"
-    if evaluator.metric != "dfl" and not events.table["score"].between(0, 1).all():
-        yield f"the {evaluator.metric} metric expects scores from 0 to 1, and some are outside that"

@@ -40,16 +40,14 @@ Fps = Annotated[
 ]
 
 
-def read_source(
-    source: Path, min_score: float | None, fps: float | None, problems: list[str], need_scores: bool = False
-) -> "Labels":
+def read_source(source: Path, min_score: float | None, fps: float | None, problems: list[str]) -> "Labels":
     """All that a file of events holds, or the events that saved scores give at `min_score`."""
     from pitchspot.cli.saved_scores import events_from, is_saved_scores, saved_scores
     from pitchspot.events import Events, Labels
     from pitchspot.formats import read_whole
 
     if not is_saved_scores(source):
-        return read_whole(source, need_scores, fps=fps, problems=problems)
+        return read_whole(source, fps=fps, problems=problems)
     files = saved_scores(source)
     return Labels(Events.concat(events_from(file, min_score) for file in files.values()), video_ids=files)
 

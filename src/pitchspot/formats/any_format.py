@@ -99,7 +99,7 @@ def _read(
     if fps is not None and not (isinstance(fps, int | float) and 0 < fps < math.inf):
         raise UsageError(f"the frame rate must be a number above 0, not {fps!r}")
     if isinstance(source, Labels | Events):
-        return source if isinstance(source, Labels) else Labels(source)
+        return source if isinstance(source, Labels) else Labels(source, metric="dfl")
     if isinstance(source, pd.DataFrame):
         return read_frame(source, "the DataFrame", need_scores, fps)
     if not isinstance(source, str | os.PathLike):

@@ -23,6 +23,7 @@ from pitchspot.formats.fields import (
     parse_fields,
     parse_numbers,
     parse_seconds,
+    parse_text,
     plain,
 )
 from pitchspot.formats.table import Block, from_cell, read_blocks
@@ -174,7 +175,8 @@ class _Columns:
         fields: dict[str, Any] = {"video_id": [video_id] * count, "event": [self._section] * count}
         fields |= {column: given[column] for column in COLUMNS if column in given}
         markers = [not self.is_timeline and str(name).lower() in MARKERS for name in fields["event"]]
-        fields["event"] = parse_each(fields["event"], partial(_class, self.is_timeline), where)
+        if not self.is_timeline:
+            fields["event"] = parse_each(fields["event"], _class, where)
         if "score" in fields and (any(markers) or not need_scores):
             pairs = zip(fields["score"], markers, strict=True)
             fields["score"] = [
@@ -239,17 +241,12 @@ class _Columns:
         return extras
 
 
-def _class(is_timeline: bool, name: Any) -> Any:
+def _class(cell: Any) -> str:
     """The DFL's names in lower case. An apostrophe marks a class that is only called start or end."""
-    if is_timeline or not isinstance(name, str):
-        return name
-    return (
-        name.lower()
-        if name.lower() in CLASSES + MARKERS
-        else name[1:]
-        if _TEXT_MARKER.fullmatch(name)
-        else name
-    )
+    name = parse_text(cell, "event")
+    if name.lower() in CLASSES + MARKERS:
+        return name.lower()
+    return name[1:] if _TEXT_MARKER.fullmatch(name) else name
 
 
 def _milliseconds(cell: Any, decimal_comma: bool) -> float:

@@ -100,9 +100,9 @@ def parse_fields(
         **{name: (_or(math.nan, partial(_place, axis=name)), 0, 1) for name in PLACES},
     }
     texts: dict[str, Callable[[Any], str]] = {
-        "video_id": partial(_name, what="video_id"),
-        "event": partial(_name, what="event"),
-        "team": _or("", partial(_name, what="team")),
+        "video_id": partial(parse_text, what="video_id"),
+        "event": partial(parse_text, what="event"),
+        "team": _or("", partial(parse_text, what="team")),
         "outcome": _or("", _outcome),
     }
     table: dict[str, Any] = {}
@@ -171,10 +171,10 @@ def _place(cell: Any, axis: str) -> float:
     return place
 
 
-def _name(cell: Any, what: str) -> str:
+def parse_text(cell: Any, what: str) -> str:
     return parse_name(str(cell) if isinstance(cell, int | float) else cell, what)
 
 
 def _outcome(cell: Any) -> str:
-    name = _name(cell, "outcome")
+    name = parse_text(cell, "outcome")
     return name.lower() if name.lower() in ("complete", "lost") else name

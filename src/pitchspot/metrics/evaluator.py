@@ -8,10 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels
-from pitchspot.formats.games import pair_videos
-from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES, BALL_NAMES
+from pitchspot.events import Events, Labels, class_key
+from pitchspot.formats.games import pair_unnamed, pair_videos
+from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
 from pitchspot.metrics import dfl, soccernet
+from pitchspot.metrics.result import Result
 from pitchspot.spans import within
 
 METRICS = ("dfl", *soccernet.WIDTHS)
@@ -19,16 +20,6 @@ METRICS = ("dfl", *soccernet.WIDTHS)
 Indices = NDArray[np.intp]
 Floats = NDArray[np.float64]
 _GROUP_SPAN = 2.0**24  # sets each class and video apart on one axis, beyond any time or frame number
-
-
-@dataclass(frozen=True)
-class Result:
-    metric: str
-    score: float
-    per_class: dict[str, float]
-
-    def as_dict(self) -> dict[str, Any]:
-        return {"metric": self.metric, "score": self.score, "per_class": self.per_class}
 
 
 @dataclass(frozen=True)
@@ -51,15 +42,28 @@ class Matches:
 
 
 class Evaluator:
-    """Labels made ready to score many sets of predictions. `tolerances` (± seconds) replace the metric's."""
+    """Labels made ready to score many sets of predictions.
 
-    def __init__(self, labels: Labels, metric: str = "dfl", tolerances: Sequence[float] = ()) -> None:
+    `tolerances` (± seconds) and `classes` replace the metric's own.
+    """
+
+    def __init__(
+        self,
+        labels: Labels,
+        metric: str = "dfl",
+        tolerances: Sequence[float] = (),
+        classes: Sequence[str] = (),
+    ) -> None:
         if metric not in METRICS:
             raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
         if not len(labels.events):
             raise FormatError("the labels hold no event to score against")
-        self.labels, self.metric, self.video_ids = labels, metric, labels.video_ids
-        self.classes = _classes(labels.events.classes, metric)
+        # The organisers score both halves of a labelled game, with or without labels, and no other.
+        self._empty_halves = sorted(labels.halves.difference(labels.video_ids))
+        scored = labels.halves if labels.halves and metric != "dfl" else set(labels.video_ids)
+        self.labels, self.metric = labels, metric
+        self.video_ids = [*(name for name in labels.video_ids if name in scored), *self._empty_halves]
+        self.classes = tuple(classes) or _classes(labels.events.classes, metric)
         self.tolerances = [tuple(sorted(tolerances)) or _tolerances(name, metric) for name in self.classes]
         self._spans = {
             self.video_ids.index(v): labels.spans(v) for v in labels.intervals["video_id"].unique()
@@ -67,7 +71,7 @@ class Evaluator:
 
         table = labels.events.table
         video = _lookup(table["video_id"], {name: index for index, name in enumerate(self.video_ids)})
-        event = _lookup(table["event"], {name: index for index, name in enumerate(self.classes)})
+        event = np.where(video >= 0, self.class_index(table["event"]), -1)
         self._rows, self._places = self._arrange(
             np.flatnonzero(event >= 0), video, event, table["time"].to_numpy()
         )
@@ -79,23 +83,22 @@ class Evaluator:
     def video_index(self, video_ids: Iterable[str]) -> Indices:
         """Each id's place in `self.video_ids`, or -1. Give all the predicted videos in one call."""
         video_ids = list(video_ids)
+        labelled = self.video_ids[: len(self.video_ids) - len(self._empty_halves)]
+        if self.labels.named:
+            pairs = pair_videos(video_ids, labelled)
+        else:
+            pairs = {ours: theirs for theirs, ours in pair_unnamed(labelled, video_ids).items()}
+        if self._empty_halves:
+            with_empty = pair_videos(video_ids, self.video_ids)
+            pairs |= {ours: theirs for ours, theirs in with_empty.items() if theirs in self._empty_halves}
         places = {name: index for index, name in enumerate(self.video_ids)}
-        return _lookup(
-            video_ids, {ours: places[name] for ours, name in pair_videos(video_ids, places).items()}
-        )
+        return _lookup(video_ids, {ours: places[theirs] for ours, theirs in pairs.items()})
 
     def class_index(self, names: Iterable[str]) -> Indices:
-        """Each name's place in `self.classes`, or -1. A DFL class also answers to its ball name, and back."""
-        places = {name: index for index, name in enumerate(self.classes)}
+        """Each name's place in `self.classes`, or -1. A class answers to all its spellings."""
+        places = {class_key(name): index for index, name in enumerate(self.classes)}
         names = list(names)
-        present = set(names)
-        others = BALL_NAMES | {ball: name for name, ball in BALL_NAMES.items()}
-        folded = {name.casefold(): name for name in self.classes}
-        for name in present - places.keys():
-            same = folded.get(name.casefold()) or others.get(name)
-            if same in places and same not in present:
-                places[name] = places[same]
-        return _lookup(names, places)
+        return _lookup(names, {name: places.get(class_key(name), -1) for name in set(names)})
 
     def per_class(self, video: Indices, event: Indices, time: Floats, score: Floats) -> Floats:
         """The AP of each of `self.classes`, for arrays made with `video_index` and `class_index`."""
@@ -112,6 +115,7 @@ class Evaluator:
         return float(self.per_class(video, event, time, score).mean())
 
     def evaluate(self, predictions: Events) -> Result:
+        """The score and each class's AP. A labelled class or video without predictions counts as missed."""
         values = self.per_class(*self._arrays(predictions))
         return Result(
             self.metric, float(values.mean()), dict(zip(self.classes, values.tolist(), strict=True))
@@ -199,31 +203,14 @@ def _lookup(names: Iterable[str], places: dict[str, int]) -> Indices:
 def _classes(labelled: list[str], metric: str) -> tuple[str, ...]:
     """SoccerNet's metrics average over a fixed list, unless the labels use none of its names."""
     fixed = () if metric == "dfl" else BALL_CLASSES if metric == "ball" else ACTION_CLASSES
-    known = set(labelled).intersection(fixed)
-    if not known:
-        return tuple(labelled)
-    return fixed[:2] if metric == "ball" and known <= set(fixed[:2]) else fixed
+    spellings = {class_key(name): name for name in labelled}
+    if not set(labelled).intersection(fixed):
+        return tuple(sorted(key if key in labelled else name for key, name in spellings.items()))
+    later = {class_key(name) for name in fixed[2:]}
+    return fixed[:2] if metric == "ball" and later.isdisjoint(spellings) else fixed
 
 
 def _tolerances(name: str, metric: str) -> tuple[float, ...]:
     if metric == "dfl":
-        return dfl.TOLERANCES.get(name, dfl.OTHER_TOLERANCES)
+        return dfl.TOLERANCES.get(class_key(name), dfl.OTHER_TOLERANCES)
     return tuple(width / 2 for width in soccernet.WIDTHS[metric])
-
-
-def evaluate(
-    labels: Labels, predictions: Events, metric: str = "dfl", tolerances: Sequence[float] = ()
-) -> Result:
-    """Score predictions. A labelled class or video that has none counts as missed."""
-    return Evaluator(labels, metric, tolerances).evaluate(predictions)
-
-
-def match(
-    labels: Labels, predictions: Events, metric: str = "dfl", tolerances: Sequence[float] = ()
-) -> Matches:
-    """Which predictions are hits and false alarms, and which labels were missed, at the widest tolerance."""
-    if not len(labels.events):
-        nothing = np.full(len(predictions), -1, np.intp)
-        scored = np.where(labels.covers(predictions), 0, nothing)
-        return Matches(nothing, scored, np.full(len(predictions), np.nan), np.zeros(0, bool))
-    return Evaluator(labels, metric, tolerances).match(predictions)
