@@ -26,7 +26,7 @@ def data(tmp_path_factory):
 @pytest.fixture
 def check(data, tmp_path):
     def check(text, *options, videos="."):
-        (tmp_path / "s.csv").write_text(text)
+        (tmp_path / "s.csv").write_text(text, "utf-8")
         arguments = ["check", str(tmp_path / "s.csv"), str(data / videos), *options]
         done = CliRunner().invoke(app, arguments, catch_exceptions=False)
         return done.exit_code, done.stdout.splitlines()
@@ -36,7 +36,7 @@ def check(data, tmp_path):
 
 @pytest.mark.parametrize("videos", [".", "test"])
 def test_a_sound_submission_passes(check, videos):
-    status, (line,) = check(SOUND, videos=videos)
+    status, (line,) = check(f"\ufeff{SOUND} \r\n", videos=videos)
     assert status == 0 and re.search(r"no fault found.*sample_submission.csv \(rows: 2, videos: 2\)", line)
 
 

@@ -52,6 +52,7 @@ def test_the_dfl_gets_its_three_classes_and_four_columns_whichever_its_sample_sh
     sample = "video_id,time,event,score\na,40,play,1.0"
     assert written(sample) == rows
     assert written(None) == ["video_id,time,event,score", *rows]
+    assert written("Video ID,TIME,EVENT,SCORE\na,NaN,play,1") == rows
     assert written(sample, dfl=False) == rows[:1]
 
 
@@ -120,7 +121,7 @@ def test_options_settle_the_rest(written, sample, options, rows):
         ("video,frame,label,score\na,0.5,pass,1", "no time in frames"),
         ("video,frame,label,score\na,0,goal,1", "--class challenge=goal"),
         ("video,frame,score\na,0,1", "choose one with --class"),
-        ("id,video,frame,label,score\nx1y,a,0,pass,1", "--row-id"),
+        ("id,video,frame,label,score\n0,a,0,pass,1\nx1y,a,0,pass,1", "'x1y' is made.*--row-id"),
         ("video,frame,label,score,x\na,0,pass,1,80", "--column x=pixel_x"),
     ],
 )

@@ -26,12 +26,13 @@ def check_submission(path: Path, layout: Layout) -> tuple[int, list[str]]:
             raise FormatError(f"{path}: is larger than the limit of {MAX_CSV_BYTES >> 20} MiB for CSV")
         reader = csv.reader(file, strict=True)
         try:
-            header = next(filter(None, reader), [])
+            filled = (row for row in reader if row[1:] or "".join(row).strip())
+            header = next(filled, [])
             if sorted(header) != sorted(layout.header):
                 found, wanted = ",".join(header)[:200], ",".join(layout.header)
                 return 0, [f"{path}: the header is {found!r}, but {layout.source} has {wanted!r}"]
             rows, first, counts = _Rows(layout, header), dict[str, str](), Counter[str]()
-            for row in filter(None, reader):
+            for row in filled:
                 for kind, fault in rows.faults(row, reader.line_num):
                     first.setdefault(kind, f"{path} line {reader.line_num}: {fault}")
                     counts[kind] += 1

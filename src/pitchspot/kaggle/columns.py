@@ -129,7 +129,7 @@ def _by_name(name: str) -> str:
 
 
 def _time_format(sample: Sample, name: str, choices: Choices, videos: Collection[VideoFacts]) -> TimeFormat:
-    cells = [cell for cell in sample.columns[name] if cell]
+    cells = [cell for cell in sample.columns[name] if cell.lower() not in ("", "nan")]
     example = next((cell for cell in cells if ":" in cell), "")
     named = next((unit for unit, pattern in _UNIT_WORDS.items() if _says(name, pattern)), None)
     unit = TimeUnit.CLOCK if example else named or choices.time_unit or _unnamed_unit(sample, name, videos)

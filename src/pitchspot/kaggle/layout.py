@@ -1,15 +1,16 @@
 """How a competition wants its submission laid out, and writing events that way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events
 from pitchspot.formats.dfl import CLASSES
+from pitchspot.formats.fields import field_texts
 from pitchspot.formats.table import write_csv
 from pitchspot.formats.text import listed
 from pitchspot.inference import DEFAULT_MIN_SCORE
@@ -73,7 +74,7 @@ class Writer:
     def __call__(self, events: Events, path: Path, **_: object) -> None:
         write_csv(path, self._layout.header, self._rows(events), for_excel=False)
 
-    def _rows(self, events: Events) -> Iterator[list[str]]:
+    def _rows(self, events: Events) -> Iterable[Sequence[str]]:
         layout = self._layout
         events = events[events.table["event"].isin(self._names)]
         if "score" not in layout.first:  # every row then counts as certain
@@ -82,42 +83,45 @@ class Writer:
             filler = "play" if "play" in self._names else next(iter(self._names))
             blank = set(layout.videos).difference(events.video_ids)
             events = Events.concat([events, Events.from_rows((one, 0.0, filler, 0.0) for one in blank)])
-        ordered = events.sorted().table
+        events = events.sorted()
+        table = pd.DataFrame(
+            {column.name: self._cells(column, events) for column in layout.columns}, dtype=object
+        )
+        fields = pd.DataFrame({field: table[layout.first[field].name] for field in ("video", "time")})
+        fields["event"] = events.table["event"].map(self._names)
 
         # A coarse unit, or two classes under one name, can make one row of two events. The likelier stays.
-        fields = [field for field in ("video", "time", "event") if field in layout.first]
-        key = (
-            fields if "{n" in layout.row_id else [field for field in fields if f"{{{field}" in layout.row_id]
-        )
-        best: dict[tuple[str, ...], tuple[float, dict[str, str], list[str]]] = {}
-        for event in ordered.to_dict("records"):
-            cells = {column.name: self._cell(column, event) for column in layout.columns}
-            known = {"event": self._names[event["event"]]} | {
-                one: cells[layout.first[one].name] for one in fields
-            }
-            identity = tuple(known[field] for field in key)
-            if identity not in best or event["score"] > best[identity][0]:
-                best[identity] = event["score"], known, [*cells.values()]
-        for number, (_, known, row) in enumerate(best.values(), layout.first_row):
-            if "row" in layout.first:
-                row[layout.header.index(layout.first["row"].name)] = layout.row_id.format(n=number, **known)
-            yield row
+        key = [field for field in fields if field in layout.first]
+        if "{n" not in layout.row_id:
+            key = [field for field in key if f"{{{field}" in layout.row_id]
+        likeliest_first = events.table["score"].sort_values(ascending=False, kind="stable").index
+        kept = ~fields.loc[likeliest_first].duplicated(key or None).sort_index().to_numpy()
+        table, fields = table[kept].copy(), fields[kept]
+        if "row" in layout.first:
+            table[layout.first["row"].name] = [
+                layout.row_id.format(n=number, video=video, time=time, event=event)
+                for number, (video, time, event) in enumerate(fields.to_numpy().tolist(), layout.first_row)
+            ]
+        return table.to_numpy().tolist()
 
-    def _cell(self, column: Column, event: Mapping[str, Any]) -> str:
-        video_id, meaning = event["video_id"], column.meaning
+    def _cells(self, column: Column, events: Events) -> list[str]:
+        layout, meaning, table = self._layout, column.meaning, events.table
+        if meaning in ("row", "copy"):
+            return [column.example] * len(table)
         if meaning == "video":
-            return self._layout.video_ids[video_id]
+            return table["video_id"].map(layout.video_ids).tolist()
         if meaning == "event":
-            return self._names[event["event"]]
-        value = event.get(meaning.removeprefix("pixel_"))
-        if pd.isna(value) or value == "":
-            return column.example
-        video = self._layout.videos[video_id]
-        if column.time_format:
-            return column.time_format.write(value, video)
-        if meaning == "score":  # every digit, since rounding would tie scores and change their ranking
-            return np.format_float_positional(np.float32(value), trim="0")
-        if meaning.startswith("pixel_") and video.info:
-            side = video.info.width if meaning == "pixel_x" else video.info.height
-            return str(min(max(int(value * side), 0), side - 1))
-        return value if isinstance(value, str) else f"{min(max(value, 0), 1):.4f}"
+            return table["event"].map(self._names).tolist()
+        field = meaning.removeprefix("pixel_")
+        if not column.time_format and field == meaning:
+            return [text or column.example for text in field_texts(events, field)]
+        write = column.time_format.write if column.time_format else partial(_pixel, field)
+        return [
+            column.example if math.isnan(value) else write(value, layout.videos[video_id])
+            for video_id, value in zip(table["video_id"].tolist(), table[field].tolist(), strict=True)
+        ]
+
+
+def _pixel(axis: str, share: float, video: VideoFacts) -> str:
+    side = (video.info.width if axis == "x" else video.info.height) if video.info else 1
+    return str(min(max(int(share * side), 0), side - 1))

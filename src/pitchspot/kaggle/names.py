@@ -14,6 +14,7 @@ from pitchspot.video import VIDEO_SUFFIXES
 
 log = logging.getLogger(__name__)
 
+_COUNT = re.compile(r"([^\d{}]*)(\d{1,18})(?:\.0+)?")
 _VIDEO_IDS = ("{path}", "{path}{ext}", "{stem}", "{stem}{ext}", "{folder}", "{folder}/{stem}{ext}")
 
 
@@ -92,16 +93,14 @@ def name_rows(cells: Mapping[str, Sequence[str]], choices: Choices, source: str)
         for joint in "_-":
             if ids and [*ids] == [*map(joint.join, zip(*(cells[field] for field in order), strict=True))]:
                 return choices.row_id or joint.join(f"{{{field}}}" for field in order), 0
-    counted = [
-        match.groups() for cell in ids if (match := re.fullmatch(r"([^\d{}]*)(\d{1,18})(?:\.0+)?", cell))
-    ]
-    prefixes = {prefix for prefix, _ in counted}
-    first = min((digits for _, digits in counted), key=int, default="0")
+    counted = {cell: match.groups() for cell in ids if (match := _COUNT.fullmatch(cell))}
+    prefix, first = min(counted.values(), key=lambda parts: int(parts[1]), default=("", "0"))
     if choices.row_id:
         return choices.row_id, int(first)
-    if len(counted) < len(ids) or len(prefixes) > 1:
-        raise FormatError(
-            f"{source}: cannot tell how the row id {ids[0][:40]!r} is made; say so with --row-id"
-        )
+    for cell in ids:
+        if cell not in counted or counted[cell][0] != prefix:
+            raise FormatError(
+                f"{source}: cannot tell how the row id {cell[:40]!r} is made; say so with --row-id"
+            )
     padded = f":0{len(first)}" if first.startswith("0") and len(first) > 1 else ""
-    return f"{''.join(prefixes)}{{n{padded}}}", int(first)
+    return f"{prefix}{{n{padded}}}", int(first)

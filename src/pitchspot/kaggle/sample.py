@@ -18,7 +18,8 @@ class Sample:
     @property
     def is_dfl(self) -> bool:
         """Whether the DFL competition could have given it."""
-        return [*self.columns] == [*DFL_SAMPLE.columns] and {*self.columns["event"]} <= {*CLASSES}
+        columns = {re.sub(r"\W", "_", name.lower()): cells for name, cells in self.columns.items()}
+        return columns.keys() == DFL_SAMPLE.columns.keys() and {*columns["event"]} <= {*CLASSES}
 
 
 DFL_SAMPLE = Sample("the DFL's layout", {"video_id": [], "time": [], "event": [*CLASSES], "score": []})
