@@ -1,4 +1,6 @@
+from collections import Counter
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -7,7 +9,8 @@ from hypothesis import strategies as st
 
 from pitchspot.simulation import VIEWS, play_match
 from pitchspot.simulation.dataset import dfl_labels, stage_shot
-from pitchspot.simulation.match import PLAYERS, RATE
+from pitchspot.simulation.match import HALF_LENGTH, KINDS, PLAYERS, RATE, TEAM_SIZE
+from pitchspot.simulation.play import play_by_hand
 from pitchspot.simulation.render import moved
 
 seeds = st.integers(0, 2**41)
@@ -94,3 +97,42 @@ def test_passes_lifted_to_the_head_give_headers():
     lifted = headers(0.5)
     assert len(lifted) >= 3 * len(headers(0.0)) + 3
     assert all(1.5 < header.point[2] < 2.3 for header in lifted)
+
+
+@pytest.fixture(scope="module")
+def matches():
+    return [play_match(seed, 60, opening=("attack", "midfield")[seed % 2]) for seed in range(80)]
+
+
+def test_every_kind_of_contact_happens(matches):
+    kinds = Counter(contact.kind for match in matches for contact in match.contacts)
+    assert set(kinds) == {"out", "goal"}.union(*KINDS.values())
+    assert kinds["loose ball"] > kinds["foul"]
+
+
+def test_passes_are_as_long_quick_and_often_lost_as_real_ones(matches):
+    passes = [pair for match in matches for pair in pairwise(match.contacts) if pair[0].event == "play"]
+    complete = [(a, b) for a, b in passes if a.team == b.team and b.label]
+    metres = np.array([np.hypot(*np.subtract(a.point, b.point)[:2]) for a, b in complete])
+    seconds = np.array([b.time - a.time for a, b in complete])
+    assert np.median([metres, seconds, metres / seconds], axis=1) == pytest.approx([14, 1.2, 12], rel=0.2)
+    assert 1 - len(complete) / len(passes) == pytest.approx(0.19, abs=0.1)
+
+
+def test_shots_fly_at_the_other_goal_and_only_keepers_catch(matches):
+    for match in matches:
+        for contact in match.contacts:
+            tick, attacked = match.tick(contact.time), (HALF_LENGTH * (1 - 2 * contact.team), 0)
+            if contact.kind == "shot":
+                before, after = np.linalg.norm(match.ball[[tick, tick + 1], :2] - attacked, axis=1)
+                assert after < before < 32
+            elif contact.kind in ("catch", "keeper throw", "punt"):
+                goalkeeper = match.people[tick, contact.team * TEAM_SIZE, :2]
+                assert np.linalg.norm(goalkeeper - contact.point[:2]) < 1.5
+
+
+def test_another_sport_has_a_moving_ball_and_no_contacts():
+    match = play_by_hand(0, 20)
+    assert not match.contacts
+    assert np.ptp(match.ball[:, :2], axis=0).max() > 5
+    assert np.median(match.ball[:, 2]) > 0.7

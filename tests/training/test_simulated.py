@@ -11,10 +11,13 @@ from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training import pool
 from pitchspot.families.stack.training.pretrained import grow
-from pitchspot.families.stack.training.simulated import TILE, SimulatedTask, disguise, mosaic
+from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_norms, settle
+from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
+from pitchspot.families.stack.training.targets import crop_targets
 from pitchspot.models.checkpoint import read_checkpoint
-from pitchspot.simulation.crops import Crop
+from pitchspot.simulation.crops import SMALL, Crop, draw_real_crop
 from pitchspot.simulation.dataset import stage_shot
+from pitchspot.simulation.lens import cadence
 from pitchspot.simulation.look import PHOTO_WHOLE
 from pitchspot.simulation.stills import load_stills
 
@@ -22,18 +25,37 @@ from pitchspot.simulation.stills import load_stills
 def test_a_batch_depends_only_on_its_seed_and_step():
     task = SimulatedTask(StackConfig(), 6, seed=1)
     first, other, again = task.batch(3), task.batch(4), SimulatedTask(StackConfig(), 6, seed=1).batch(3)
-    assert first["stacks"].shape == (6, 5, 3, TILE[1], TILE[0])
+    assert first["stacks"].shape == (6, 5, 3, PANEL[1], PANEL[0])
     assert all(torch.equal(first[key], again[key]) for key in first)
     assert not torch.equal(first["stacks"], other["stacks"])
 
 
-def test_events_are_marked_where_the_ball_is():
-    batch = {key: mosaic(tiles) for key, tiles in SimulatedTask(StackConfig(), 96, seed=0).batch(0).items()}
-    events, ball = batch["events"][0], batch["ball"][0, 2]
+def test_contacts_are_marked_where_the_ball_is():
+    config = StackConfig(classes=OUTPUTS[:4], auxiliary=OUTPUTS[4:])
+    batch = {key: mosaic(tiles) for key, tiles in SimulatedTask(config, 42, seed=0).batch(0).items()}
+    contacts, ball = batch["events"][0, :-1] > 0.8, batch["events"][0, -1]
     near_ball = torch.nn.functional.max_pool2d(ball[None], 3, 1, 1)[0]
-    assert events.sum((1, 2)).min() >= 1
-    assert (events * near_ball).sum() / events.sum() > 0.85
-    assert batch["places"][1:].abs().max() < 0.8
+    assert contacts[:6].sum((1, 2)).min() >= 1
+    assert (contacts * near_ball).sum() / contacts.sum() > 0.85
+    assert torch.equal(ball, batch["ball"][0, 2])
+    assert batch["places"][1:].abs().max() < 0.9
+
+
+@pytest.mark.parametrize("lag", np.linspace(-0.08, 0.08, 9))
+def test_targets_four_frames_apart_give_a_contacts_time(lag):
+    frames, nowhere = np.zeros((15, 64, 64), np.uint8), np.full((15, 2), -99.0)
+    times = np.array([-0.16, 0, 0.16])
+    crops = (Crop(frames, nowhere, nowhere, (("play", lag - time, np.array([40, 9])),)) for time in times)
+    levels = np.array([crop_targets(crop, ["play"])["events"][0, 0, 0, 1] for crop in crops])
+    assert levels.max() > 0.89
+    assert levels @ times / levels.sum() == pytest.approx(lag, abs=0.01)
+
+
+def test_a_stack_nearly_always_shows_three_pictures_at_any_frame_rate():
+    rng, offsets = np.random.default_rng(0), np.ravel(StackConfig().offsets) / 25
+    gaps = np.diff([cadence(rng, offsets).reshape(5, 3) for _ in range(300)])
+    assert (gaps > 0).mean() > 0.98
+    assert 0.03 < (gaps > 0.075).mean() < 0.2
 
 
 def test_a_mosaic_keeps_each_tile_whole():
@@ -43,32 +65,69 @@ def test_a_mosaic_keeps_each_tile_whole():
 
 
 def test_a_mirrored_crop_has_the_targets_of_the_mirrored_truth():
-    task, frames = SimulatedTask(StackConfig(), 2, 0), np.zeros((15, *TILE[::-1]), np.uint8)
+    frames = np.zeros((15, *PANEL[::-1]), np.uint8)
 
     def tile(x, speed):
-        crop = Crop(
-            frames,
-            [("play", 0.0, np.array([x, 70]))],
-            np.tile([x, 70], (15, 1)),
-            np.tile([speed, 9], (15, 1)),
-        )
-        return {key: torch.from_numpy(value) for key, value in task._targets(crop).items()}
+        ball, velocity = np.tile([x, 70], (15, 1)), np.tile([speed, 9], (15, 1))
+        crop = Crop(frames, ball, velocity, (("play", 0.0, np.array([x, 70])),))
+        return {key: torch.from_numpy(value) for key, value in crop_targets(crop, OUTPUTS).items()}
 
-    plain, mirrored = tile(41.0, 80.0), tile(TILE[0] - 41.0, -80.0)
+    plain, mirrored = tile(41.0, 80.0), tile(PANEL[0] - 41.0, -80.0)
     disguised = disguise({key: torch.stack([value, value]) for key, value in plain.items()})
     for key in plain.keys() - {"stacks"}:
         torch.testing.assert_close(disguised[key], torch.stack([mirrored[key], plain[key]]))
 
 
-def test_a_pool_gives_whole_recent_samples(monkeypatch):
-    monkeypatch.setattr(pool, "CPU_BYTES", 10 * 16)
-    kept, seen = pool.Pool(50), []
-    for step in range(8):
-        new = torch.arange(3 * step, 3 * step + 3)
+def test_a_pool_uses_each_sample_as_often_as_asked():
+    kept, seen = pool.Pool(3), []
+    for step in range(200):
+        new = torch.arange(2 * step, 2 * step + 2)
         seen.append(kept.exchange({"number": new, "double": 2 * new}))
-    assert set(seen[0]["number"].tolist()) == {0, 1, 2}
-    assert set(seen[-1]["number"].tolist()) <= set(range(14, 24))
+    uses = torch.cat([one["number"] for one in seen]).bincount()
+    assert set(uses[4 * pool.STEPS_APART : -4 * pool.STEPS_APART].tolist()) == {3}
+    assert uses.max() < 30
     assert all(torch.equal(one["double"], 2 * one["number"]) for one in seen)
+
+
+def test_a_real_balls_label_follows_it_as_it_is_moved(tmp_path):
+    picture = np.full((720, 1280, 3), (60, 140, 70), np.uint8)
+    cv2.circle(picture, (500, 400), 5, (255, 255, 255), -1)
+    for folder in ("images", "labels"):
+        (tmp_path / folder).mkdir()
+    cv2.imwrite(str(tmp_path / "images/a.png"), picture)
+    (tmp_path / "labels/a.txt").write_text(f"0 {500.5 / 1280} {400.5 / 720} {11 / 1280} {11 / 720}")
+    rng, misses, speeds = np.random.default_rng(0), [], []
+    for _ in range(40):
+        crop = draw_real_crop(rng, load_stills(tmp_path), np.array([-0.04, 0, 0.04]), SMALL)
+        if ((crop.ball > 5) & (crop.ball < np.subtract(SMALL.size, 5))).all():
+            found = [cv2.minMaxLoc(cv2.blur(frame, (3, 3)))[3] for frame in crop.frames]
+            misses.append(np.abs(found - crop.ball).max())
+            speeds.append(np.abs(crop.ball_velocity).max())
+    assert len(misses) > 8
+    assert np.median(misses) < 1.5
+    assert max(misses) < 4
+    assert max(speeds) > 100
+
+
+def test_a_settled_model_trains_as_it_predicts_and_its_norms_can_be_measured_again():
+    torch.manual_seed(0)
+    model, stacks = StackNet(StackConfig()), torch.randint(256, (2, 5, 3, 64, 64))
+    for _ in range(30):
+        model(stacks)
+    assert not settle(model)
+    model.stem.norm.num_batches_tracked += SETTLED_STEPS
+    assert settle(model)
+    darker = stacks // 2
+    before = model.train()(darker)
+    before.sum().backward()
+    assert model.stem.conv.weight.grad is None
+    assert model.stages[2][0].layers[0].conv.weight.grad.abs().max() > 0
+    torch.testing.assert_close(model.eval()(darker), before)
+
+    measure_norms(model, [darker])
+    torch.testing.assert_close(model(darker), before, atol=1e-3, rtol=1e-3)
+    model.stem.act = False
+    torch.testing.assert_close(model.stem(darker[0]).mean((0, 2, 3)), model.stem.norm.bias, atol=0.03, rtol=0)
 
 
 def test_boxed_people_are_cut_out_and_play(tmp_path):
@@ -95,7 +154,7 @@ def test_boxed_people_are_cut_out_and_play(tmp_path):
 
 def test_stills_become_backdrops(tmp_path):
     cv2.imwrite(str(tmp_path / "black.PNG"), np.zeros((90, 160), np.uint8))
-    plain, backed = (SimulatedTask(StackConfig(), 64, 0, stills).batch(0) for stills in (None, tmp_path))
+    plain, backed = (SimulatedTask(StackConfig(), 24, 0, stills).batch(0) for stills in (None, tmp_path))
     assert (backed["stacks"] < 40).float().mean() > (plain["stacks"] < 40).float().mean() + 0.1
 
 

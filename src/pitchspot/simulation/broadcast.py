@@ -28,8 +28,16 @@ SOONEST_S = 4.0  # from an action to its replay
 RIVALS_APART_S = 3.0  # nearer than this, mistaking one action for another would hardly be an error
 SPEEDS = (0.3, 0.4, 0.5, 0.75)
 WIPE_S = 0.6
-GOAL_HALF_WIDTH, GOAL_HEIGHT = 3.66, 2.44
-ACTION_OF_KIND = {"foul": "Foul", "out": "Ball out of play", "throw-in": "Throw-in"}
+ACTION_OF_KIND = {
+    "foul": "Foul",
+    "out": "Ball out of play",
+    "throw-in": "Throw-in",
+    "free kick": "Indirect free-kick",
+    "goal kick": "Clearance",  # as SoccerNet calls it
+    "corner": "Corner",
+    "kick-off": "Kick-off",
+    "goal": "Goal",
+}
 LIVE_CAMERA = "Main camera center"
 CAMERA_NAMES = {"close": "Close-up side staff", "endzone": "Main behind the goal", "broadcast": "Other"}
 
@@ -44,11 +52,8 @@ def actions_of(match: Match) -> list[Action]:
     actions, contacts = [], match.contacts
     for index, contact in enumerate(contacts):
         name = ACTION_OF_KIND.get(contact.kind)
-        if contact.kind == "free kick":  # SoccerNet calls a goal kick a clearance
-            name = "Indirect free-kick" if contacts[index - 1].kind == "foul" else "Clearance"
-        elif contact.kind == "shot":
-            _, across, height = contacts[min(index + 1, len(contacts) - 1)].point  # where it left the pitch
-            on_target = abs(across) < GOAL_HALF_WIDTH and height < GOAL_HEIGHT
+        if contact.kind == "shot":
+            on_target = contacts[min(index + 1, len(contacts) - 1)].kind in ("goal", "save", "catch")
             name = "Shots on target" if on_target else "Shots off target"
         if name:
             actions.append(Action(contact.time, name))

@@ -13,6 +13,7 @@ VIEWS = {
     "endzone": ((12, 35), (22, 45), (52, 88)),
     "fixed": ((4, 16), (3.5, 11), (62, 85)),
     "close": ((5, 25), (1.8, 9), (11, 26)),
+    "sideline": ((2, 8), (1.5, 5), (20, 45)),
 }
 _LAGS = np.linspace(-1.2, 0.8, 41)
 _LAG_WEIGHTS = np.hanning(len(_LAGS)) / np.hanning(len(_LAGS)).sum()
@@ -29,6 +30,7 @@ class Camera:
     roll: float
     phase: float
     aim_height: float = 1.0  # metres above the grass
+    tremor: float = 0.0  # the quick shake of a hand, in picture widths
 
     def matrices(self, match: Match, times: np.ndarray, size: tuple[int, int], aspect: float) -> np.ndarray:
         """(times, 3, 3): a world offset from `position` -> homogeneous pixels in a picture of `size`.
@@ -48,6 +50,8 @@ class Camera:
             0.3,
         )
         aim[:, [0, 2]] += self.shake * self.span * (wobble[:, ::2] + wobble[:, 1::2])
+        quick = np.sin(times[:, None] * (13.0, 23.0, 31.0, 57.0) * (1 + 0.1 * self.phase) + self.phase)
+        aim[:, [0, 2]] += self.tremor * self.span * (quick[:, :2] + 0.5 * quick[:, 2:])
         ahead = aim - self.position
         distance = np.linalg.norm(ahead, axis=1, keepdims=True)
         ahead /= distance
@@ -75,7 +79,11 @@ def draw_camera(rng: np.random.Generator, view: str) -> Camera:
     if view == "endzone":
         position = (side * (HALF_LENGTH + back), rng.uniform(-8, 8), height)
     else:
-        position = (rng.uniform(-1, 1) * (35 if view == "close" else 8), side * (HALF_WIDTH + back), height)
+        position = (
+            rng.uniform(-1, 1) * (35 if view in ("close", "sideline") else 8),
+            side * (HALF_WIDTH + back),
+            height,
+        )
     fixed = view == "fixed"
     return Camera(
         position=np.array(position),
@@ -86,4 +94,5 @@ def draw_camera(rng: np.random.Generator, view: str) -> Camera:
         shake=rng.exponential(0.0001 if fixed else 0.0005),
         roll=rng.normal(0, 0.04 if fixed else 0.008),
         phase=rng.uniform(0, 2 * np.pi),
+        tremor=rng.uniform(0, 0.003) if view == "sideline" else 0.0,
     )

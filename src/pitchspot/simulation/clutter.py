@@ -24,6 +24,19 @@ def close_up(rng: np.random.Generator, frames: np.ndarray, texture: np.ndarray) 
             frame[:] = cv2.blendLinear(grey, frame, share, 1 - share)
 
 
+def traffic(rng: np.random.Generator, frames: np.ndarray, times: np.ndarray) -> None:
+    """A road, and cars whose lamps and wheels are as small and round as a ball."""
+    width, level, unit = frames.shape[2], int(rng.integers(frames.shape[1])), rng.uniform(2, 9)
+    frames[:, max(level - round(unit), 0) : level + round(unit)] = rng.integers(50, 150)
+    for start, speed, paint in rng.uniform((0, -14, 20), (width, 14, 250), (rng.integers(1, 5), 3)):
+        for frame, left in zip(frames, start + speed * unit * times, strict=True):
+            corners = np.rint(np.array([(0, -1.3), (4, -0.2)]) * unit + (left, level)).astype(int).tolist()
+            cv2.rectangle(frame, corners[0], corners[1], [paint], -1)
+            for along, grey in ((0.7, 25), (3.2, 25), (4, 255)):
+                centre = round(left + along * unit), round(level - (0.7 * unit if grey > 99 else 0))
+                cv2.circle(frame, centre, max(round(0.3 * unit), 1), [grey], -1, cv2.LINE_AA)
+
+
 def flakes(rng: np.random.Generator, frames: np.ndarray, times: np.ndarray) -> None:
     """Bright specks that nobody kicks: rain, snow, insects under floodlights."""
     count, wind = int(rng.integers(1, 25)), rng.normal((0, 120), 120)

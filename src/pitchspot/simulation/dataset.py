@@ -23,6 +23,14 @@ BALL_CLASS_OF_KIND = {
     "cross": "CROSS",
     "header": "HEADER",
     "free kick": "FREE KICK",
+    "corner": "CROSS",
+    "goal kick": "HIGH PASS",
+    "punt": "HIGH PASS",
+    "kick-off": "PASS",
+    "keeper throw": "PASS",
+    "interception": "DRIVE",
+    "block": "BALL PLAYER BLOCK",
+    "goal": "GOAL",
     "throw-in": "THROW IN",
     "tackle": "PLAYER SUCCESSFUL TACKLE",
     "reception": "DRIVE",
@@ -74,7 +82,7 @@ def _spans_without(times: list[float], last: float) -> Iterator[tuple[float, flo
 
 def ball_class(contact: Contact, two_classes: bool) -> str | None:
     """SoccerNet's name for a contact. In the two-class edition every delivery to a team-mate is a PASS."""
-    if not two_classes or contact.kind == "reception":
+    if not two_classes or contact.kind in ("reception", "interception"):
         return BALL_CLASS_OF_KIND.get(contact.kind)
     return "PASS" if contact.event in ("play", "throwin") else None
 

@@ -7,6 +7,7 @@ import numpy as np
 from pitchspot.compiled import compiled
 from pitchspot.simulation import capsules as cap
 from pitchspot.simulation import cutouts
+from pitchspot.simulation.animation import act
 from pitchspot.simulation.look import (
     ANKLE_TAPE,
     BOOT,
@@ -23,7 +24,16 @@ from pitchspot.simulation.look import (
     SOCK,
     TRIM,
 )
-from pitchspot.simulation.match import BALL_RADIUS, HALF_LENGTH, PEOPLE, RATE, Move
+from pitchspot.simulation.match import (
+    BALL_RADIUS,
+    GOAL_HALF_WIDTH,
+    GOAL_HEIGHT,
+    HALF_LENGTH,
+    PEOPLE,
+    RATE,
+    Animation,
+    Move,
+)
 from pitchspot.simulation.pose import (
     ANKLE,
     ELBOW,
@@ -62,11 +72,11 @@ PARTS = np.array(
 )
 GOAL_FRAMES = np.array(
     [
-        (end * HALF_LENGTH, y0, z0, end * HALF_LENGTH, y1, z1)
+        (end, y0, z0, end, y1, z1)
         for end in (-1, 1)
-        for y0, z0, y1, z1 in ((-3.66, 0, -3.66, 2.44), (3.66, 0, 3.66, 2.44), (-3.66, 2.44, 3.66, 2.44))
+        for y0, z0, y1, z1 in ((-1, 0, -1, 1), (1, 0, 1, 1), (-1, 1, 1, 1))
     ]
-)
+) * np.tile([HALF_LENGTH, GOAL_HALF_WIDTH, GOAL_HEIGHT], 2)
 
 
 @compiled
@@ -105,6 +115,8 @@ def add_people(
     focal: float,
     people: np.ndarray,
     moves: np.ndarray,
+    animation: Animation,
+    ball: np.ndarray,
     time: float,
     shutter: float,
     kits: np.ndarray,
@@ -118,9 +130,12 @@ def add_people(
             frame, matrix, focal, float(people[tick, person, 0]), float(people[tick, person, 1]), 2.2
         ):
             continue
-        pose(people, moves, person, time, now)
-        pose(people, moves, person, time + shutter, soon)
-        pattern, throwing = builds[person, 2], int(moves[int(people[tick, person, 6]), 1]) == Move.THROW
+        for moment, joints in ((time, now), (time + shutter, soon)):
+            place = _ball_at(ball, moment, 0), _ball_at(ball, moment, 1), _ball_at(ball, moment, 2)
+            pose(people, moves, place, person, moment, joints)
+            act(animation, people, moves, person, moment, joints)
+        pattern, kind = builds[person, 2], int(moves[int(people[tick, person, 6]), 1])
+        throwing = kind in (Move.THROW, Move.HANDS, Move.DIVE)
         if pattern == PHOTO_WHOLE and throwing:
             pattern = PHOTO_TOP
         for part in PARTS:
@@ -133,10 +148,10 @@ def add_people(
             for axis in range(3):
                 scale = builds[person, 0] if axis == 2 else 1.0
                 for column, share in ((cap.START, part[2]), (cap.END, part[3])):
-                    place = now[a, axis] + share * (now[b, axis] - now[a, axis])
-                    c[column + axis] = scale * place
+                    along = now[a, axis] + share * (now[b, axis] - now[a, axis])
+                    c[column + axis] = scale * along
                     later = soon[a, axis] + share * (soon[b, axis] - soon[a, axis])
-                    c[column + cap.START_TRAVEL + axis] = later - place
+                    c[column + cap.START_TRAVEL + axis] = later - along
             creases = 0.96 + 0.05 * math.sin(people[tick, person, 5] + 1.7 * a) + 0.04 * c[cap.START + 2]
             for k in range(kits.shape[2]):
                 c[cap.COLOUR + k], c[cap.SECOND_COLOUR + k] = (

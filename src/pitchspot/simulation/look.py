@@ -10,6 +10,7 @@ from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PEOPLE, PLAYERS,
 SHIRT, TRIM, SLEEVE, SHORTS, SOCK, BOOT, SKIN, HAIR, FOREARM, ANKLE_TAPE = range(10)
 PLAIN, STRIPES, HOOPS, BADGE, PANELS, PHOTO_TOP, PHOTO_WHOLE = range(7)
 LOOKS = ("usual", "snow")
+KITS_APART = 130.0  # the least distance in RGB between the two teams' shirts, which the laws keep distinct
 
 
 class Ground(NamedTuple):
@@ -29,6 +30,7 @@ class Ground(NamedTuple):
     shade_angle: float
     shade_depth: float
     offset: float  # into the textures
+    pools: float  # how unevenly floodlights light the grass
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,8 @@ class Look:
     relief: float  # how strongly bodies are shaded
     shutter: float  # seconds
     blur: float  # pixels
+    net: tuple[float, float]  # how opaque the goals' nets are, and their grey level
+    crowd: np.ndarray | None = None  # a real picture for the stands: grey, with sides that are powers of two
     # (PEOPLE, rows, columns, 2): the grey cut-outs of those whose pattern is PHOTO_TOP or PHOTO_WHOLE
     photos: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0, 2), np.uint8))
 
@@ -80,6 +84,11 @@ def _strip(rng: np.random.Generator) -> tuple[np.ndarray, int]:
 
 def _people(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     strips = [_strip(rng) for _ in range(6)]
+    while (
+        min(np.linalg.norm(strips[0][0][SHIRT] - strips[1][0][cloth]) for cloth in (SHIRT, SLEEVE))
+        < KITS_APART
+    ):
+        strips[1] = _strip(rng)
     wears = [0] * TEAM_SIZE + [1] * TEAM_SIZE + [2] * 3 + [3] * (PEOPLE - PLAYERS - 3)
     wears[0], wears[TEAM_SIZE] = 4, 5
     kits = np.stack([strips[index][0] for index in wears])
@@ -117,13 +126,14 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
         grain=min(rng.exponential(0.035), 0.16),
         line_width=rng.uniform(0.09, 0.2),
         line_strength=rng.uniform(0.5, 1),
-        margin=rng.uniform(3, 7),
+        margin=rng.uniform(3, 7) if rng.random() < 0.85 else rng.uniform(7, 40),
         board_height=rng.uniform(0.8, 1.5),
         stand_height=rng.uniform(4, 14) if rng.random() < 0.25 else 200.0,
         shade_edge=rng.uniform(-30, 30),
         shade_angle=rng.uniform(0, 2 * np.pi),
         shade_depth=rng.uniform(0.2, 0.55) * (rng.random() < 0.14),
         offset=rng.uniform(200, 900),
+        pools=rng.uniform(0.1, 0.35) * (rng.random() < 0.2),
     )
     white = np.full(3, rng.uniform(180, 300))
     ball = white if rng.random() < 0.8 else white * (1, rng.uniform(0.6, 0.95), rng.uniform(0.1, 0.5))
@@ -140,12 +150,13 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
         kits=kits,
         builds=builds,
         ball=np.stack([ball, ball * rng.uniform(0.15, 1) * rng.uniform(0.7, 1, 3)]),
-        ball_size=rng.uniform(0.9, 1.4),
+        ball_size=rng.uniform(0.85, 1.45),
         spare_balls=np.concatenate([spare, scraps]),
         lights=_lights(rng),
         relief=rng.uniform(0.1, 0.6),
         shutter=float(rng.choice([0.002, 0.008, 0.018, 0.03], p=[0.25, 0.25, 0.42, 0.08])),
         blur=rng.uniform(0.3, 0.8),
+        net=(rng.uniform(0.08, 0.45), rng.uniform(190, 255) if rng.random() < 0.85 else 30.0),
     )
     if name == "snow":
         dark_ball = np.array([[150.0, 45, 20], [60, 20, 15]])

@@ -1,6 +1,6 @@
 """A simulated match as plain arrays. Metres and seconds; the centre spot is the origin and z is up."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -12,23 +12,22 @@ BALL_RADIUS = 0.11
 TEAM_SIZE = 11
 PLAYERS = 2 * TEAM_SIZE
 PEOPLE = PLAYERS + 9  # the referee, two assistants and six bystanders
+GOAL_HALF_WIDTH, GOAL_HEIGHT, GOAL_DEPTH = 3.66, 2.44, 2.0
 
-# What a contact is, and the DFL class that it counts as. Shots and controlling touches are not events.
-EVENT_OF_KIND: dict[str, str | None] = {
-    "pass": "play",
-    "high pass": "play",
-    "cross": "play",
-    "header": "play",
-    "free kick": "play",
-    "throw-in": "throwin",
-    "tackle": "challenge",
-    "duel": "challenge",
-    "foul": "challenge",
-    "reception": None,
-    "touch": None,
-    "shot": None,
-    "out": None,
+# The kinds of contact that each of a model's maps stands for. "out" and "goal" are moments with no contact.
+KINDS = {
+    "play": (
+        *("pass", "high pass", "cross", "header", "keeper throw", "punt"),
+        *("free kick", "corner", "goal kick", "kick-off"),
+    ),
+    "throwin": ("throw-in",),
+    "challenge": ("tackle", "duel", "foul", "loose ball"),
+    "shot": ("shot",),
+    "reception": ("reception", "interception", "catch"),
+    "touch": ("touch", "block", "save"),
+    "clearance": ("clearance",),
 }
+_LABEL_OF_KIND = {kind: label for label, kinds in KINDS.items() for kind in kinds}
 
 
 class Contact(NamedTuple):
@@ -40,8 +39,14 @@ class Contact(NamedTuple):
     point: tuple[float, float, float]
 
     @property
+    def label(self) -> str | None:
+        """Its key in `KINDS`."""
+        return _LABEL_OF_KIND.get(self.kind)
+
+    @property
     def event(self) -> str | None:
-        return EVENT_OF_KIND[self.kind]
+        """Its DFL class. Shots, clearances and controlling touches have none."""
+        return self.label if self.label in ("play", "throwin", "challenge") else None
 
 
 class Move(IntEnum):
@@ -54,6 +59,18 @@ class Move(IntEnum):
     SLIDE = 4
     FALL = 5
     WAVE = 6
+    TOUCH = 7  # a kick that keeps the ball
+    JOSTLE = 8
+    HANDS = 9  # they go to the ball: one of them, if the move's strength is under a half
+    DIVE = 10
+
+
+class Animation(NamedTuple):
+    """Recorded movement for a match's bodies; `animation.py` has the columns. Empty arrays mean none."""
+
+    poses: np.ndarray = np.zeros((0, 0, 3), np.float32)  # (ticks of all clips, joints, 3)
+    takes: np.ndarray = np.zeros((0, 0))  # for each row of `moves`, the clip that acts it
+    strides: np.ndarray = np.zeros((0, 0, 0, 3), np.float32)  # (PEOPLE, phases, joints, 3)
 
 
 @dataclass(frozen=True)
@@ -65,6 +82,7 @@ class Match:
     # (moves, 9): time, Move, side (+1 left, -1 right), strength, the point reached for, a direction
     moves: np.ndarray
     contacts: list[Contact]
+    animation: Animation = field(default_factory=Animation)
 
     def tick(self, time: float) -> int:
         return min(max(round(time * RATE), 0), len(self.ball) - 1)

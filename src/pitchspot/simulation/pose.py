@@ -30,8 +30,9 @@ def _unit(a: Vector) -> Vector:
 
 
 @compiled
-def _ramp(x: float, low: float, high: float) -> float:
-    share = min(max((x - low) / (high - low), 0.0), 1.0)
+def ramp(x: float, low: float, high: float) -> float:
+    """A smooth step from 0 at `low` to 1 at `high`."""
+    share = min(max((x - low) / max(high - low, 1e-9), 0.0), 1.0)
     return share * share * (3 - 2 * share)
 
 
@@ -49,14 +50,16 @@ def _limb(root: Vector, target: Vector, bone: float, bend: Vector) -> tuple[Vect
 @compiled
 def held_ball(since: float, strength: float) -> tuple[float, float]:
     """How far ahead of a thrower the ball is, and how high, `since` seconds after it leaves his hands."""
-    raised = _ramp(since, -1.9 + strength, -1.2 + 0.7 * strength)
-    drawn = _ramp(since, -0.6, -0.2) - _ramp(since, -0.2, 0.12)
-    ahead = 0.32 - 0.36 * raised - (0.15 + 0.3 * strength) * drawn + 0.5 * _ramp(since, -0.15, 0.15)
-    return ahead, 1.15 + 0.95 * raised - 0.22 * drawn - 0.9 * _ramp(since, 0.0, 0.6)
+    raised = ramp(since, -1.9 + strength, -1.2 + 0.7 * strength)
+    drawn = ramp(since, -0.6, -0.2) - ramp(since, -0.2, 0.12)
+    ahead = 0.32 - 0.36 * raised - (0.15 + 0.3 * strength) * drawn + 0.5 * ramp(since, -0.15, 0.15)
+    return ahead, 1.15 + 0.95 * raised - 0.22 * drawn - 0.9 * ramp(since, 0.0, 0.6)
 
 
 @compiled
-def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints: np.ndarray) -> None:
+def pose(
+    people: np.ndarray, moves: np.ndarray, ball: Vector, person: int, time: float, joints: np.ndarray
+) -> None:
     """Write the world positions of one person's joints into `joints`, (JOINTS, 3)."""
     exact = min(max(time * RATE, 0.0), len(people) - 1.001)
     tick = int(exact)
@@ -72,18 +75,26 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
 
     move = moves[int(a[6])]
     since, kind, strength = time - move[0], int(move[1]), move[3]
+    diving = kind == Move.DIVE
+    if kind == Move.TOUCH:
+        kind = Move.KICK.value
+    elif diving:
+        kind, since = Move.FALL.value, since + 0.3
     then = people[min(max(int(move[0] * RATE), 0), len(people) - 1), person]
     point, aim = (move[4], move[5], move[6]), (move[7], move[8], 0.0)
     carried = _add(_add(point, (float(then[0]), float(then[1]), 0.0), -1.0), root, 1.0)
-    acting = _ramp(since, -0.42, -0.16) - _ramp(since, 0.16, 0.5)
+    acting = ramp(since, -0.42, -0.16) - ramp(since, 0.16, 0.5)
+    reaching = ramp(-math.hypot(ball[0] - root[0], ball[1] - root[1]), -4.0, -1.2) * ramp(
+        -abs(since), -1, -0.6
+    )
     down = 0.0  # how far the body is towards lying on the grass
     if kind == Move.SLIDE:
-        down = _ramp(since, -0.35, 0.0) - _ramp(since, 0.5, 1.2)
+        down = ramp(since, -0.35, 0.0) - ramp(since, 0.5, 1.2)
     elif kind == Move.FALL:
-        down = _ramp(since, 0.0, 0.5) - _ramp(since, 1.2, 2.0)
+        down = ramp(since, 0.0, 0.5) - ramp(since, 1.2, 2.0)
 
-    moving = _ramp(speed, 0.05, 1.0) * (1 - down)
-    running = _ramp(speed, 1.6, 3.0)
+    moving = ramp(speed, 0.05, 1.0) * (1 - down)
+    running = ramp(speed, 1.6, 3.0)
     height = 0.93 - 0.008 * speed - (0.012 + 0.025 * running) * moving * math.cos(2 * phase) - 0.72 * down
     lean = _add(_add(_add(up, travel, 0.035 * speed), push, 0.16), front, 0.03 * (person % 4))
     if kind == Move.JUMP:
@@ -97,6 +108,11 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
         lean = _add(
             _add(lean, left, -0.3 * move[2] * strength * acting), aim, (0.2 - 0.35 * strength) * acting
         )
+    elif kind == Move.JOSTLE:
+        lean = _add(lean, aim, 0.4 * strength * acting)
+    elif kind == Move.HANDS:  # a low ball is stooped for
+        stoop = reaching * ramp(-ball[2], -0.9, -0.2)
+        height, lean = height - 0.35 * stoop, _add(lean, front, 1.2 * stoop)
     elif kind == Move.THROW:
         lean = _add(lean, aim, 0.3 * strength * acting * math.tanh((since + 0.05) / 0.1))
     lean = _unit(_add(lean, aim, down**2 * (4.0 if kind == Move.FALL else -1.6)))
@@ -122,8 +138,8 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
         elif kind in (Move.KICK, Move.LUNGE) and side == move[2]:
             target = _add(carried, aim, -0.16)
             if kind == Move.KICK:
-                back = _ramp(-since, -0.02, 0.15) * strength
-                through = _ramp(since, -0.02, 0.18) * strength
+                back = ramp(-since, -0.02, 0.15) * strength
+                through = ramp(since, -0.02, 0.18) * strength
                 target = _add(
                     _add(target, aim, 0.6 * through - 1.1 * back), up, 0.6 * back**1.5 + 0.55 * through
                 )
@@ -131,7 +147,7 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
         elif kind in (Move.KICK, Move.LUNGE):
             planted = _add((float(then[0]), float(then[1]), 0.0), left, 0.2 * side)
             planted = _add(planted, aim, 0.15 if kind == Move.KICK else -0.45 * strength)
-            foot = _mix(foot, planted, _ramp(since, -0.28, -0.12) - _ramp(since, 0.08, 0.3))
+            foot = _mix(foot, planted, ramp(since, -0.28, -0.12) - ramp(since, 0.08, 0.3))
         knee, ankle = _limb(
             hip, (foot[0], foot[1], max(foot[2], 0.07)), LEG_BONE, _add(front, left, 0.2 * side)
         )
@@ -144,11 +160,13 @@ def pose(people: np.ndarray, moves: np.ndarray, person: int, time: float, joints
         if kind == Move.THROW:
             ahead, above = held_ball(since, strength)
             grip = _add(_add(_add(root, aim, ahead), up, above), left, 0.12 * side)
-            hand = _mix(hand, grip, _ramp(since, -3.2, -2.6) - _ramp(since, 0.3, 0.8))
+            hand = _mix(hand, grip, ramp(since, -3.2, -2.6) - ramp(since, 0.3, 0.8))
+        elif diving or (kind == Move.HANDS and (side == move[2] or strength >= 0.5)):
+            hand = _mix(hand, _add(ball, left, 0.1 * side), reaching)
         elif kind == Move.WAVE:
             if side == move[2] or strength > 0.7:
                 raised = _add(_add(shoulder, up, 0.6 * strength), aim, 0.3)
-                hand = _mix(hand, raised, _ramp(since, -0.7, -0.3) - _ramp(since, 0.3, 0.7))
+                hand = _mix(hand, raised, ramp(since, -0.7, -0.3) - ramp(since, 0.3, 0.7))
         else:
             spread = _add(_add(shoulder, left, 0.55 * side), up, -0.25 if side == move[2] else 0.0)
             hand = _mix(hand, spread, acting * min(1.0, 0.25 + strength))

@@ -76,10 +76,12 @@ class Shot:
         focals = np.linalg.norm(np.cross(matrices[:, 1], matrices[:, 2]), axis=1)
         placed = np.concatenate([matrices, -(matrices @ self.camera.position)[..., None]], axis=2)
         room = PEOPLE * len(figures.PARTS) + 1 + len(look.spare_balls) + len(figures.GOAL_FRAMES)
+        bodies = match.people, match.moves, match.animation, match.ball
+        scene, count = np.zeros((room, capsules.COLUMNS)), 0
         for frame, matrix, focal, time in zip(frames, placed, focals, times, strict=True):
-            scene = np.zeros((room, capsules.COLUMNS))
+            scene[:count] = 0
             count = figures.add_people(
-                scene, frame, matrix, focal, match.people, match.moves, time, look.shutter, kits, look.builds
+                scene, frame, matrix, focal, *bodies, time, look.shutter, kits, look.builds
             )
             count = figures.add_things(
                 scene, count, match.ball, time, look.shutter, look.ball_size, ball, look.spare_balls

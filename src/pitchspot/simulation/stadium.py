@@ -9,9 +9,17 @@ import numpy as np
 from pitchspot.compiled import for_pixels
 from pitchspot.simulation.graphics import banner
 from pitchspot.simulation.look import Ground, Look
-from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH
+from pitchspot.simulation.match import GOAL_DEPTH, GOAL_HALF_WIDTH, GOAL_HEIGHT, HALF_LENGTH, HALF_WIDTH
 
 LUMA = np.array([[0.299], [0.587], [0.114]])
+# The corners of a net's back, roof and sides.
+_NET = np.array(
+    [
+        [(1, -1, 0), (1, 1, 0), (1, 1, 1), (1, -1, 1)],
+        [(0, -1, 1), (0, 1, 1), (1, 1, 1), (1, -1, 1)],
+        *([(0, side, 0), (1, side, 0), (1, side, 1), (0, side, 1)] for side in (-1, 1)),
+    ]
+) * (GOAL_DEPTH, GOAL_HALF_WIDTH, GOAL_HEIGHT) + (HALF_LENGTH, 0, 0)
 
 
 def shades(colours: np.ndarray, channels: int) -> np.ndarray:
@@ -33,6 +41,12 @@ def _textures(seed: int, channels: int) -> tuple[np.ndarray, np.ndarray, np.ndar
             stands, (x, y), (3, 4), 0, 0, 360, (rng.uniform(15, 250) * rng.uniform(0.5, 1, 3)).tolist(), -1
         )
         cv2.circle(stands, (x, y - 5), 1, (190, 150, 125), -1)
+    if seed % 4 == 0:  # a park: trees and houses
+        stands[:] = (35, 55, 30)
+        for x, y, radius in rng.integers((0, 0, 2), (512, 256, 12), (2500, 3)).tolist():
+            cv2.circle(stands, (x, y), radius, (rng.uniform(20, 120) * np.array([0.7, 1, 0.5])).tolist(), -1)
+        for x, width, height in rng.integers((0, 2, 30), (512, 90, 110), (5, 3)).tolist():
+            cv2.rectangle(stands, (x, 255), (x + width, 255 - height), [rng.uniform(60, 230)] * 3, -1)
     cv2.GaussianBlur(stands, (0, 0), 0.8, stands)
     return (
         rng.normal(size=(256, 256, 1)).astype(np.float32),
@@ -141,8 +155,25 @@ def _paint(
             tone += ground.grain * _sample(noise, x * 9, y * 5 + ground.offset, 0) / (1 + 3 * pixel_y)
             paint = ground.line_strength * _markings(x, y, ground.line_width, pixel_x, pixel_y)
             light = 1 - ground.shade_depth * min(max(x * shade_x + y * shade_y - ground.shade_edge, 0.0), 1.0)
+            light *= 1 + ground.pools * (_zigzag(x / 26) + _zigzag(y / 34 + 1) - 0.6)
             for c in range(plate.shape[2]):
                 plate[row, column, c] = min(light * (grass[c] * tone * (1 - paint) + line[c] * paint), 255.0)
+
+
+def _hang_net(plate: np.ndarray, sheets: np.ndarray, opacity: float, grey: float) -> None:
+    """Draw a net whose sheets have these corners, in homogeneous pixels."""
+    corners = sheets[..., :2] / sheets[..., 2:]
+    unseen = (corners.max(axis=(0, 1)) < 0).any() or (corners.min(axis=(0, 1)) > plate.shape[1::-1]).any()
+    if unseen or sheets[..., 2].min() < 1:
+        return
+    for sheet in corners * 16:  # OpenCV takes four bits of a fraction
+        netted, ink = plate.copy(), [grey] * 3
+        cv2.fillConvexPoly(netted, sheet.astype(np.int32), ink, cv2.LINE_AA, 4)
+        plate[:] = cv2.addWeighted(netted, opacity, plate, 1 - opacity, 0).reshape(plate.shape)
+        cords = [np.linspace(sheet[[0, a]], sheet[[b, 2]], 9).astype(np.int32) for a, b in ((1, 3), (3, 1))]
+        netted = plate.copy()
+        cv2.polylines(netted, list(np.concatenate(cords)), False, ink, 1, cv2.LINE_AA, 4)
+        plate[:] = cv2.addWeighted(netted, 0.2, plate, 0.8, 0).reshape(plate.shape)
 
 
 def paint_stadium(
@@ -151,5 +182,10 @@ def paint_stadium(
     """The empty stadium as a camera at `eye` sees it through `matrix`: (height, width, channels) uint8."""
     plate = np.empty((size[1], size[0], channels), np.uint8)
     colours = shades(look.grass, channels), shades(look.line, channels)
-    _paint(plate, np.linalg.inv(matrix), eye, look.ground, *colours, *_textures(look.surroundings, channels))
+    noise, boards, stands = _textures(look.surroundings, channels)
+    if look.crowd is not None:
+        stands = np.repeat(look.crowd[..., None], channels, axis=2).astype(np.float32)
+    _paint(plate, np.linalg.inv(matrix), eye, look.ground, *colours, noise, boards, stands)
+    for end in (-1, 1):
+        _hang_net(plate, (_NET * (end, 1, 1) - eye) @ matrix.T, *look.net)
     return plate

@@ -46,8 +46,22 @@ def forwards(team: int) -> np.ndarray:
     return np.array([1.0 - 2 * team, 0.0])
 
 
+def keeper(team: int) -> int:
+    return team * TEAM_SIZE
+
+
+def goal_of(team: int) -> np.ndarray:
+    """The middle of the goal that `team` defends."""
+    return -HALF_LENGTH * forwards(team)
+
+
+def length(vector: np.ndarray) -> float:
+    return float(np.hypot(vector[0], vector[1]))
+
+
 class Stage:
-    def __init__(self, rng: np.random.Generator, seconds: float) -> None:
+    def __init__(self, rng: np.random.Generator, seconds: float, start: np.ndarray, team: int) -> None:
+        """Play begins with the ball at `start` and `team` in possession."""
         self.rng, self.seconds, self.now = rng, seconds, 0
         ticks = round((seconds + SPARE_SECONDS) * RATE)
         self.ball = np.zeros((ticks, 3))
@@ -56,12 +70,14 @@ class Stage:
         self.moves: list[tuple[int, list[float]]] = []
         self.goals = np.zeros((PEOPLE, 4))
         self.friction = rng.uniform(0.7, 1.6)
-        self.compactness = rng.uniform(0.6, 1.05)
+        self.compactness = rng.uniform(0.5, 1.05)
+        self.marking = rng.uniform(0, 0.9, TEAM_SIZE - 1)  # how closely each defender follows an attacker
+        self.stations = np.full((PEOPLE, 2), np.nan)  # where people stand for a set piece
         self.drift = rng.normal(0, 3.5, (PEOPLE, 2))
         self.swerves = rng.uniform(0.1, 0.7, PEOPLE)
         self.posts = np.stack([rng.uniform(-45, 45, 6), rng.choice([-1, 1], 6) * rng.uniform(35.5, 37, 6)], 1)
-        self.ball[0] = (rng.uniform(-25, 25), rng.uniform(-24, 24), BALL_RADIUS)
-        self._choose_goals(self.ball[0, :2], 0, 1.0)
+        self.ball[0] = (*start, BALL_RADIUS)
+        self._choose_goals(start, team, 1.0)
         self.people[0, :, :2] = self.goals[:, :2]
 
     @property
@@ -71,6 +87,10 @@ class Stage:
     @property
     def spot(self) -> np.ndarray:
         return self.ball[self.now, :2]
+
+    @property
+    def height(self) -> float:
+        return float(self.ball[self.now, 2])
 
     def place(self, people: int | np.ndarray) -> np.ndarray:
         return self.people[self.now, people, :2].astype(float)
@@ -109,6 +129,23 @@ class Stage:
         """Have a person be at `point` in exactly `ticks`."""
         self.goals[person] = (*point, 0.0, self.now + ticks)
 
+    def halt(self, person: int, seconds: float) -> None:
+        """Bring a person who has gone to ground to a stop."""
+        self.send(person, self.place(person) + 0.4 * self.velocity(person), round(seconds * RATE))
+
+    def wait(self, ticks: int, team: int, pace: float) -> None:
+        """Let time pass while the ball stays where it is."""
+        self.roll(np.tile(self.ball[self.now], (ticks + 1, 1)), team, pace)
+
+    def carry(self, person: int, direction: np.ndarray, hands: np.ndarray, pace: float) -> None:
+        """Let time pass with the ball in a person's hands. A row of `hands` is metres ahead, and height."""
+        first = self.now
+        self.wait(len(hands) - 1, team_of(person), pace)
+        held = self.people[first : self.now + 1, person, :2] + hands[:, :1] * direction
+        path = np.column_stack([held, hands[:, 1]])
+        gathering = np.clip(1 - np.arange(len(path)) / min(RATE // 4, len(path) - 1), 0, 1)[:, None]
+        self.ball[first : self.now + 1] = path + gathering * (self.ball[first] - path[0])
+
     def roll(self, path: np.ndarray, team: int, pace: float = 1.0) -> None:
         """Let time pass while the ball follows `path`, with `team` in possession."""
         first, last = self.now, self.now + len(path) - 1
@@ -125,16 +162,25 @@ class Stage:
         self.drift += -0.04 * self.drift + rng.normal(0, 1.1, self.drift.shape)
         spots = np.empty((PEOPLE, 2))
         spots[:PLAYERS] = np.concatenate([FORMATION, -FORMATION]) * self.compactness + ball * (0.7, 0.45)
-        spots[[0, TEAM_SIZE]] = [(-48, 0.1 * ball[1]), (48, 0.1 * ball[1])]
+        spots[:PLAYERS, 1] *= 1 - 0.5 * (ball[0] / HALF_LENGTH) ** 2  # play narrows towards the goals
         spots[PLAYERS] = 0.8 * ball + (6, 8)
         spots[: PLAYERS + 1] = np.clip(spots + self.drift, 1 - LIMITS, LIMITS - 1)[: PLAYERS + 1]
+        defenders, attackers = outfield(1 - team), outfield(team)
+        gaps = self.people[self.now, attackers, :2] - spots[defenders, None]
+        nearest = gaps[np.arange(len(gaps)), np.linalg.norm(gaps, axis=2).argmin(axis=1)]
+        spots[defenders] += self.marking[:, None] * nearest * (self.now > 0)
+        for side in (0, 1):
+            spots[keeper(side)] = goal_of(side) + 0.15 * (ball - goal_of(side))
         spots[PLAYERS + 1 : PLAYERS + 3] = [(max(ball[0], 0), 34.8), (min(ball[0], 0), -34.8)]
         spots[PLAYERS + 3 :] = self.posts + self.drift[PLAYERS + 3 :] * (0.6, 0.05)
         speeds = pace * (1.0 + np.abs(self.drift[::-1, 0]) * 0.9).clip(0, 7.5)
         if pace == 1:
-            presser = self.nearest(outfield(1 - team), ball)
-            spots[presser] = ball + forwards(team) * rng.uniform(0.5, 4) + rng.normal(0, 1, 2)
-            speeds[presser] = rng.uniform(3, 7)
+            pressers = defenders[np.argsort(np.linalg.norm(self.place(defenders) - ball, axis=1))[:2]]
+            for presser, room in zip(pressers, (1.0, 2.0 + abs(self.drift[0, 0])), strict=True):
+                spots[presser] = ball + room * (forwards(team) * rng.uniform(0.5, 4) + rng.normal(0, 1, 2))
+                speeds[presser] = rng.uniform(3, 7)
+        posted = ~np.isnan(self.stations[:, 0])
+        spots[posted], speeds[posted] = self.stations[posted], 6.0
         free = self.goals[:, 3] <= self.now
         self.goals[free, :2], self.goals[free, 2] = spots[free], speeds[free]
 

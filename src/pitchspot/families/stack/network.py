@@ -31,9 +31,25 @@ class ConvNorm(nn.Module):
         self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         self.norm = nn.BatchNorm2d(outputs, eps=NORM_EPS)
         self.act, self.activation = act, functional.silu
+        self.settled = False  # the norm keeps its statistics in training too
+
+    def kernel(self) -> Tensor:
+        return self.conv.weight
+
+    def convolve(self, x: Tensor, kernel: Tensor, bias: Tensor | None = None) -> Tensor:
+        return functional.conv2d(x, kernel, bias, self.conv.stride, self.conv.padding, 1, self.conv.groups)
+
+    def folded_norm(self) -> tuple[Tensor, Tensor]:
+        """The gain and bias that the norm applies with its stored statistics."""
+        gain = self.norm.weight * torch.rsqrt(self.norm.get_buffer("running_var") + NORM_EPS)
+        return gain, self.norm.bias - gain * self.norm.get_buffer("running_mean")
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.norm(self.conv(x))
+        if self.norm.training and not self.settled:
+            x = self.norm(self.convolve(x, self.kernel()))
+        else:  # folding spares a pass over the maps each way
+            gain, bias = self.folded_norm()
+            x = self.convolve(x, self.kernel() * gain[:, None, None, None], bias)
         return self.activation(x) if self.act else x
 
 
@@ -48,8 +64,7 @@ class Stem(ConvNorm):
         return (still + MOTION_GAIN * (self.conv.weight - still)) / GREY_SCALE
 
     def forward(self, x: Tensor) -> Tensor:
-        kernel = self.kernel()
-        return self.activation(self.norm(functional.conv2d(x.to(kernel.dtype), kernel, None, 2, 1)))
+        return super().forward(x.to(self.conv.weight.dtype))
 
 
 class Block(nn.Module):
@@ -89,6 +104,7 @@ class StackNet(nn.Module):
     def __init__(self, config: StackConfig) -> None:
         super().__init__()
         self.config = config
+        self.fixed_stages = 0  # this many, with the stem, take no gradient
         self.stem = Stem()
         self.stages = nn.Sequential(
             *(nn.Sequential(*map(Block, stage)) for stage in backbone_shapes(config.architecture))
@@ -106,7 +122,9 @@ class StackNet(nn.Module):
 
     def features(self, stacks: Tensor) -> Tensor:
         """(N, 3, H, W) grey levels from 0 to 255, of any dtype -> (N, 192, H/32, W/32), rounded up."""
-        return self.stages(self.stem(stacks))
+        with torch.set_grad_enabled(torch.is_grad_enabled() and not self.fixed_stages):
+            early = self.stages[: self.fixed_stages](self.stem(stacks))
+        return self.stages[self.fixed_stages :](early)
 
     def mix(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
         """The last block, over the features of three stacks `step` apart."""

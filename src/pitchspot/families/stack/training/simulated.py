@@ -1,6 +1,7 @@
 """Learning from the simulator, which knows where every event and the ball are."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,67 +10,77 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import CELL, DFL_CLASSES, STACKS, StackConfig
+from pitchspot.families.stack.config import STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
-from pitchspot.simulation.crops import Crop, draw_crop, training_match
+from pitchspot.families.stack.training.targets import BALL, Targets, crop_targets, unrelated_targets
+from pitchspot.simulation.aims import fixtures
+from pitchspot.simulation.crops import LARGE, SCENE, SMALL, Window, draw_crop, draw_real_crop
+from pitchspot.simulation.match import KINDS
+from pitchspot.simulation.motion import load_motion
 from pitchspot.simulation.stills import load_stills
 from pitchspot.training.parallel import Batch
 
-TILE = (192, 160)
-CROPS_A_MATCH = 32
-# Seconds from an event within which a frame is positive, and within which it is at least not negative.
-WINDOWS = {"play": (0.088, 0.14), "throwin": (0.088, 0.16), "challenge": (0.13, 0.32)}
-VELOCITY_UNIT = 100.0  # pixels a second
+PANEL = SCENE.size
+# Panels take these kinds of crop in turn. None stands for real pictures, and is left out without stills.
+TURNS = (SMALL, LARGE, SCENE, SMALL, None, LARGE, SMALL, SCENE)
+PANELS_A_FIXTURE_LIST = 96
+CROPS_A_PANEL = 3  # on average, so that the loss is about that of one crop
+OUTPUTS = (*KINDS, BALL)
 
 
 class SimulatedTask:
-    """A step trains on one mosaic of unrelated crops.
+    """A sample is a panel filled with unrelated crops of one kind, and a step trains on a mosaic of panels.
 
     A crop alone is nearly all border, so a model would lean on the padding and then fail in a full frame.
-    In a mosaic it learns that whatever is far away says nothing.
+    In a mosaic it learns that whatever lies beyond a seam says nothing.
 
-    A batch holds, for each new crop: `stacks` (5, 3, H, W); `events` (2, classes, h, w) and `ball`
-    (2, 5, h, w), each a target and its weight; `places` (3, h, w) and `motion` (5, 5, h, w), each a weight
-    and then the values to regress. With `reuse`, only one crop in that many is new, and a pool has the rest.
+    A batch holds the `crop_targets` of each new panel. With `reuse`, only one panel in that many is new.
     """
 
     def __init__(
-        self, config: StackConfig, batch_size: int, seed: int, stills: Path | None = None, reuse: int = 1
+        self,
+        config: StackConfig,
+        batch_size: int,
+        seed: int,
+        stills: Path | None = None,
+        reuse: int = 1,
+        motion: Path | None = None,
     ) -> None:
-        if unknown := sorted(set(config.classes) - set(DFL_CLASSES)):
-            raise UsageError(f"the simulator has no {', '.join(unknown)}; it has {', '.join(DFL_CLASSES)}")
-        self.config, self.batch_size, self.seed, self.stills = config, batch_size, seed, stills
+        if unknown := sorted(set(config.outputs) - set(OUTPUTS)):
+            raise UsageError(f"the simulator has no {', '.join(unknown)}; it has {', '.join(OUTPUTS)}")
+        self.config, self.seed, self.stills, self.motion = config, seed, stills, motion
+        # A fault in either shows now; each loading process reads them for itself.
         if stills:
-            load_stills(stills)  # a fault shows now; each loading process reads them for itself
+            load_stills(stills)
+        if motion:
+            load_motion(motion)
+        self._turns = [turn for turn in TURNS if turn or stills]
         self._new = -(-batch_size // reuse)
-        self._pool = Pool(batch_size) if reuse > 1 else None
+        self._pool = Pool(reuse) if reuse > 1 else None
 
     def batch(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.seed, step])
-        stills = load_stills(self.stills) if self.stills else None
-        offsets = np.ravel(self.config.offsets) / self.config.fps
-        tiles = []
-        for index in range(step * self._new, (step + 1) * self._new):
-            match = training_match(self.seed * 2**24 + index // CROPS_A_MATCH)
-            tiles.append(self._targets(draw_crop(rng, match, offsets, TILE, stills)))
-        return {key: torch.from_numpy(np.stack([tile[key] for tile in tiles])) for key in tiles[0]}
+        panels = [self._panel(index) for index in range(step * self._new, (step + 1) * self._new)]
+        return {key: torch.stack([panel[key] for panel in panels]) for key in panels[0]}
 
-    def _targets(self, crop: Crop) -> dict[str, np.ndarray]:
-        classes, cells = self.config.classes, (TILE[1] // CELL, TILE[0] // CELL)
-        events = np.zeros((2, len(classes), *cells), np.float32)
-        ball = np.zeros((2, STACKS, *cells), np.float32)
-        events[1] = ball[1] = 1
-        places, motion = np.zeros((3, *cells), np.float32), np.zeros((STACKS, 5, *cells), np.float32)
-        for name, lag, pixel in crop.events:
-            positive, doubtful = WINDOWS[name]
-            if name in classes and abs(lag) < doubtful:
-                _mark(events[:, classes.index(name)], places, pixel, abs(lag) < positive)
-        for stack in range(STACKS):
-            _mark(ball[:, stack], motion[stack, :3], crop.ball[3 * stack + 1], True)
-            motion[stack, 3:] = np.arcsinh(crop.ball_velocity[3 * stack + 1] / VELOCITY_UNIT)[:, None, None]
-        stacks = crop.frames.reshape(STACKS, 3, *crop.frames.shape[1:])
-        return {"stacks": stacks, "events": events, "places": places, "ball": ball, "motion": motion}
+    def _panel(self, index: int) -> Batch:
+        rng, turn = np.random.default_rng([self.seed, index]), self._turns[index % len(self._turns)]
+        columns, rows = np.floor_divide(PANEL, (turn or SMALL).size).tolist()
+        tiles = [self._tile(rng, index, turn) for _ in range(rows * columns)]
+        return {
+            key: mosaic(torch.from_numpy(np.stack([tile[key] for tile in tiles])), rows) for key in tiles[0]
+        }
+
+    def _tile(self, rng: np.random.Generator, index: int, window: Window | None) -> Targets:
+        stills = load_stills(self.stills) if self.stills else None
+        offsets = np.array(self.config.offsets) / self.config.fps
+        if window:
+            matches = fixtures(self.seed * 2**24 + index // PANELS_A_FIXTURE_LIST, self.motion)
+            return crop_targets(draw_crop(rng, matches, offsets.ravel(), window, stills), self.config.outputs)
+        assert stills
+        windows = [replace(SMALL if rng.random() < 0.6 else LARGE, size=SMALL.size) for _ in range(STACKS)]
+        crops = [draw_real_crop(rng, stills, offsets[STACKS // 2], window) for window in windows]
+        return unrelated_targets(crops, self.config.outputs)
 
     def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
         tiles = disguise(self._pool.exchange(batch)) if self._pool else batch
@@ -79,16 +90,16 @@ class SimulatedTask:
         places, motion = batch["places"], batch["motion"]
         terms = {
             "events": _cross_entropy(maps[:-2], batch["events"]),
-            "places": 0.3 * _regression(maps[-2:], places[1:], places[:1]),
-            "ball": 0.1 * _cross_entropy(ball[:, 0] - 3, batch["ball"]),
+            "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
+            "ball": 0.12 * _cross_entropy(ball[:, 0] - 3, batch["ball"]),
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
-        return {name: term / self.batch_size for name, term in terms.items()}
+        return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
 
 
-def mosaic(tiles: Tensor) -> Tensor:
-    """(rows * columns, ..., h, w) -> (..., rows * h, columns * w), as near to square as it can be."""
-    rows = max(n for n in range(1, math.isqrt(len(tiles)) + 1) if len(tiles) % n == 0)
+def mosaic(tiles: Tensor, rows: int = 0) -> Tensor:
+    """(rows * columns, ..., h, w) -> (..., rows * h, columns * w); by default with about as many of each."""
+    rows = rows or max(n for n in range(1, math.isqrt(len(tiles)) + 1) if len(tiles) % n == 0)
     return tiles.unflatten(0, (rows, -1)).movedim((0, 1), (-4, -2)).flatten(-2).flatten(-3, -2)
 
 
@@ -103,21 +114,6 @@ def disguise(tiles: Batch) -> Batch:
     levels = (levels - 110) * (0.85 + 0.35 * gain) + (98 + 24 * lift)
     levels.addcmul_(torch.randn_like(levels), 2 * grain**3)
     return tiles | {"stacks": levels.round_().clamp_(0, 255).to(torch.uint8)}
-
-
-def _mark(heat: np.ndarray, offsets: np.ndarray, pixel: np.ndarray, positive: bool) -> None:
-    """Mark the cell that holds `pixel`, and excuse the cells that it is close to.
-
-    `heat` is a map of targets and one of weights; `offsets` is a map of weights and the x and y to the pixel.
-    """
-    rows, columns = np.indices(heat.shape[1:])
-    away = np.stack([pixel[0] / CELL - columns - 0.5, pixel[1] / CELL - rows - 0.5])
-    distance = np.abs(away).max(axis=0)
-    heat[1, distance < 1.1] = 0
-    if positive:
-        heat[:, distance <= 0.5] = 1
-        offsets[0, distance < 0.8] = 1
-        offsets[1:, distance < 0.8] = away[:, distance < 0.8]
 
 
 def _cross_entropy(logits: Tensor, heat: Tensor) -> Tensor:

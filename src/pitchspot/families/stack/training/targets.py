@@ -1,0 +1,75 @@
+"""What a stack model should say about a simulated crop, as maps of targets and of their weights."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pitchspot.families.stack.config import CELL, STACKS
+from pitchspot.simulation.crops import Crop
+
+BALL = "ball"
+# A target is 1 within this many seconds of its contact, and then falls to 0 over RAMP_S. A pass that scores
+# every fourth frame always meets the flat top, and the slopes on its two sides give the time between frames.
+FLAT_S = {"challenge": 0.12}
+USUAL_FLAT_S, RAMP_S = 0.065, 0.15
+WEIGHTS = {"reception": 0.5, "touch": 0.25, "clearance": 0.5, BALL: 0.35}  # of the maps that are no class
+VELOCITY_UNIT = 100.0  # pixels a second
+
+Targets = dict[str, np.ndarray]
+
+
+def crop_targets(crop: Crop, outputs: Sequence[str]) -> Targets:
+    """`stack_targets`; `events` (2, outputs, h, w): targets, weights; `places` (3, h, w): weight, x, y."""
+    tile = stack_targets(crop)
+    events, places = tile["events"], tile["places"] = blank_targets(tile, outputs)
+    events[1] = 1
+    if BALL in outputs:
+        _mark(events[:, outputs.index(BALL)], places, crop.ball[len(crop.ball) // 2], 1.0)
+    for name, lag, pixel in sorted(crop.contacts, key=lambda contact: -abs(contact[1])):
+        level = min(1 - (abs(lag) - FLAT_S.get(name, USUAL_FLAT_S)) / RAMP_S, 1.0)
+        if name in outputs and level > 0:
+            _mark(events[:, outputs.index(name)], places, pixel, level)
+    events[1] *= np.float32([WEIGHTS.get(name, 1.0) for name in outputs])[:, None, None]
+    return tile
+
+
+def unrelated_targets(crops: Sequence[Crop], outputs: Sequence[str]) -> Targets:
+    """One stack from each of `crops`. They teach what a ball looks like, and nothing about events."""
+    parts = ([getattr(crop, name) for crop in crops] for name in ("frames", "ball", "ball_velocity"))
+    tile = stack_targets(Crop(*map(np.concatenate, parts)))
+    tile["events"], tile["places"] = blank_targets(tile, outputs)
+    return tile
+
+
+def blank_targets(tile: Targets, outputs: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+    cells = tile["ball"].shape[-2:]
+    return np.zeros((2, len(outputs), *cells), np.float32), np.zeros((3, *cells), np.float32)
+
+
+def stack_targets(crop: Crop) -> Targets:
+    """`stacks` (5, 3, H, W); `ball` (2, 5, h, w): targets and weights; `motion` (5, 5, h, w): a weight, the
+    ball's place in the cell and its velocity."""
+    cells = crop.frames.shape[1] // CELL, crop.frames.shape[2] // CELL
+    ball, motion = np.zeros((2, STACKS, *cells), np.float32), np.zeros((STACKS, 5, *cells), np.float32)
+    ball[1] = 1
+    for stack in range(STACKS):
+        _mark(ball[:, stack], motion[stack, :3], crop.ball[3 * stack + 1], 1.0)
+        motion[stack, 3:] = np.arcsinh(crop.ball_velocity[3 * stack + 1] / VELOCITY_UNIT)[:, None, None]
+    return {"stacks": crop.frames.reshape(STACKS, 3, *crop.frames.shape[1:]), "ball": ball, "motion": motion}
+
+
+def _mark(heat: np.ndarray, offsets: np.ndarray, pixel: np.ndarray, level: float) -> None:
+    """Give the cell that holds `pixel` a target of `level`, and excuse the cells that it is close to.
+
+    `heat` is a map of targets and one of weights; `offsets` is a map of weights and the x and y to the pixel.
+    """
+    rows, columns = np.indices(heat.shape[1:])
+    away = np.stack([pixel[0] / CELL - columns - 0.5, pixel[1] / CELL - rows - 0.5])
+    distance = np.abs(away).max(axis=0)
+    if distance.min() > 0.55:  # outside the crop
+        return
+    heat[1, distance < 1.0] = 0
+    heat[0, distance <= 0.5], heat[1, distance <= 0.5] = level, 1
+    if level > 0.8:
+        offsets[0, distance < 0.9] = 1
+        offsets[1:, distance < 0.9] = away[:, distance < 0.9]

@@ -1,0 +1,132 @@
+"""What training crops are aimed at: a moment and a place in one of a few matches."""
+
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from pitchspot.simulation.animation import animate
+from pitchspot.simulation.match import HALF_LENGTH, PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
+from pitchspot.simulation.motion import load_motion
+from pitchspot.simulation.play import play_by_hand, play_match
+
+FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
+MATCHES, MATCH_SECONDS = 16, 20.0  # to a fixture list
+_OPENINGS = ("attack", "midfield", "attack", "wing")
+HEADERS = 0.08  # of passes: left to itself, a match has too few to learn from
+PRESSED_WITHIN_M = 1.8
+ATTACK_WITHIN_M = 30.0  # of the goal line
+
+# Besides a contact's label, an aim can be one of these.
+#   near      just before or after an event
+#   pressed   a pass or touch with an opponent close by, which looks like a challenge
+#   aerial    one above the waist, which looks like a throw-in
+#   attack    a pass near the goal, which looks like a shot
+#   mime      a kick with the ball taken away: a stride can look like one, so the ball must decide
+#   ball      the ball on its way; bounce: as it lands; by: as it passes somebody who does not touch it
+#   runner, person, anywhere   no ball in particular
+#   hands     another sport
+CLOSE_AIMS = {
+    "play": 0.2,
+    "challenge": 0.11,
+    "throwin": 0.035,
+    "shot": 0.05,
+    "clearance": 0.005,
+    "reception": 0.08,
+    "touch": 0.085,
+    "near": 0.07,
+    "pressed": 0.09,
+    "aerial": 0.025,
+    "attack": 0.02,
+    "mime": 0.03,
+    "ball": 0.03,
+    "bounce": 0.02,
+    "by": 0.04,
+    "runner": 0.03,
+    "person": 0.02,
+    "anywhere": 0.04,
+    "hands": 0.02,
+}
+SCENE_AIMS = {
+    "shot": 0.33,
+    "attack": 0.25,
+    "play": 0.1,
+    "clearance": 0.04,
+    "throwin": 0.1,
+    "challenge": 0.04,
+    "reception": 0.04,
+    "ball": 0.05,
+    "anywhere": 0.03,
+    "hands": 0.02,
+}
+
+
+class Aim(NamedTuple):
+    name: str
+    match: Match
+    time: float
+    point: np.ndarray
+
+
+class Fixtures:
+    """Short matches, many of which begin near a goal or a touchline, and one game of another sport."""
+
+    def __init__(self, seed: int, motion: Path | None) -> None:
+        first = FIRST_TRAINING_SEED + seed * MATCHES
+        self.matches = [
+            play_match(first + n, MATCH_SECONDS, HEADERS, _OPENINGS[n % 4]) for n in range(MATCHES)
+        ]
+        self.other = play_by_hand(first, MATCH_SECONDS)
+        if motion:
+            clips, rng = load_motion(motion), np.random.default_rng(first)
+            self.matches = [animate(match, clips, rng) for match in self.matches]
+        self._contacts: dict[str, list[tuple[Match, Contact]]] = {}
+        for match in self.matches:
+            for contact in match.contacts:
+                for name in _aims_at(match, contact) if contact.time > 0.6 else ():
+                    self._contacts.setdefault(name, []).append((match, contact))
+
+    def aim(self, rng: np.random.Generator, odds: dict[str, float]) -> Aim:
+        name = list(odds)[rng.choice(len(odds), p=list(odds.values()))]
+        if contacts := self._contacts.get(name):
+            match, contact = contacts[rng.integers(len(contacts))]
+            lag = rng.normal(0, 0.1 if name == "challenge" else 0.075)
+            if name == "near":
+                lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
+                lag *= 1 if contact.event == "play" else 2  # the others build up and die away more slowly
+            return Aim(name, match, max(contact.time + lag, 0.5), np.array(contact.point))
+        match = self.other if name == "hands" else self.matches[rng.integers(MATCHES)]
+        times = rng.uniform(1, match.seconds - 1, 60)
+        ticks = [match.tick(time) for time in times]
+        if name in ("person", "runner"):
+            people = match.people[ticks[0]]
+            appeal = rng.gumbel(size=PEOPLE) + (name == "runner") * 2 * np.hypot(people[:, 2], people[:, 3])
+            return Aim(name, match, times[0], np.array([*people[np.argmax(appeal), :2], 0.2]))
+        best, ball = 0, match.ball[ticks]
+        if name in ("bounce", "by"):
+            free = np.abs(times[:, None] - [-9, *(c.time for c in match.contacts)]).min(axis=1) > 0.3
+            gaps = np.linalg.norm(match.people[ticks, :, :2] - ball[:, None, :2], axis=2).min(axis=1)
+            fall = match.ball[np.subtract(ticks, 8), 2] - 2 * ball[:, 2]
+            best = int(np.argmax(99 * free + (fall if name == "bounce" else -gaps)))
+        return Aim(name, match, times[best], ball[best])
+
+
+@lru_cache(maxsize=2)
+def fixtures(seed: int, motion: Path | None = None) -> Fixtures:
+    return Fixtures(seed, motion)
+
+
+def _aims_at(match: Match, contact: Contact) -> list[str]:
+    teams = match.people[match.tick(contact.time), :PLAYERS, :2].reshape(2, TEAM_SIZE, 2)
+    pressed = np.linalg.norm(teams - contact.point[:2], axis=2).min(axis=1).max() < PRESSED_WITHIN_M
+    plain = contact.label in ("play", "reception", "touch")
+    suits = {
+        contact.label or "": True,
+        "near": contact.event is not None,
+        "mime": contact.label == "play",
+        "pressed": plain and pressed,
+        "aerial": plain and contact.point[2] > 1.1,
+        "attack": contact.label == "play" and abs(contact.point[0]) > HALF_LENGTH - ATTACK_WITHIN_M,
+    }
+    return [name for name, suited in suits.items() if suited]
