@@ -2,6 +2,7 @@
 
 import copy
 import re
+import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -29,8 +30,8 @@ _CLASS_OF = {spelling: name for name, spellings in _SPELLINGS.items() for spelli
 
 def class_key(name: str) -> str:
     """What all spellings of a class share: `Pass` and `PASS` give `play`, and `Corner` gives `corner`."""
-    folded = " ".join(name.casefold().split())
-    return _CLASS_OF.get(re.sub(r"(?<=[a-z])[ _-](?=[a-z])", "", folded), folded)
+    folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return _CLASS_OF.get(re.sub(r"(?<=[a-z])[ _\u2010-\u2014-](?=[a-z])|\.$", "", folded), folded)
 
 
 class Events:

@@ -148,6 +148,14 @@ def test_export_takes_one_team(command):
     assert refused.returncode == 2 and "has no team 'blue'; it has red, white" in refused.stderr
 
 
+def test_export_gives_rows_the_club_s_names(command):
+    write_events(TEAMS, "m.csv")
+    assert command("export", "m.csv", "-o", "m.xml", "--rename", "pass=Pase,shot=Tiro").returncode == 0
+    codes = [row.findtext("code") for row in ElementTree.parse("m.xml").iter("row")]
+    assert codes == ["Pase", "red Pase", "red Tiro", "white Pase"]
+    assert command("export", "m.csv", "-o", "m.xml", "--rename", "pass").returncode == 2
+
+
 def test_a_class_without_events_is_left_out_with_a_note(command):
     write_events(TEAMS, "m.csv")
     done = command("export", "m.csv", "-o", "o.csv", "--classes", "Shots,throw-in")

@@ -21,6 +21,8 @@ LABELS = {
     "unscored.csv": "video_id,time,event\nm,1,play\n",
     "mistyped.csv": "Video;Time;Event\nm;soon;play\n",
     "intervals.csv": "video_id,time,event,score\nm,0,start,\nm,1,play,1\nm,2,end,\n",
+    "open quote.csv": 'video_id,time,event\nm,1,"play\nm,2,play\n',
+    "empty scores.csv": "video_id,time,event,score\nm,1,play,\n",
     "coded.csv": "Timeline,Start time,Duration,Row\na,1,2,Pass\n",
     "club.xml": f"<file><ALL_INSTANCES>{INSTANCE}</ALL_INSTANCES></file>",
     "cut.xml": f"<file><ALL_INSTANCES>{INSTANCE}",

@@ -158,3 +158,10 @@ def test_a_video_whose_name_ends_in_a_space_finds_its_own_events(tmp_path):
     assert events.of_video(id_of_video(tmp_path / "match .mp4", events.video_ids, tmp_path)).table[
         "time"
     ].tolist() == [1]
+
+
+def test_a_tree_s_labels_are_never_mixed_into_its_predictions(tmp_path):
+    soccernet.write_labels(Labels(Events.from_rows([("a/1", 1, "PASS"), ("b/1", 2, "PASS")])), tmp_path)
+    assert len(read_events(tmp_path)) == 2
+    write_events(Events.from_rows([("a/1", 3, "play", 0.5)]), tmp_path, "soccernet")
+    assert rows(read_events(tmp_path)) == [["a/1", 3, "PASS", 0.5]]

@@ -127,6 +127,8 @@ def test_longomatch_has_a_table_for_each_class(tmp_path):
         "Category\tStart\tClick\tEnd\tTeam\tPlayer\nPass\t00:00:08\t00:00:13\t00:00:14\tRed\t7\n",
         "Action,Start Time [s],End Time [s],Team name,Player,Score\nPass,10,16,Red,7,1-0\n",
         ",time (ms),type,team,Player\n0,13000,Pass,Red,7\n",
+        "Timeline,Start time,Duration,Row,Time,Event,Game,Team,Player\nA v B,10,6,Pass,Early,,,Red,7\n",
+        "Min,Sec,Event,Team,Player\n0,13,Pass,Red,7\n",
         "frame,label,team,Player\n325,Pass,Red,7\n",
     ],
 )
@@ -134,6 +136,22 @@ def test_the_lists_that_analysis_tools_export(tmp_path, text):
     events = read(tmp_path, text, fps=25)
     assert rows(events, "time", "event", "team", "Player", "score") == [[13, "Pass", "Red", "7", 1]]
     assert events.table["x"].isna().all() and not read_labels(tmp_path / "game.csv", fps=25).named
+
+
+def test_a_span_that_ends_before_it_starts_costs_only_itself(tmp_path):
+    problems = []
+    assert rows(read(tmp_path, "start,end,code\n42,40,Shot\n-2,6,Pass\n", problems=problems), "time") == [[3]]
+    assert problems == [f"{tmp_path / 'game.csv'} line 2: 42 s to 40 s is no stretch of a video; left out"]
+
+
+def test_minutes_and_seconds_in_two_columns(tmp_path):
+    assert rows(read(tmp_path, "minute,seconds,event\n12,34.5,pass\n"), "time") == [[754.5]]
+    assert rows(read(tmp_path, "minute,seconds,event\n12,754.5,pass\n"), "time") == [[754.5]]
+
+
+def test_a_decimal_comma_is_not_taken_for_the_start_of_a_note(tmp_path):
+    with pytest.raises(FormatError, match="line 2: has 5 cells"):
+        read(tmp_path, "video_id,time,event,note\nm,1,5,play,good\n")
 
 
 def test_a_clock_that_restarts_at_half_time_is_refused(tmp_path):

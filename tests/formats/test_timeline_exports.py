@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats import read_events, write_events
-from pitchspot.formats.timeline import one_line
+from pitchspot.messages import one_line
 
 EVENTS = Events.from_rows(
     [
@@ -55,6 +55,7 @@ def test_an_instance_from_sportscode_itself_is_placed_at_its_middle(tmp_path):
     ("text", "cause"),
     [
         ("video_id,time", "not Sportscode XML: syntax error"),
+        ("<a>" * 40, "nested deeper than the limit"),
         ("<html/>", "no ALL_INSTANCES"),
         ('<!DOCTYPE file [<!ENTITY a "b">]><file><ALL_INSTANCES/></file>', "DOCTYPE"),
         (

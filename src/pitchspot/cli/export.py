@@ -33,18 +33,23 @@ def export(
     team: options.Teams = None,
     min_score: options.MinScore = None,
     video_id: options.VideoId = None,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Call classes otherwise, such as play=Pass,throwin=Throw-in."),
+    ] = None,
     fps: options.Fps = None,
 ) -> None:
     """Write events in another format, or pick them from saved scores."""
     from pitchspot.formats import check_events_output, output_format, write_events
-    from pitchspot.formats.selection import filtered, id_of_video
+    from pitchspot.formats.selection import filtered, id_of_video, renamed
     from pitchspot.formats.text import listed
 
     is_timeline = output_format(output) in ("sportscode", "webvtt")
     refuse_overwrite(output, [events])
     problems: list[str] = []
     everything = options.read_source(events, min_score, fps, problems)
-    chosen = everything.with_events(filtered(everything.events, events, classes or (), min_score, team or ()))
+    wanted = filtered(everything.events, events, classes or (), min_score, team or ())
+    chosen = everything.with_events(renamed(wanted, rename or ()))
     if video_id:
         chosen = chosen.of_videos(
             [id_of_video(Path(video_id), chosen.video_ids, events, video_id, chosen.named)]

@@ -13,7 +13,7 @@ from pitchspot.errors import UsageError
 from pitchspot.events import SOURCE, Events, Labels
 from pitchspot.files import refuse_overwrite, write_bytes
 from pitchspot.formats import dfl, e2e_spot, soccernet
-from pitchspot.formats.event_tables import read_csv, read_frame
+from pitchspot.formats.event_tables import Reading, read_csv, read_frame
 from pitchspot.formats.games import read_games
 from pitchspot.formats.sportscode import read_sportscode, write_sportscode
 from pitchspot.formats.text import read_json
@@ -100,8 +100,9 @@ def _read(
         raise UsageError(f"the frame rate must be a number above 0, not {fps!r}")
     if isinstance(source, Labels | Events):
         return source if isinstance(source, Labels) else Labels(source, metric="dfl")
+    reading = Reading(left_out, need_scores, fps, sources)
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, "the DataFrame", need_scores, fps)
+        return read_frame(source, "the DataFrame", reading)
     if not isinstance(source, str | os.PathLike):
         raise UsageError(
             f"events and labels are a path, a DataFrame, Events or Labels, not {type(source).__name__}"
@@ -114,13 +115,11 @@ def _read(
     if suffix == ".xml":
         return read_sportscode(path, left_out)
     if suffix not in (".json", ".gz"):
-        return read_csv(path, need_scores, fps, sources)
+        return read_csv(path, reading)
     if not isinstance(content := read_json(path), list):
         return soccernet.parse_games([("", str(path), content)], need_scores, fps)
     if content and all(isinstance(row, dict) and "events" not in row for row in content):  # a row each
-        return read_frame(
-            pd.DataFrame(content, range(1, len(content) + 1), dtype=object), str(path), need_scores, fps
-        )
+        return read_frame(pd.DataFrame(content, range(1, len(content) + 1), dtype=object), str(path), reading)
     return e2e_spot.parse(content, str(path), need_scores, fps)
 
 

@@ -7,8 +7,8 @@ from pathlib import Path
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import LABEL_FILES, read_labels
-from pitchspot.formats.games import game_and_half, pair_unnamed, pair_videos
-from pitchspot.video import find_videos, videos_in
+from pitchspot.formats.games import pair_unnamed, pair_videos
+from pitchspot.video import find_videos, one_a_half, videos_in
 
 _USUAL_NAMES = ("train.csv", "labels.csv", "train.json")
 _NOT_LABELS = ("sample_submission.csv", "submission.csv")
@@ -70,15 +70,3 @@ def find_labels(folder: Path) -> Path:
     if not tables:
         raise FormatError(f"{folder}: holds no labels: no CSV file, train.json, {' or '.join(LABEL_FILES)}")
     return tables[0]
-
-
-def one_a_half(files: dict[str, Path]) -> list[str]:
-    """SoccerNet offers each half at two resolutions; keep the larger file. 1_HQ is not cut to kick-off."""
-    best: dict[tuple[str, int], str] = {}
-    for video_id in sorted(files, key=lambda name: (name.endswith("_HQ"), -_size(files[name]))):
-        best.setdefault(game_and_half(video_id), video_id)
-    return list(best.values())
-
-
-def _size(path: Path) -> int:
-    return path.stat().st_size if path.exists() else 0

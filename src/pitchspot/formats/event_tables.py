@@ -1,7 +1,9 @@
 """Events from a table: our CSV and the DFL's, the lists that analysis tools export, and DataFrames."""
 
+import logging
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -26,31 +28,13 @@ from pitchspot.formats.fields import (
     parse_text,
     plain,
 )
+from pitchspot.formats.header import Header
 from pitchspot.formats.table import Block, from_cell, read_blocks
 from pitchspot.formats.text import parse_number
 
-# The names that a column may have, as `plain` gives them. The first that a table has is used.
-_SPELLINGS = {
-    "video_id": "videoid video videoname videofile filename file matchid match gameid game timeline",
-    "time": "time times seconds timestamp timesec timeseconds eventtime eventsec clicktime click"
-    " tiempo zeit temps",
-    "event": "event label class code row rowname category eventname eventtype action type tag"
-    " evento ereignis categoria categoría kategorie catégorie name",
-    "score": "score confidence",
-    **{name: plain(name) for name in COLUMNS[4:]},
-    "team": "team teamname",
-}
-# Where there is no time, it follows from these.
-_MOMENTS = {
-    "milliseconds": "timems timestampms milliseconds",
-    "start": "start starttime starts startsec startseconds begin inicio anfang beginn début inizio",
-    "position": "position",  # SoccerNet's and Dartfish's: milliseconds, or a clock
-    "frame": "frame framenumber frameid",
-}
-_ENDS = {
-    "end": "end endtime ends endsec endseconds stop stoptime fin ende fine",
-    "duration": "duration durations",
-}
+log = logging.getLogger(__name__)
+
+_IS_MARKER = "\0marker"  # no file has a column of this name
 _HALVES = ("half", "period", "matchperiod")
 # A spreadsheet takes a typed 45:10 for hours and minutes, and saves 45:10:00.
 _WHOLE_MINUTES = re.compile(r"\s*(\d{1,4}):(\d\d):00(?:[.,]0*)?\s*")
@@ -58,181 +42,175 @@ _LONGEST_MATCH_H = 3
 _TEXT_MARKER = re.compile(f"'+({'|'.join(MARKERS)})", re.IGNORECASE)
 
 
-def read_csv(
-    path: str | Path, need_scores: bool = False, fps: float | None = None, sources: bool = True
-) -> Labels:
+@dataclass(frozen=True)
+class Reading:
+    """What the caller wants of a table."""
+
+    left_out: Callable[[str], None]  # is told of each span that cannot be read
+    need_scores: bool = False
+    fps: float | None = None
+    sources: bool = True  # whether each event names its row
+
+
+def read_csv(path: str | Path, reading: Reading) -> Labels:
     """A table without a column of videos is of one video, called as the file is."""
     parts = []
     for block in read_blocks(path, _lacks):
-        columns = _Columns(block.header, f"{path} line {block.header_line}", block.section)
-        if need_scores and "score" not in columns.places and not columns.is_timeline:
-            raise FormatError(f"{path}: no column score; predictions have video_id,time,event,score")
+        header = Header(block.header, block.section is not None)
+        _check(header, reading, str(path), f"{path} line {block.header_line}")
 
         def where(row: int, lines: list[int] = block.lines) -> str:
             return f"{path} line {lines[row]}"
 
-        cells = _cells(block, columns, where)
-        parts.append(
-            columns.parse(cells, where, Path(path).stem, block.separator == ";", need_scores, fps, sources)
-        )
-    return _labels(parts, columns.named, str(path))
+        rows = _Rows(header, _cells(block, header, where), where, block.separator == ";", reading)
+        parts.append(rows.table(Path(path).stem, block.section))
+    if "video_id" not in header.places and not header.is_timeline:
+        log.info(f"{path}: has no column video_id, so all its events are taken to be of one video")
+    return _labels(parts, header.named, str(path))
 
 
-def read_frame(frame: pd.DataFrame, name: str, need_scores: bool = False, fps: float | None = None) -> Labels:
+def read_frame(frame: pd.DataFrame, name: str, reading: Reading) -> Labels:
     """A DataFrame is read as the CSV file with its columns would be."""
-    header = [str(column) for column in frame.columns]
-    if missing := _lacks(header, False):
-        raise FormatError(f"{name}: no column {', '.join(missing)}; it needs video_id,time,event")
-    columns = _Columns(header, name, None)
-    if need_scores and "score" not in columns.places:
-        raise FormatError(f"{name}: no column score; predictions have video_id,time,event,score")
+    header = Header([str(column) for column in frame.columns])
+    _check(header, reading, name, name)
     cells = [column.astype(object).where(column.notna(), "").tolist() for _, column in frame.items()]
     index = frame.index.tolist()
-    part = columns.parse(
-        cells, lambda row: f"{name} row {index[row]}", "video", False, need_scores, fps, True
-    )
-    return _labels([part], columns.named, name)
+    rows = _Rows(header, cells, lambda row: f"{name} row {index[row]}", False, reading)
+    return _labels([rows.table("video", None)], header.named, name)
 
 
 def holds_labels(path: str | Path) -> bool:
-    """Whether a CSV file has events without scores, or start and end rows. Its times are not looked at."""
-    for block in read_blocks(path, _lacks):
-        places = _places(block.header, block.section is not None)
-        if block.rows and not {"score", "event", "time"} <= places.keys():
-            return True
-        if any(row[places["event"]].strip().lower() in MARKERS for row in block.rows):
-            return True
+    """Whether a CSV file has events without scores, or start and end rows, or might but is damaged."""
+    found: list[Header] = []
+
+    def lacks(cells: list[str], in_section: bool) -> list[str]:
+        if not (header := Header(cells, in_section)).lacks:
+            found.append(header)
+        return header.lacks
+
+    try:
+        for block in read_blocks(path, lacks):
+            places = found[-1].places
+            if block.rows and not {"score", "event"} <= places.keys():
+                return True
+            for row in block.rows:
+                if not row[places["score"]].strip() or row[places["event"]].strip().lower() in MARKERS:
+                    return True
+    except FormatError:
+        return bool(found)
     return False
 
 
-def _places(header: Sequence[str], in_section: bool) -> dict[str, int]:
-    names = [plain(cell) for cell in header]
-
-    def find(columns: dict[str, str]) -> dict[str, int]:
-        found = {column: [name for name in text.split() if name in names] for column, text in columns.items()}
-        return {column: names.index(spellings[0]) for column, spellings in found.items() if spellings}
-
-    places = find(_SPELLINGS)
-    if in_section:  # LongoMatch's Name is the event's own, and its Score is goals
-        places = {column: place for column, place in places.items() if column in ("time", "team")}
-    moments = find(_MOMENTS)
-    if "time" not in places:
-        places |= dict(list(moments.items())[:1])
-    elif "start" in moments and "videoid" not in names and "end" in find(_ENDS):
-        places["start"] = moments["start"]
-    if "start" in places or "position" in places:
-        places |= dict(list(find(_ENDS).items())[:1])
-        if places.get("end_time", -1) == places.get("end"):
-            del places["end_time"]
-    return places
+def _lacks(cells: list[str], in_section: bool) -> list[str]:
+    return Header(cells, in_section).lacks
 
 
-def _lacks(header: list[str], in_section: bool) -> list[str]:
-    places = _places(header, in_section)
-    has = {"time": places.keys() & {"time", *_MOMENTS}, "event": in_section or "event" in places}
-    return [name for name, found in has.items() if not found]
+def _check(header: Header, reading: Reading, name: str, line: str) -> None:
+    if header.lacks:
+        raise FormatError(f"{name}: no column {', '.join(header.lacks)}; it needs video_id,time,event")
+    if repeated := header.repeated():
+        raise FormatError(f"{line}: has two {repeated[0]} columns")
+    if reading.need_scores and "score" not in header.places and not header.is_timeline:
+        raise FormatError(f"{name}: no column score; predictions have video_id,time,event,score")
+    if "frame" in header.places and not reading.fps:
+        raise FormatError(f"{name}: has frame numbers and no times; give the frame rate with --fps")
 
 
-def _cells(block: Block, columns: "_Columns", where: Where) -> list[list[str]]:
+def _cells(block: Block, header: Header, where: Where) -> list[list[str]]:
+    """By column. Cells past the header's end are the rest of a note that was typed without quotes."""
     width = len(block.header)
     for number, row in enumerate(block.rows):
         if len(row) > width and "".join(row[width:]).strip():
-            if width - 1 in columns.places.values():
+            shifted = row[header.places.get("event", 0)].strip().isdecimal()  # by a decimal comma
+            if shifted or width - 1 in header.places.values():
                 raise FormatError(f"{where(number)}: has {len(row)} cells, but the header has {width}")
-            row[width - 1] = f"{block.separator} ".join(
-                filter(None, row[width - 1 :])
-            )  # a note without quotes
+            row[width - 1] = f"{block.separator} ".join(filter(None, row[width - 1 :]))
     cells = [[row[place].strip() for row in block.rows] for place in range(width)]
     return [[from_cell(cell) for cell in column] if "'" in "".join(column) else column for column in cells]
 
 
-class _Columns:
-    """What each column of a header means."""
+class _Rows:
+    """The cells of some rows, by column."""
 
-    def __init__(self, header: Sequence[str], name: str, section: str | None) -> None:
-        self.places, self._name, self._section = _places(header, section is not None), name, section
-        self._header = [from_cell(cell.strip()) for cell in header]
-        names = [plain(cell) for cell in header]
-        for column in (*COLUMNS[:6], *_MOMENTS):
-            if column in self.places and names.count(names[self.places[column]]) > 1:
-                raise FormatError(f"{name}: has two {column} columns")
-        self.named = "video_id" in self.places and names[self.places["video_id"]] != "timeline"
-        self.is_timeline = section is not None or bool(self.places.keys() & _ENDS.keys())
+    def __init__(
+        self, header: Header, cells: list[list[Any]], where: Where, decimal_comma: bool, reading: Reading
+    ) -> None:
+        self._header, self._cells, self._where = header, cells, where
+        self._decimal_comma, self._reading = decimal_comma, reading
+        self._given = {name: cells[place] for name, place in header.places.items()}
 
-    def parse(
-        self,
-        cells: list[list[Any]],
-        where: Where,
-        video_id: str,
-        decimal_comma: bool,
-        need_scores: bool,
-        fps: float | None,
-        sources: bool,
-    ) -> pd.DataFrame:
-        """The rows as a table of events. Start and end rows are among them, true in the column None."""
-        given = {column: cells[place] for column, place in self.places.items()}
-        count = len(cells[0])
-        fields: dict[str, Any] = {"video_id": [video_id] * count, "event": [self._section] * count}
-        fields |= {column: given[column] for column in COLUMNS if column in given}
-        markers = [not self.is_timeline and str(name).lower() in MARKERS for name in fields["event"]]
-        if not self.is_timeline:
+    def table(self, video_id: str, section: str | None) -> pd.DataFrame:
+        """As a table of events. Start and end rows are among them, marked as such."""
+        count, where, is_timeline = len(self._cells[0]), self._where, self._header.is_timeline
+        fields: dict[str, Any] = {"video_id": [video_id] * count, "event": [section] * count}
+        fields |= {name: self._given[name] for name in COLUMNS if name in self._given}
+        markers = np.zeros(count, bool)
+        if not is_timeline:
+            markers[:] = [str(name).lower() in MARKERS for name in fields["event"]]
             fields["event"] = parse_each(fields["event"], _class, where)
-        if "score" in fields and (any(markers) or not need_scores):
-            pairs = zip(fields["score"], markers, strict=True)
-            fields["score"] = [
-                1.0 if marker or (cell == "" and not need_scores) else cell for cell, marker in pairs
-            ]
-        fields |= self._times(given, where, decimal_comma, fps) | self._extras(cells)
-        if sources or any(markers):
+        optional = is_timeline or not self._reading.need_scores
+        if "score" in fields and (optional or markers.any()):
+            pairs = zip(fields["score"], markers.tolist(), strict=True)
+            fields["score"] = [1.0 if marker or (optional and cell == "") else cell for cell, marker in pairs]
+        for name in self._given.keys() & {"time", "start"}:
+            _refuse_mangled_clocks(self._given[name], where)
+        spans, good = (
+            self._spans() if self._given.keys() & {"end", "duration"} else (self._times(), slice(None))
+        )
+        fields |= spans | self._extras()
+        if self._reading.sources or markers.any():
             fields[SOURCE] = [where(row) for row in range(count)]
-        table = parse_fields(fields, where, decimal_comma, foreign=self.is_timeline).table
-        table[None] = np.array(markers, bool)
-        return table
+        table = parse_fields(fields, where, self._decimal_comma, foreign=is_timeline).table
+        table[_IS_MARKER] = markers
+        return table[good]
 
-    def _times(
-        self, given: dict[str, list[Any]], where: Where, decimal_comma: bool, fps: float | None
-    ) -> dict[str, Any]:
-        def numbers(column: str, parse: Callable[[Any], float]) -> np.ndarray:
-            return parse_numbers(given[column], parse, where, -1e15, 1e15)
+    def _times(self) -> dict[str, Any]:
+        if "frame" in self._given:
+            return {"time": self._numbers("frame", partial(parse_number, what="frame")) / self._reading.fps}
+        if "minutes" in self._given:
+            seconds = self._seconds("time")
+            if (seconds < 60).all():  # or else they count from the start, and the minute is a note
+                return {"time": 60 * self._numbers("minutes", partial(parse_number, what="minute")) + seconds}
+        moment = self._given.keys() & {"start", "position", "milliseconds"}
+        return {"time": self._seconds(*moment)} if moment else {}
 
-        for column in given.keys() & {"time", "start"}:
-            _refuse_mangled_clocks(given[column], where)
-        seconds = partial(parse_seconds, decimal_comma=decimal_comma)
-        in_milliseconds = partial(_milliseconds, decimal_comma=decimal_comma)
-        if "frame" in given:
-            if not fps:
-                raise FormatError(
-                    f"{self._name}: has frame numbers and no times; give the frame rate with --fps"
-                )
-            return {"time": numbers("frame", partial(parse_number, what="frame")) / fps}
-        if "milliseconds" in given:
-            return {"time": numbers("milliseconds", in_milliseconds) / 1000}
-        if not given.keys() & {"start", "position"}:
-            return {}
-        parse, unit = (seconds, 1) if "start" in given else (in_milliseconds, 1000)
-        start = numbers("start" if "start" in given else "position", parse) / unit
-        if not given.keys() & _ENDS.keys():
-            return {"time": start}
-        end = numbers("end", parse) / unit if "end" in given else start + numbers("duration", parse) / unit
-        for row in np.flatnonzero((end < start) | (end < 0) | (end > MAX_TIME_S))[:1]:
-            raise FormatError(f"{where(row)}: {start[row]:g} s to {end[row]:g} s is no stretch of a video")
-        start = start.clip(0)  # a lead may reach back before the video
+    def _spans(self) -> tuple[dict[str, Any], np.ndarray]:
+        """The fields that the spans give, and which rows have a span that can be."""
+        first = "start" if "start" in self._given else "position"
+        start = self._seconds(first)
+        end = (
+            self._seconds("end", first) if "end" in self._given else start + self._seconds("duration", first)
+        )
+        good = (start <= end) & (end >= 0) & (end <= MAX_TIME_S)
+        for row in np.flatnonzero(~good)[:1]:
+            fault = f"{self._where(row)}: {start[row]:g} s to {end[row]:g} s is no stretch of a video"
+            others = (~good).sum() - 1
+            self._reading.left_out(f"{fault}; left out" + (f", as are {others} more" if others else ""))
+        start, end = np.where(good, start.clip(0), 0), np.where(good, end, 0)  # a lead may reach before 0
         middles = ((start + end) / 2).round(6).tolist()
-        times = [
-            own if own != "" else middle
-            for own, middle in zip(given.get("time", middles), middles, strict=True)
-        ]
+        pairs = zip(self._given.get("time", middles), middles, strict=True)
+        times = [middle if own == "" else own for own, middle in pairs]
         return {
             "time": times,
-            CLIP_START: [f"{at:.3f}" for at in start],
-            CLIP_END: [f"{at:.3f}" for at in end],
-        }
+            CLIP_START: [f"{s:.3f}" for s in start],
+            CLIP_END: [f"{s:.3f}" for s in end],
+        }, good
 
-    def _extras(self, cells: list[list[Any]]) -> dict[str, list[Any]]:
+    def _seconds(self, name: str, unit_of: str | None = None) -> np.ndarray:
+        if (unit_of or name) in ("position", "milliseconds"):
+            return self._numbers(name, partial(_milliseconds, decimal_comma=self._decimal_comma)) / 1000
+        return self._numbers(name, partial(parse_seconds, decimal_comma=self._decimal_comma))
+
+    def _numbers(self, name: str, parse: Callable[[Any], float]) -> np.ndarray:
+        return parse_numbers(self._given[name], parse, self._where, -1e15, 1e15)
+
+    def _extras(self) -> dict[str, list[Any]]:
         extras: dict[str, list[Any]] = {}
-        for place, (name, column) in enumerate(zip(self._header, cells, strict=True)):
+        read = {place for name, place in self._header.places.items() if name != "minutes"}
+        for place, (cell, column) in enumerate(zip(self._header.cells, self._cells, strict=True)):
+            name = from_cell(cell.strip())
             # A first column without a name holds the row numbers that pandas and R write.
-            if place in self.places.values() or not (name or (place and any(column))):
+            if place in read or not (name or (place and any(column))):
                 continue
             name = own_name(name or f"column {place + 1}")
             if name in extras:
@@ -268,8 +246,8 @@ def _refuse_mangled_clocks(cells: list[Any], where: Where) -> None:
 
 def _labels(parts: list[pd.DataFrame], named: bool, name: str) -> Labels:
     table = pd.concat([part for part in parts if len(part)] or parts[:1], ignore_index=True)
-    is_marker = table.pop(None).to_numpy(bool)
-    events = Events(table[~is_marker])
+    is_marker = table.pop(_IS_MARKER).to_numpy(bool)
+    events = Events(table[~is_marker] if is_marker.any() else table)
     _refuse_restarted_clock(events, name)
     return Labels(events, _intervals(table[is_marker]), metric="dfl", named=named)
 

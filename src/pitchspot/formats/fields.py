@@ -143,7 +143,7 @@ def other_fields(entry: Mapping[str, Any], read: Container[str]) -> dict[str, An
 
 
 def joined(values: Iterable[str]) -> str:
-    return BETWEEN_VALUES.join(dict.fromkeys(filter(None, values)))
+    return BETWEEN_VALUES.join(filter(None, values))
 
 
 def field_texts(events: Events, name: str) -> list[str]:

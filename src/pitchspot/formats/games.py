@@ -24,7 +24,7 @@ def read_games(path: str | Path, names: Sequence[str]) -> Iterator[tuple[str, st
     """(game, the file's name for messages, its JSON) for each game of a folder or zip, or for one file.
 
     A game is its folder's path below the one given, so "" for a file at the top. Where a game has
-    several of `names`, the earliest in the list is read.
+    several of `names`, the earliest in the list is read. Predictions are never mixed with labels.
     """
     path = Path(path)
     with reading(path):
@@ -56,7 +56,11 @@ def _one_a_game(path: Path, files: Iterable[str], names: Sequence[str]) -> dict[
         chosen.setdefault(game, file)
     if not chosen:
         raise FormatError(f"{path}: holds no {' or '.join(names)}")
-    return chosen
+    is_labels = {
+        game: PurePosixPath(file.lower().replace("\\", "/")).name.startswith("labels")
+        for game, file in chosen.items()
+    }
+    return {game: file for game, file in chosen.items() if not is_labels[game]} or chosen
 
 
 def game_file(path: str | Path, game: str, name: str) -> str:

@@ -65,6 +65,23 @@ def filtered(
     return events[keep]
 
 
+def renamed(events: Events, pairs: Sequence[str]) -> Events:
+    """`pairs` are like `play=Pass`, or lists of such with commas between."""
+    names = {}
+    for pair in (pair for text in pairs for pair in (text.split(",") if text.count("=") > 1 else [text])):
+        old, _, new = (part.strip() for part in pair.partition("="))
+        if not old or not new:
+            raise UsageError(f"--rename {pair}: write it like play=Pass")
+        names[class_key(old)] = new
+    if not names:
+        return events
+    if unused := names.keys() - set(map(class_key, events.classes)):
+        log.warning(f"there is no event of class {listed(unused)} to rename")
+    return Events(
+        events.table.assign(event=[names.get(class_key(name), name) for name in events.table["event"]])
+    )
+
+
 def _choose(
     asked: Sequence[str], present: list[str], key: Callable[[str], str]
 ) -> tuple[list[str], list[str]]:

@@ -105,7 +105,7 @@ def _record(
 
 
 def game_clock(entry: dict[str, Any]) -> tuple[int, str]:
-    half, dash, clock = entry["gameTime"].partition("-")
+    half, dash, clock = entry["gameTime"].replace("\N{EN DASH}", "-").partition("-")
     if not dash or not half.strip().isdecimal():
         raise ValueError(f"the gameTime {entry['gameTime'][:40]!r} is not like '2 - 07:41'")
     return int(half), clock

@@ -37,6 +37,7 @@ from pitchspot.times import format_time
 log = logging.getLogger(__name__)
 
 MAX_BYTES = 64 << 20  # about 100,000 instances
+MAX_DEPTH = 32
 MARGIN_S = 3.0  # the usual lead and lag
 UNGROUPED = "Ungrouped"  # the column of labels without a group, as in Sportscode's own CSV
 
@@ -187,7 +188,8 @@ def _record(instance: Element) -> dict[str, Any]:
 def _labels(instance: Element) -> dict[str, str]:
     """By group, with the elements that a tool adds of its own."""
     found = defaultdict(list)
-    for child in instance:
+    wrapped = (list(child) if child.find("label") is not None else [child] for child in instance)
+    for child in itertools.chain.from_iterable(wrapped):
         if child.tag == "label":
             group = child.findtext("group", "").strip() or UNGROUPED
             texts = [text.text or "" for text in child.iterfind("text")] or [child.text or ""]
@@ -212,10 +214,16 @@ def _moment(text: str, start: float, end: float) -> float | None:
 class _Tree(ElementTree.TreeBuilder):
     """Tags in lower case and without namespaces, since tools differ in both."""
 
+    _depth = 0
+
     def start(self, tag: str, attributes: dict[str, str]) -> Element:
+        self._depth += 1
+        if self._depth > MAX_DEPTH:
+            raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH}")
         return super().start(tag.rpartition("}")[2].lower(), attributes)
 
     def end(self, tag: str) -> Element:
+        self._depth -= 1
         return super().end(tag.rpartition("}")[2].lower())
 
     def doctype(self, name: str, public_id: str | None, system_id: str | None) -> None:

@@ -19,8 +19,8 @@ log = logging.getLogger(__name__)
 
 MAX_JSON_BYTES = 64 << 20  # unpacked
 
-_THOUSANDS_THEN_POINT = re.compile(r"\d{1,3}(?:[,' \xa0\u202f]\d{3})+\.\d+")
-_THOUSANDS_THEN_COMMA = re.compile(r"\d{1,3}(?:[.' \xa0\u202f]\d{3})+,\d+")
+_THOUSANDS_THEN_POINT = re.compile(r"\d{1,3}(?:[,' ]\d{3})+\.\d+")
+_THOUSANDS_THEN_COMMA = re.compile(r"\d{1,3}(?:[.' ]\d{3})+,\d+")
 _COMMA_EITHER_WAY = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
@@ -93,7 +93,7 @@ def parse_number(value: Any, what: str, decimal_comma: bool = False) -> float:
     try:
         number = float(value)
     except (ValueError, TypeError, OverflowError):
-        number = _respelled(str(value).strip(), what, decimal_comma)
+        number = _respelled(unicodedata.normalize("NFKC", str(value)).strip(), what, decimal_comma)
     if not math.isfinite(number) or isinstance(value, bool):
         raise ValueError(f"the {what} {str(value)[:40]!r} is not a number")
     return number
