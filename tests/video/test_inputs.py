@@ -1,6 +1,8 @@
 import subprocess
 import sys
 import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import av
@@ -10,6 +12,7 @@ from videos import encode, numbered_video
 
 from pitchspot.errors import VideoError
 from pitchspot.video import VideoReader, find_videos, prefetch, probe
+from pitchspot.video.threads import shared_cache
 
 
 def test_what_is_no_video_is_refused_by_name_and_cause(tmp_path):
@@ -100,3 +103,17 @@ def test_prefetch_is_bounded_and_stops_on_ctrl_c():
         items.throw(KeyboardInterrupt)
     assert set(threading.enumerate()) <= before
     assert next(made) <= 5
+
+
+def test_threads_that_want_one_result_share_the_work():
+    calls, everyone = [], threading.Barrier(4)
+
+    @shared_cache(2)
+    def slow(key):
+        calls.append(key)
+        time.sleep(0.02)  # lets the others arrive; the result does not depend on it
+        return object()
+
+    with ThreadPoolExecutor(4) as pool:
+        results = set(pool.map(lambda _: (everyone.wait(), slow("a"))[1], range(4)))
+    assert (calls, len(results)) == (["a"], 1)

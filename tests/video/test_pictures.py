@@ -77,3 +77,38 @@ def test_writing_nothing_leaves_nothing(tmp_path):
     with pytest.raises(VideoError, match="no frames"):
         write_video(tmp_path / "a.mp4", [])
     assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("shape", [(1080, 1920), (2160, 3840), (575, 1280), (224, 398)])
+def test_a_range_of_rows_is_those_rows_of_the_whole(shape):
+    picture = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
+    whole = scale(picture, (512, 320)).astype(int)
+    for top, height in [(0, 64), (97, 100), (256, 64)]:
+        rows = scale(picture, (512, 320), (0, top, 512, height))
+        np.testing.assert_allclose(
+            rows, whole[top : top + height], atol=8 if cv2.getVersionMajor() < 5 else 1
+        )
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"rotation": 90},
+        {"rotation": 180},
+        {"aspect": "2"},
+        {"pix_fmt": "yuvj422p"},
+        {"pix_fmt": "yuv420p10le"},
+    , {"options": {"colorspace": "bt709"}}, {"codec": "libx264rgb", "pix_fmt": "rgb24"}],
+    ids=str,
+)
+def test_thumbnails_and_patches_have_the_whole_pictures_colours(tmp_path, options):
+    blocks = np.random.default_rng(0).integers(0, 256, (6, 8, 3), np.uint8).repeat(32, 0).repeat(32, 1)
+    (frame,) = VideoReader(encode(tmp_path / "a.mp4", [blocks], **options)).frames()
+    whole = frame.rgb().astype(int)
+    wide = 64 if "aspect" in options else 32
+    centres = whole[16::32, wide // 2 :: wide]  # of the blocks, since their edges are smoothed differently
+    np.testing.assert_allclose(frame.thumbnail(centres.shape[1::-1]), centres, atol=6)
+    patch = frame.patch((wide, 64, 3 * wide, 128))
+    np.testing.assert_allclose(patch[16::32, wide // 2 :: wide], centres[2:6, 1:4], atol=6)
+    assert (frame.patch((-5, -5, 6, 6)) == frame.patch((0, 0, 1, 1))).all()

@@ -2,6 +2,7 @@ import pickle
 from fractions import Fraction
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -186,3 +187,15 @@ def test_a_dropout_is_lost_and_not_a_frozen_picture(tmp_path):
     assert [frame.index for frame in reader.frames() if frame.lost] == list(range(24, 74))
     assert reader.lost == [(0.96, 2.96)]
     assert numbers(reader.read([74])) == [24]
+
+
+def test_a_draft_is_close_to_the_exact_pictures_and_the_same_wherever_it_starts(tmp_path):
+    texture = cv2.resize(np.random.default_rng(0).integers(0, 256, (12, 30), np.uint8), (240, 96))
+    options = {"preset": "veryfast", "crf": "30"}
+    path = encode(tmp_path / "a.mp4", [texture[:, n : n + 160] for n in range(40)], options=options)
+    exact, draft = (np.array(list(VideoReader(path, draft=draft)), int) for draft in (False, True))
+    assert 0 < np.abs(exact - draft).mean() < 3
+    for threads in (1, 3):
+        np.testing.assert_array_equal(
+            VideoReader(path, draft=True, threads=threads).read([17, 30]), draft[[17, 30]]
+        )

@@ -1,4 +1,4 @@
-"""Which packet of a recording is shown at any time. Packets are numbered on through its chapters."""
+"""Which picture of a recording is shown at any time."""
 
 from collections.abc import Sequence
 
@@ -11,6 +11,8 @@ LONGEST_HOLD_S = 1.0  # a longer wait for the next picture is a lost span, not a
 
 
 class Clock:
+    """Pictures are numbered in order of time, and packets as stored, on through the chapters."""
+
     def __init__(self, chapters: Sequence[Chapter]) -> None:
         self.firsts = np.cumsum([0, *(len(chapter.timeline.times) for chapter in chapters)])  # and the total
         times, packets, steps, gaps = [], [], [], []
@@ -26,7 +28,7 @@ class Clock:
                 gaps.append(np.append(np.zeros(new.sum() - 1, bool), timeline.missing > 0))
                 self.seconds = chapter.start + timeline.seconds
         self.times: NDArray[np.float64] = np.concatenate(times)  # of the pictures, ascending
-        self.packets: NDArray[np.intp] = np.concatenate(packets)
+        self.packets: NDArray[np.intp] = np.concatenate(packets)  # that hold them
         self._steps = np.concatenate(steps)
         waits = np.diff(self.times, append=self.times[-1])
         self._gap_follows = np.concatenate(gaps) | (waits > np.maximum(LONGEST_HOLD_S, 3 * self._steps))
@@ -36,11 +38,11 @@ class Clock:
         return max(int(np.ceil(self.seconds * fps - 0.25)), 1)
 
     def nearest(self, times: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The packet shown nearest to each time, the earlier of two; -1 in a gap."""
+        """The number of the picture shown nearest to each time, the earlier of two; -1 in a gap."""
         shown = self.times
         after = np.minimum(np.searchsorted(shown, times), len(shown) - 1)
         before = np.maximum(after - 1, 0)
         chosen = np.where(shown[after] - times < times - shown[before] - 1e-6, after, before)
         in_gap = self._gap_follows[before] & (times > shown[before]) & (times < shown[after])
         in_gap &= np.abs(shown[chosen] - times) > 0.75 * self._steps[chosen]
-        return np.where(in_gap, -1, self.packets[chosen])
+        return np.where(in_gap, -1, chosen)

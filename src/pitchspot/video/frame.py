@@ -37,6 +37,14 @@ class Frame:
     source: Source | None
     header: Header
     mend: bool = False  # stretch the grey levels of a dark or flat picture
+    neighbours: "tuple[Frame, Frame] | None" = None
+
+    @property
+    def stack(self) -> "tuple[Frame, Frame, Frame]":
+        """This picture between its different neighbours. Overlapping stacks share a `source`."""
+        if self.neighbours is None:
+            raise ValueError("only frames that were read with neighbours=True have a stack")
+        return self.neighbours[0], self, self.neighbours[1]
 
     @property
     def raw(self) -> Any:

@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,14 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.video.cadence import PROBE_PICTURES, StackPlan, shows_repeats
 from pitchspot.video.clock import Clock
 from pitchspot.video.container import Header, read_header
 from pitchspot.video.decoder import Decoder, Settings
 from pitchspot.video.frame import Frame
 from pitchspot.video.nvdec import Nvdec
-from pitchspot.video.recording import Video, as_recording, read_chapters, shown_headers
+from pitchspot.video.recording import Recording, Video, as_recording, read_chapters, shown_headers
 from pitchspot.video.scaling import Box, Size
 from pitchspot.video.source import Source
+from pitchspot.video.threads import shared_cache
 from pitchspot.video.timeline import read_timeline
 
 
@@ -89,10 +91,10 @@ class VideoReader:
         self.origin = self.chapters[0].timeline.origin  # the first picture's time on the file's own clock
         # `times` holds the time of every frame of the video; `indices` are those between start and end.
         if fps is None:
-            self.times, self._packets = clock.times, clock.packets
+            self.times, self._numbers = clock.times, np.arange(len(clock.times))
         else:
             self.times = np.arange(clock.grid_length(fps), dtype=np.float64) / fps
-            self._packets = clock.nearest(self.times)
+            self._numbers = clock.nearest(self.times)  # of the pictures that the frames show
         self._span = (start or 0.0, np.inf if end is None else end)
         self.indices = range(*np.searchsorted(self.times, np.array(self._span) - 1e-6).tolist())
 
@@ -104,40 +106,58 @@ class VideoReader:
             for frame in frames:
                 yield frame.picture(self.size, self.colour)
 
-    def frames(self, indices: Iterable[int] | None = None) -> Generator[Frame, None, None]:
-        """The frames at ascending `indices`, by default `self.indices`. Only what they need is decoded."""
+    def frames(
+        self, indices: Iterable[int] | None = None, neighbours: bool = False
+    ) -> Generator[Frame, None, None]:
+        """The frames at ascending `indices`, by default `self.indices`. Only what they need is decoded.
+
+        With `neighbours`, each has a `stack` of three different pictures at any frame rate.
+        """
         chosen = np.fromiter(self.indices if indices is None else indices, np.intp)
         if len(chosen) and (chosen[0] < 0 or chosen[-1] >= len(self.times) or (np.diff(chosen) < 0).any()):
             raise IndexError(f"frame indices must ascend from 0 to {len(self.times) - 1}")
-        return self._frames(chosen, self.times[chosen], self._packets[chosen])
+        read = self._stacks if neighbours else self._frames
+        return read(chosen, self.times[chosen], self._numbers[chosen])
 
-    def frames_at(self, times: Iterable[float]) -> Generator[Frame, None, None]:
+    def frames_at(self, times: Iterable[float], neighbours: bool = False) -> Generator[Frame, None, None]:
         """The pictures nearest to ascending `times`, on any grid. `index` is the place in `times`."""
         chosen = np.fromiter(times, np.float64)
         if (np.diff(chosen) < 0).any():
             raise ValueError("times must ascend")
-        return self._frames(np.arange(len(chosen)), chosen, self._clock.nearest(chosen))
+        read = self._stacks if neighbours else self._frames
+        return read(np.arange(len(chosen)), chosen, self._clock.nearest(chosen))
 
     def keyframe_times(self, count: int) -> NDArray[np.float64]:
         """The times of up to `count` keyframes from all through the video. They are the quickest to read."""
         keys = np.concatenate(
             [one.start + one.timeline.times[list(one.timeline.keyframes)] for one in self.chapters]
         )
-        keys = np.unique(np.clip(keys, 0, self._clock.times[-1]))
+        keys = np.sort(keys[keys >= 0]) if keys.max() >= 0 else np.zeros(1)  # an edit list can hide them
         return np.unique(keys[((np.arange(count) + 0.5) * len(keys) / count).astype(int)])
 
     def _frames(
-        self, indices: NDArray[np.intp], times: NDArray[np.float64], packets: NDArray[np.intp]
+        self, indices: NDArray[np.intp], times: NDArray[np.float64], numbers: NDArray[np.intp]
     ) -> Generator[Frame, None, None]:
-        fresh = (packets >= 0) & (np.diff(packets, prepend=-1) != 0)
+        fresh = (numbers >= 0) & (np.diff(numbers, prepend=-1) != 0)
         source, header, lost = None, self.chapters[0].shown_as, True
-        with closing(self._pictures(packets[fresh])) as pictures:
-            for index, time, packet, is_fresh in zip(indices, times, packets, fresh, strict=True):
+        with closing(self._pictures(self._clock.packets[numbers[fresh]])) as pictures:
+            for index, time, number, is_fresh in zip(indices, times, numbers, fresh, strict=True):
                 if is_fresh:
                     raw, its_header = next(pictures)
                     if not (lost := raw is None):
                         source, header = Source(raw), its_header
-                yield Frame(int(index), float(time), bool(lost or packet < 0), source, header, self._mend)
+                yield Frame(int(index), float(time), bool(lost or number < 0), source, header, self._mend)
+
+    def _stacks(
+        self, indices: NDArray[np.intp], times: NDArray[np.float64], numbers: NDArray[np.intp]
+    ) -> Generator[Frame, None, None]:
+        repeats = _has_repeats(self.recording, self.recording.stamp)
+        plan = StackPlan(self._clock.times, numbers, 1 / (self.fps or 25), repeats)
+        own = Frame(0, 0.0, True, None, self.chapters[0].shown_as)
+        with closing(self._frames(plan.needed, self._clock.times[plan.needed], plan.needed)) as pictures:
+            for index, time, stack in zip(indices, times, plan.stacks(pictures), strict=True):
+                before, own, after = stack or [replace(own, lost=True)] * 3
+                yield replace(own, index=int(index), time=float(time), neighbours=(before, after))
 
     def _pictures(self, packets: NDArray[np.intp]) -> Generator[tuple[Any, Header], None, None]:
         for chapter, (first, stop) in zip(self.chapters, pairwise(self._clock.firsts), strict=True):
@@ -166,6 +186,17 @@ class VideoReader:
         """
         missing = self.chapters[-1].timeline.missing
         times = np.append(self.times, [self.duration, self.duration + missing])
-        lost = np.append((self._packets < 0) | self._broken[self._packets], missing > 0)
+        lost = np.append((self._numbers < 0) | self._broken[self._clock.packets[self._numbers]], missing > 0)
         edges = np.flatnonzero(np.diff(lost, prepend=False, append=False))
         return [(a, b) for a, b in np.clip(times[edges], *self._span).reshape(-1, 2).tolist() if a < b]
+
+
+@shared_cache(256)
+def _has_repeats(recording: Recording, stamp: object) -> bool:
+    """Whether a few short runs, from all through a video, hold a repeated picture."""
+    reader = VideoReader(recording, fps=None, threads=1)
+    for time in reader.keyframe_times(min(int(reader.duration / 45) + 1, 8)):
+        first = int(np.searchsorted(reader.times, time - 1e-6))
+        if shows_repeats(list(reader.frames(reader.indices[first : first + PROBE_PICTURES]))):
+            return True
+    return False

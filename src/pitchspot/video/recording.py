@@ -7,6 +7,8 @@ from pitchspot.errors import UsageError, VideoError
 from pitchspot.video.container import Header, Stamp, check_length, read_header, stamp_of
 from pitchspot.video.timeline import CLOCK_JUMP_S, Timeline, read_timeline
 
+_RESTART_SPREAD_S = 0.5  # clocks that restart do not all begin at quite the same time
+
 
 @dataclass(frozen=True)
 class Recording:
@@ -82,17 +84,16 @@ def read_chapters(recording: Recording) -> list[Chapter]:
     for shown_as in shown_headers(recording):
         header = read_header(shown_as.path)
         timeline = read_timeline(header)
-        start = chapters[-1].start + _lead(chapters[-1].timeline, timeline) if chapters else 0.0
+        start = _start_after(chapters[-1], header, timeline) if chapters else 0.0
         check_length(recording.path, start + timeline.seconds)
         chapters.append(Chapter(header, shown_as, timeline, start))
     return chapters
 
 
-def _lead(earlier: Timeline, later: Timeline) -> float:
-    """Seconds from one chapter's first picture to the next one's.
-
-    Most cameras restart the clock in each file. One that runs on tells of an overlap or a gap at the join.
-    """
-    length, by_clock = earlier.seconds + earlier.missing, later.origin - earlier.origin
-    runs_on = by_clock > length / 2 and earlier.step / 2 < abs(by_clock - length) < CLOCK_JUMP_S
-    return by_clock if runs_on else length
+def _start_after(earlier: Chapter, header: Header, timeline: Timeline) -> float:
+    """Most cameras restart the clock in each file. One that runs on shows any overlap or gap at the join."""
+    length = earlier.seconds + earlier.timeline.missing
+    by_clock = timeline.origin - earlier.timeline.origin
+    runs_on = header.format == earlier.header.format and by_clock > max(length / 2, _RESTART_SPREAD_S)
+    uneven = timeline.step / 2 < abs(by_clock - length) < CLOCK_JUMP_S
+    return earlier.start + (by_clock if runs_on and uneven else length)

@@ -12,6 +12,7 @@ Box = tuple[int, int, int, int]  # left, top, width, height
 
 _WIDESCREEN = 16 / 9
 _MARGIN = 2  # source pixels around a crop that the filters reach
+_WARP_IS_QUICKER = cv2.getVersionMajor() >= 5  # than resize, whose result it gives to within one level
 
 
 def fit_size(size: Size, aspect: float, multiple: int = 32) -> Size:
@@ -34,25 +35,33 @@ def scale(picture: NDArray[Any], size: Size, box: Box | None = None) -> NDArray[
 
     Where the box overhangs the picture, the edge is repeated.
     """
-    while picture.shape[1] >= 2 * size[0] or picture.shape[0] >= 2 * size[1]:
+    left, top, width, height = box or (0, 0, *size)
+    stored_height, skipped = len(picture), 0
+    narrower, shorter = _halvings(picture.shape[1], size[0]), _halvings(stored_height, size[1])
+    down = (stored_height >> shorter) / size[1]
+    y = (top + 0.5) * down - 0.5
+    rows = _reach(y, height * down, stored_height >> shorter)
+    if box and stored_height % (1 << shorter) == 0:  # only then do these rows halve as they do in the whole
+        picture, skipped = picture[rows.start << shorter : rows.stop << shorter], rows.start
+    for step in range(max(narrower, shorter)):
         # Bilinear sampling at half size is the mean of each pair, and far quicker than INTER_AREA at large.
-        height, width = picture.shape[:2]
-        halved = (
-            width // 2 if width >= 2 * size[0] else width,
-            height // 2 if height >= 2 * size[1] else height,
+        picture = cv2.resize(
+            picture, (picture.shape[1] >> (step < narrower), len(picture) >> (step < shorter))
         )
-        picture = cv2.resize(picture, halved)
-    across, down = picture.shape[1] / size[0], picture.shape[0] / size[1]
-    if box is None:
+    across = picture.shape[1] / size[0]
+    if box is None and not (_WARP_IS_QUICKER and picture.ndim == 2 and (across, down) != (1, 1)):
         return np.asarray(cv2.resize(_soften(picture, across, down), size))
 
-    left, top, width, height = box
-    x, y = (left + 0.5) * across - 0.5, (top + 0.5) * down - 0.5
-    columns, rows = _reach(x, width * across, picture.shape[1]), _reach(y, height * down, picture.shape[0])
+    x = (left + 0.5) * across - 0.5
+    columns = _reach(x, width * across, picture.shape[1])
     to_source = np.array([[across, 0, x - columns.start], [0, down, y - rows.start]])
-    part = _soften(picture[rows, columns], across, down)
+    part = _soften(picture[rows.start - skipped : rows.stop - skipped, columns], across, down)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
     return np.asarray(cv2.warpAffine(part, to_source, (width, height), None, flags, cv2.BORDER_REPLICATE))
+
+
+def _halvings(length: int, target: int) -> int:
+    return max((length // target).bit_length() - 1, 0)
 
 
 def _reach(start: float, length: float, limit: int) -> slice:

@@ -34,6 +34,7 @@ class Source:
         self._planes: list[NDArray[Any]] | None = None
         self._luma: NDArray[np.uint8] | None = None
         self._levels: Levels | None = None
+        self._sketch: NDArray[np.uint8] | None = None
 
     @property
     def divisor(self) -> int | None:
@@ -51,6 +52,13 @@ class Source:
         if self._levels is None:
             self._levels = measure_levels(self.luma(), self.stated_levels)
         return self._levels
+
+    def sketch(self) -> NDArray[np.uint8]:
+        """A tiny grey likeness with stretched levels, for telling whether anything has moved."""
+        if self._sketch is None:
+            small = cv2.resize(cv2.resize(self.luma(), (320, 180)), (160, 90))
+            self._sketch = self.stretched_levels().apply(np.asarray(small))
+        return self._sketch
 
     def convert(self, size: Size, pixel_format: str) -> NDArray[np.uint8]:
         converter = _converter(threading.get_ident(), size, pixel_format)
