@@ -1,16 +1,7 @@
-import shutil
-
+import browsers
 import pytest
 from videos import numbered_video
 
-OFFLINE_FLAGS = [
-    "--disable-gpu",
-    "--disable-quic",
-    "--no-first-run",
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-]
 EVENTS = """video_id,time,event,score,x,y
 match,2.0,play,0.9,0.25,0.75
 match,6.0,challenge,0.4,0.5,0.5
@@ -33,27 +24,16 @@ def events(tmp_path_factory):
     return path
 
 
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("no chromium on PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=OFFLINE_FLAGS)
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    with getattr(browsers, request.param)(tmp_path_factory.mktemp("browser")) as new_profile:
+        yield new_profile
 
 
 @pytest.fixture
 def visit(browser):
-    """Open a page from disk. A script error, or a request for anything but a local file, fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1100, "height": 800}), []
-    context.set_default_timeout(60_000)
-    context.on("weberror", lambda error: faults.append(error.error))
-    context.on("request", lambda r: r.url.startswith(("file:", "blob:", "data:")) or faults.append(r.url))
-
-    def visit(folder):
-        page = context.new_page()
-        page.goto((folder / "index.html").as_uri())
-        return page
-
-    yield visit
-    context.close()
-    assert faults == []
+    """Open a folder's page from disk, with storage that is this test's own. A script error fails the test."""
+    profile = browser()
+    yield lambda folder: profile.open(folder / "index.html")
+    profile.close()
+    assert profile.faults == []

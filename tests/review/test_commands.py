@@ -1,15 +1,21 @@
-"""`clips` and `export`, and how all three commands choose their events."""
+"""`review`, `clips` and `export`, and how all three commands choose their events."""
 
+import json
+import re
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
-from videos import damage, number_of, numbered_video
+from videos import damage, encode, number_of, numbered, numbered_video
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats import read_events, write_events
+from pitchspot.formats.ball import read_ball
 from pitchspot.formats.selection import filtered, id_of_video
+from pitchspot.scores import Scores
+from pitchspot.unfinished import NOTE, work_folder
 from pitchspot.video import VideoReader, probe
 
 
@@ -42,8 +48,90 @@ def test_names_stay_plain_in_clips_and_chapters(cli, video, tmp_path):
 
     with av.open(str(tmp_path / "out/reel.mp4")) as reel:
         chapters = [(float(c["start"] * c["time_base"]), c["metadata"]["title"]) for c in reel.chapters()]
-    assert [title for _, title in chapters] == [f"0:0{n + 1} {name[:60]}" for n, name in enumerate(names)]
+    assert [title for _, title in chapters] == [f"0:0{n + 1} {name}"[:60] for n, name in enumerate(names)]
     assert [number_at(tmp_path / "out/reel.mp4", start) for start, _ in chapters] == [25, 50, 75, 100, 125]
+
+
+def test_a_reel_of_one_team_s_passes_merges_overlaps_and_shows_a_caption_and_the_ring(cli, tmp_path):
+    video = numbered_video(tmp_path / "match .mp4", 200, size=(320, 192))
+    rows = [
+        (1, "play", "Köln"),
+        (1.6, "play", "Köln"),
+        (3, "play", "red"),
+        (4, "throwin", "Köln"),
+        (6, "play", "Köln"),
+    ]
+    write_events(
+        Events.from_rows(("match ", t, name, 1, 0.75, 0.7, team) for t, name, team in rows),
+        tmp_path / "e.csv",
+    )
+    options = ["--classes", "pass,shot", "--team", "köln", "--lead", 0.6, "--lag", 0.6]
+    result = cli("clips", video, "e.csv", "-o", "reel.mp4", *options, cwd=tmp_path)
+    assert result.returncode == 0 and "no event of class shot" in result.stderr
+    pictures = list(VideoReader(tmp_path / "reel.mp4"))
+    assert [number_of(picture) for picture in pictures] == [*range(10, 55), *range(135, 165)]
+    with av.open(str(tmp_path / "reel.mp4")) as reel:
+        chapters = [(float(c["start"] * c["time_base"]), c["metadata"]["title"]) for c in reel.chapters()]
+    assert chapters == [(0, "0:01 Pass · Köln"), (0.6, "0:01 Pass · Köln"), (1.8, "0:06 Pass · Köln")]
+
+    def marks(picture):
+        """Whether there is white on the grey half: where the caption goes, and around the event's place."""
+        return bool((picture[170:, :100] > 190).any()), bool((picture[120:148, 226:254] > 190).any())
+
+    assert [marks(pictures[frame]) for frame in (0, 15, 30, 44, 60)] == [
+        (True, ring) for ring in (0, 1, 1, 0, 1)
+    ]
+    assert cli("clips", video, "e.csv", "-o", "reel.mp4", *options, "--plain", cwd=tmp_path).returncode == 0
+    assert marks(VideoReader(tmp_path / "reel.mp4").read([15])[0]) == (False, False)
+
+
+def test_a_clip_runs_across_the_join_of_turned_chapters(cli, tmp_path):
+    for name, first in (("GX010007.mp4", 0), ("GX020007.mp4", 25)):
+        encode(tmp_path / "camera" / name, (np.rot90(numbered(first + n), 2) for n in range(25)))
+    write_events(Events.from_rows([("GX010007", 1, "play")]), tmp_path / "e.csv")
+    options = ["--join", "--rotate", 180, "--lead", 0.2, "--lag", 0.2]
+    assert cli("clips", "camera", "e.csv", "-o", "clips", *options, cwd=tmp_path).returncode == 0
+    assert [number_of(picture) for picture in VideoReader(tmp_path / "clips/001_00m01s_play.mp4")] == [
+        *range(20, 30)
+    ]
+
+
+def test_review_takes_weaker_events_from_saved_scores_and_says_that_they_are_partial(cli, tmp_path):
+    def page(*arguments):
+        result = cli("review", "match .mp4", *arguments, cwd=tmp_path)
+        assert result.returncode == 0, result.stderr
+        assert [path.name for path in (tmp_path / "match-review").iterdir()] == ["index.html"]
+        text = (tmp_path / "match-review/index.html").read_text(encoding="utf-8")
+        return json.loads(re.search(r'type="application/json">(.*?)</script>', text)[1]), result.stderr
+
+    numbered_video(tmp_path / "match .mp4", 200)
+    curve = sum(
+        top * np.exp(-(((np.arange(200) - frame) / 3) ** 2)) for frame, top in ((50, 0.9), (150, 0.3))
+    )
+    Scores("match ", ("play",), 25, curve[:, None]).save_in(tmp_path / "scores")
+    (tmp_path / "e.csv").write_text("video_id,time,event,score,team\nmatch ,2,play,0.8,red\n")
+    (tmp_path / "truth.csv").write_text("video_id,time,event\nmatch,6,play\n")
+    (tmp_path / "ball.csv").write_text("video_id,time,x,y,score\nmatch ,2,0.5,0.5,1\nother,3,,,\n")
+    data, messages = page(
+        "e.csv", "--scores", "scores", "--min-score", 0.1, "--ball", "ball.csv", "--truth", "truth.csv"
+    )
+    found = [(event["time"], event.get("team"), event["mark"]) for event in data["events"]]
+    assert found == [(2, "red", "false alarm"), (6, None, "hit"), (6, None, "miss")]
+    assert (messages, data["notes"], data["ball"]["times"]) == ("", [], "0AcAAA==")
+
+    work_folder(tmp_path / "scores").mkdir()
+    (work_folder(tmp_path / "scores") / NOTE).write_text("the last minute")
+    data, messages = page("scores")
+    assert ([event["time"] for event in data["events"]], len(data["curves"])) == ([2], 1)
+    assert messages.count("unfinished (the last minute)") == 1 and "partial" in data["notes"][0]
+
+
+def test_the_ball_s_track_is_read_as_people_save_it(tmp_path):
+    (path := tmp_path / "ball.csv").write_text("Ball\nTime;X;Y\n0:01,5;0,25;0,5\n\n2;;\n")
+    assert read_ball(path).fillna(-1).values.tolist() == [["", 1.5, 0.25, 0.5], ["", 2, -1, -1]]
+    path.write_text("video_id,time,x,y\nmatch,1,640,360\n")
+    with pytest.raises(FormatError, match=r"ball\.csv line 2: x is 640"):
+        read_ball(path)
 
 
 def test_damage_and_events_past_the_end_are_reported_and_the_rest_is_written(cli, events, tmp_path):

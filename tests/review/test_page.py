@@ -1,19 +1,28 @@
-"""The review page, in a real browser."""
+"""What the review page shows and plays, in real browsers."""
 
 import csv
-import io
+import re
 
-import cv2
 import numpy as np
+import pandas as pd
 import pytest
-from videos import encode, number_of, numbered_video
+from review_page import (
+    ROWS,
+    build,
+    export,
+    exported,
+    frame_on_show,
+    in_reach,
+    selected,
+    settle,
+    texts,
+)
+from videos import encode, numbered, numbered_video
 
 from pitchspot.events import Events
-from pitchspot.formats import read_labels, write_events
-from pitchspot.review.page import page_data, write_page
-from pitchspot.review.playable import playable_video
+from pitchspot.formats import read_labels
 from pitchspot.scores import Scores
-from pitchspot.video import VideoReader
+from pitchspot.video import Recording, VideoReader
 
 NAMES = [
     "</script><img src=x onerror=alert(1)>",
@@ -23,226 +32,201 @@ NAMES = [
     "=1+1",
     "__proto__",
     "前半\\1",
+    "End",
+]
+PASSES = [
+    (2.0, "play", 0.9, 0.25, 0.75, "white", "complete", 3.0, 0.75, 0.25),
+    (6.0, "play", 0.8, 0.5, 0.5, "red", "lost", 7.0, 0.1, 0.5),
 ]
 
 
 @pytest.fixture(scope="module")
-def folder(cli, video, events, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("page")
+def folder(video, tmp_path_factory):
     probabilities = np.zeros((500, 3))
     probabilities[200:225, 1] = 1
-    Scores("match", ("challenge", "play", "throwin"), 25, probabilities).save_in(folder / "scores")
-    result = cli("review", video, events, "-o", folder / "page", "--scores", folder / "scores")
-    assert (result.returncode, result.stderr) == (0, "")
-    assert [path.name for path in (folder / "page").iterdir()] == ["index.html"]
-    return folder / "page"
+    scores = Scores("match", ("challenge", "play", "throwin"), 25, probabilities)
+    return build(video, ROWS, tmp_path_factory.mktemp("page"), scores=scores)
 
 
-def build(video, rows, folder):
-    reader = VideoReader(video, fps=None)
-    data = page_data(reader, Events.from_rows((video.stem, *row) for row in rows))
-    write_page(data, playable_video(reader, folder), folder / "index.html")
-    return folder
+def place_in_picture(tab, selector):
+    """The left, top, right and bottom of an element, as shares of the picture."""
+    picture, box = tab.box("#picture"), tab.box(selector)
+    across = [(box[side] - picture["x"]) / picture["width"] for side in ("left", "right")]
+    down = [(box[side] - picture["y"]) / picture["height"] for side in ("top", "bottom")]
+    return np.array([across[0], down[0], across[1], down[1]])
 
 
-def press(page, keys):
-    for key in keys.split():
-        page.keyboard.press(key)
-
-
-def settle(page):
-    """Wait for a replay to end and its frame to show."""
-    still = "video.paused && !video.seeking && video.readyState >= 2"
-    page.wait_for_function(still)
-    while not page.evaluate(f"new Promise((done) => setTimeout(() => done({still}), 20))"):
-        page.wait_for_function(still)  # that was only the gap between two seeks
-
-
-def screenshot(page, selector):
-    return cv2.imdecode(np.frombuffer(page.locator(selector).screenshot(), np.uint8), cv2.IMREAD_GRAYSCALE)
-
-
-def frame_on_show(page):
-    settle(page)
-    return number_of(screenshot(page, "#video"))
-
-
-def export(page, path):
-    with page.expect_download() as download:
-        press(page, "Control+s")
-    download.value.save_as(path)
-    return path
-
-
-def texts(page, selector):
-    """From the list's rows, top to bottom."""
-    return page.evaluate(
-        """(selector) => [...document.querySelectorAll(".row")]
-            .sort((a, b) => a.ariaPosInSet - b.ariaPosInSet)
-            .map((row) => row.querySelector(selector)).map((part) => part.ariaLabel ?? part.textContent)""",
-        selector,
-    )
-
-
-def test_review_by_keyboard_reload_export_and_train(cli, visit, folder, video, tmp_path):
-    from pitchspot.families.stack.config import StackConfig
-    from pitchspot.families.stack.network import StackNet
-    from pitchspot.models.checkpoint import save_model
-
-    page = visit(folder)
-    press(page, "Enter")
-    settle(page)
-    press(page, "a r . . , 1")  # accept, reject; move the third a frame later and make it a challenge
-    press(page, "Shift+ArrowRight ArrowRight ArrowRight e 3")  # add a throwin 27 frames after it
-    press(page, "ArrowDown a u")  # a verdict on the fourth, taken back
-    page.reload()
-    assert texts(page, ".status") == [
-        "accepted",
-        "rejected",
-        "accepted",
-        "accepted",
-        "undecided",
-        "undecided",
-    ]
-
-    path = export(page, tmp_path / "match.labels.csv")
-    labels = read_labels(path)
-    table = labels.events.table.fillna(-1)
-    assert table[["video_id", "time", "event", "x", "y"]].values.tolist() == [
-        ["match", 2.0, "play", 0.25, 0.75],
-        ["match", 10.04, "challenge", -1, -1],
-        ["match", 11.12, "throwin", -1, -1],
-    ]
-    moments = {
-        1.7: True,
-        2: True,
-        4: False,
-        6: True,
-        8: False,
-        10.04: True,
-        11.12: True,
-        14: False,
-        18: False,
-    }
-    covered = labels.covers(Events.from_rows(("match", time, "play") for time in moments))
-    assert dict(zip(moments, covered.tolist(), strict=True)) == moments
-
-    save_model(StackNet(StackConfig(width=64, height=64)), tmp_path / "b0.safetensors")
-    options = ["--videos", video, "--init", tmp_path / "b0.safetensors", "--steps", 1]
-    result = cli("train", path, *options, "-o", tmp_path / "run")
-    assert result.returncode == 0, result.stderr
-    assert list((tmp_path / "run").glob("*.safetensors"))
-
-
-def test_only_reviewed_time_is_labelled(visit, folder, tmp_path):
-    page = visit(folder)
-    press(page, "Space")
-    page.wait_for_function("video.currentTime > 2.6")
-    press(page, "Space Control+s")
-    assert "Nothing is reviewed" in page.inner_text("#toast")
-
-    press(page, "ArrowDown")
-    settle(page)
-    press(page, "a")
-    (watched,) = read_labels(export(page, tmp_path / "watched.csv")).spans("match")
-    assert 4.5 <= watched[0] < 5.7 and 6.3 < watched[1] <= 7.5
-
-    # From 6 s to 12 s, with the event at 10 s undecided and hidden by the class filter.
-    press(page, "u u f , . m" + " Shift+ArrowRight" * 6 + " m")
-    spans = read_labels(export(page, tmp_path / "marked.csv")).spans("match")
-    assert spans.ravel()[1:].tolist() == [9.5, 10.5, 12.0]
+def middle_of(tab, selector):
+    return place_in_picture(tab, selector).reshape(2, 2).mean(axis=0).tolist()
 
 
 def test_picking_plays_the_event_and_marks_its_place(visit, folder):
-    page = visit(folder)
-    page.locator(".row", has_text="throwin").click()
-    page.wait_for_function("!video.paused")
-    assert frame_on_show(page) == 350
-    picture, ring = page.locator("#picture").bounding_box(), page.locator("#ring").bounding_box()
-    assert (ring["x"] + ring["width"] / 2 - picture["x"]) / picture["width"] == pytest.approx(0.9, abs=0.01)
-    assert (ring["y"] + ring["height"] / 2 - picture["y"]) / picture["height"] == pytest.approx(0.1, abs=0.01)
-    press(page, "ArrowRight ArrowRight ArrowLeft")
-    assert frame_on_show(page) == 351
+    tab = visit(folder)
+    tab.click("[aria-posinset='4']")
+    assert frame_on_show(tab) == 350
+    assert tab.js("video.played.start(0) < 13 && video.played.end(video.played.length - 1) > 15")
+    assert middle_of(tab, "#ring") == pytest.approx([0.9, 0.1], abs=0.01)
+    tab.press("ArrowRight ArrowRight ArrowLeft")
+    assert frame_on_show(tab) == 351
 
 
 def test_keys_faster_than_the_decoder_all_count(visit, folder):
     def burst(keys):
         send = "(key) => document.body.dispatchEvent(new KeyboardEvent('keydown', { key, bubbles: true }))"
-        page.evaluate(f"(keys) => keys.forEach({send})", keys.split())
+        tab.js(f"{keys.split()}.forEach({send})")
 
-    page = visit(folder)
-    assert frame_on_show(page) == 50
+    tab = visit(folder)
+    assert frame_on_show(tab) == 50
     for frame in (51, 52, 53):
         burst("ArrowRight ArrowRight ArrowLeft")  # ends on the frame that the first seek is still fetching
-        assert frame_on_show(page) == frame
+        assert frame_on_show(tab) == frame
     burst("ArrowDown ArrowDown ArrowDown ArrowUp ArrowUp")  # the replay must not end at a later event's seek
-    page.wait_for_function("!video.paused && video.currentTime > 5 && video.currentTime < 7.5")
-    assert frame_on_show(page) == 150
+    assert frame_on_show(tab) == 150
+    played = tab.js("Array.from(video.played, (_, i) => [video.played.start(i), video.played.end(i)])")
+    assert any(start < 5 and end > 7 for start, end in played)
 
 
 def test_filters_clock_and_timeline(visit, folder):
-    page = visit(folder)
-    lanes = screenshot(page, "#lanes")
+    tab = visit(folder)
+    tab.drawn()
+    lanes = tab.screenshot("#lanes")
     height, width = lanes.shape
     in_curve, beside = (lanes[int(0.62 * height), int(time / 20 * width)] for time in (8.5, 12.5))
     assert in_curve < beside - 15
 
-    press(page, "] " * 10)
-    assert texts(page, ".name") == ["play", "play", "throwin"]
-    press(page, "f f h")
-    assert texts(page, ".when") == ["0:00", "0:08"]
-    page.locator("#lanes").click(position={"x": width / 2, "y": 0.6 * height})
-    assert page.inner_text("#event-time") == "0:10.00"
-    settle(page)
-    press(page, "Shift+H + Shift+ArrowRight")
-    assert page.inner_text("#match-clock") == "45:01"
-    assert page.evaluate("playhead.style.left") == "60%"
-    assert page.evaluate("matchClock(2775, [5, null])") == "45+1:10"
+    tab.press("] " * 10)
+    assert texts(tab, ".name") == ["play", "play", "throwin"]
+    tab.press("h f f")
+    assert texts(tab, ".when") == ["0:00", "0:08"]
+    tab.click("#lanes", 0.5, 0.6)
+    assert tab.text("#event-time") == "0:10.00"
+    settle(tab)
+    tab.click("[data-action=secondHalf]")
+    tab.press("+ Shift+ArrowRight")
+    assert tab.text("#match-clock") == "45:01"
+    assert tab.js("playhead.style.left") == "60%"
+    assert tab.js("matchClock(2775, [5, null])") == "45+1:10"
 
 
-def test_two_tabs_keep_each_other_s_work(visit, folder):
-    first, second = visit(folder), visit(folder)
-    press(first, "a")
-    second.wait_for_selector("[data-status=accepted]")
-    press(second, "ArrowDown r")
-    first.wait_for_selector("[data-status=rejected]")
-    assert texts(first, ".status")[:2] == ["accepted", "rejected"]
+def test_the_ruler_keeps_the_match_clock_at_every_zoom(visit, folder):
+    tab = visit(folder)
+    tab.press("Shift+H")
+    tab.js("(written = []) && !(CanvasRenderingContext2D.prototype.fillText = (text) => written.push(text))")
+    for _ in range(4):
+        tab.drawn()
+        tab.js("written = []")
+        tab.press("+")
+        written = tab.wait("written.length && written")
+        assert all(re.fullmatch(r"(44:5|45:[01])\d(\.\d)?", text) for text in written), written
+    assert {"45:00.0", "45:00.2"} <= set(written)
+
+
+def test_what_is_shown_is_what_is_filtered_and_one_frame_has_one_time(visit, video, tmp_path):
+    tab = visit(build(video, [(2.99, "play", 0.799), (5, "play", 0.794)], tmp_path))
+    tab.press("] " * 16)
+    assert (tab.text("#min-score-text"), texts(tab, ".score span")) == ("0.80", ["0.80"])
+    assert {selected(tab), tab.text("#event-time"), tab.text("#video-time")} == {"0:03.00"}
+
+
+def test_a_long_list_holds_only_the_rows_in_sight_and_keeps_the_selected_one_there(visit, video, tmp_path):
+    tab = visit(
+        build(video, [(index / 100, "play", 0.9 if index % 3 else 0.01) for index in range(1500)], tmp_path)
+    )
+    tab.js("list.scrollTop = 999 * 68")
+    tab.wait("document.querySelector('[aria-posinset=\"1001\"]') !== null")
+    assert tab.js("rows.children.length") < 25
+    tab.click("[aria-posinset='1001']")
+    for change in (lambda: tab.press("]"), tab.reload, lambda: tab.press("[")):
+        change()
+        tab.drawn()
+        assert selected(tab) == "0:10.00" and in_reach(tab, "[aria-selected=true]")
+
+
+def test_picture_list_and_help_are_in_reach_in_small_windows(visit, video, tmp_path):
+    tab = visit(
+        build(video, [*PASSES, *((9, name, *PASSES[1][2:]) for name in ("challenge", "shot"))], tmp_path)
+    )
+    controls = [
+        "#picture",
+        "#min-score",
+        "#class-filter button",
+        "#accept",
+        "#reject",
+        "#open-help",
+        "#export",
+    ]
+    for size in ((683, 680), (500, 800), (360, 640)):
+        tab.resize(*size)
+        tab.press("ArrowDown")
+        assert [one for one in (*controls, "[aria-selected=true]") if not in_reach(tab, one)] == [], size
+        assert tab.box("#picture")["width"] > 340 and tab.box("#list")["height"] > 100
+        assert tab.js("document.documentElement.scrollHeight") == size[1]
+    tab.click("#toggle-timeline")
+    assert in_reach(tab, "#lanes") and in_reach(tab, "#picture")
+
+
+def test_many_classes_leave_a_usable_picture(visit, video, tmp_path):
+    tab = visit(build(video, [(index + 1, f"kind of action {index:02}") for index in range(17)], tmp_path))
+    tab.resize(1366, 650)
+    assert tab.box("#picture")["height"] > 320
+    tab.click("#lanes", 17 / 20, 0.7)
+    assert selected(tab) == "0:17.00" and in_reach(tab, "#class-picker [aria-pressed=true]")
+
+
+def test_a_rejected_row_can_be_read(visit, folder):
+    def light(grey):
+        return ((grey / 255 + 0.055) / 1.055) ** 2.4 + 0.05
+
+    tab = visit(folder)
+    tab.press("r")
+    tab.js(
+        "document.querySelector('[data-status=rejected] .when').style.fontWeight = 900"
+    )  # so that some pixels are all ink
+    picture = tab.screenshot("[data-status=rejected] .when")
+    assert light(picture.max()) / light(picture.min()) > 4.5
 
 
 def test_thumbnails_are_cropped_to_the_event(visit, tmp_path):
     pictures = np.zeros((50, 180, 320), np.uint8)
     pictures[30, 110:160, 205:275] = 255
     video = encode(tmp_path / "match.mp4", pictures)
-    page = visit(build(video, [(1.2, "play", 1, 0.75, 0.75)], tmp_path / "page"))
-    page.wait_for_function("document.querySelector('.row canvas').width")
-    assert screenshot(page, ".row canvas").mean() > 240
+    tab = visit(build(video, [(1.2, "play", 1, 0.75, 0.75)], tmp_path / "page"))
+    tab.wait("document.querySelector('.row canvas').width")
+    assert tab.screenshot(".row canvas").mean() > 240
 
 
-def test_truth_marks_hits_misses_and_false_alarms(cli, visit, video, events, tmp_path):
-    rows = ["0,start", "2.1,play", "4,play", "6.2,challenge", "15,end"]
-    (truth := tmp_path / "truth.csv").write_text(
-        "video_id,time,event\n" + "".join(f"match,{r}\n" for r in rows)
+def test_a_pass_has_its_team_and_arrow_and_the_ball_is_drawn_where_it_was_seen(visit, video, tmp_path):
+    ball = pd.DataFrame(
+        {"time": [1.96, 2.12, 2.28, 2.44], "x": [0.2, 0.6, None, 0.7], "y": [0.8, 0.4, None, 0.3]}
     )
-    assert cli("review", video, events, "--truth", truth, "-o", tmp_path).returncode == 0
-    page = visit(tmp_path)
-    assert texts(page, ".outcome") == ["hit", "miss", "hit", "false alarm", "false alarm", ""]
-    press(page, "] " * 10 + "v v v")
-    assert texts(page, ".when") == ["0:04.00", "0:06.20"]
+    tab = visit(build(video, PASSES, tmp_path, ball=ball))
+    assert (texts(tab, ".team"), texts(tab, ".outcome")) == (["white", "red"], ["", "lost"])
+    assert tab.text("#ring") == "play · white"
+    assert place_in_picture(tab, "#arrow") == pytest.approx([0.28, 0.25, 0.75, 0.72], abs=0.04)
+    assert middle_of(tab, "#ball-spot") == pytest.approx([0.3, 0.7], abs=0.01)
+    shown = []
+    for keys in ("b", "b", "ArrowRight " * 3, "ArrowRight"):
+        tab.press(keys)
+        shown.append(tab.box("#ball-spot")["width"] > 0)
+    assert shown == [False, True, True, False]
 
 
 def test_names_stay_text_in_the_page_and_its_export(visit, tmp_path):
-    video = numbered_video(tmp_path / "=a&b 'c'.mp4", 200)
-    page = visit(build(video, [(time, name) for time, name in enumerate(NAMES)], tmp_path / "page"))
-    assert page.inner_text("h1") == video.stem
-    assert texts(page, ".name") == NAMES
-    assert page.locator("img").count() == 0
+    video = numbered_video(tmp_path / "=a&b 'c' .mp4", 200)
+    rows = {"video_id": "match", "time": range(len(NAMES)), "event": NAMES, "team": NAMES, NAMES[4]: NAMES}
+    tab = visit(build(video, Events(rows), tmp_path / "page", notes=NAMES))
+    assert tab.text("h1") == "=a&b 'c'"
+    tab.resize(1100, 1400)
+    assert texts(tab, ".name") == texts(tab, ".team") == NAMES
+    assert tab.js("document.images.length") == 0
 
-    press(page, "a " * len(NAMES))
-    path = export(page, tmp_path / "labels.csv")
-    cells = [cell for row in csv.reader(io.StringIO(path.read_text(encoding="utf-8"))) for cell in row]
-    assert not any(cell.startswith("=") for cell in cells)
+    tab.press("a " * len(NAMES))
+    path = export(tab, tmp_path)
+    with path.open(encoding="utf-8-sig") as file:
+        assert not any(cell.startswith("=") for row in csv.reader(file) for cell in row)
     labels = read_labels(path)
-    assert (labels.video_ids, labels.events.table["event"].tolist()) == ([video.stem], NAMES)
+    assert labels.video_ids == ["=a&b 'c'"]
+    assert [labels.events.table[column].tolist() for column in ("event", "team", NAMES[4])] == [NAMES] * 3
 
 
 @pytest.mark.parametrize(
@@ -263,26 +247,39 @@ def test_the_browser_shows_the_frame_that_the_reader_means(visit, tmp_path, name
     assert bool(list(folder.glob("*.mp4"))) == copied
 
 
-def test_a_long_list_holds_only_the_rows_in_sight(visit, video, tmp_path):
-    page = visit(build(video, [(index / 100, "play") for index in range(2000)], tmp_path))
-    page.evaluate("list.scrollTop = list.scrollHeight")
-    page.wait_for_selector("[aria-posinset='2000']")
-    assert page.locator(".row").count() < 25
+@pytest.mark.parametrize(("rotate", "second_size"), [(180, (160, 96)), (90, (160, 96)), (180, (320, 192))])
+def test_chapters_play_as_one_upright_video(visit, tmp_path, rotate, second_size):
+    def chapter(name, first, size):
+        return encode(
+            tmp_path / name,
+            (np.rot90(numbered(first + n, size), rotate // 90) for n in range(30)),
+            audio=True,
+        )
+
+    recording = Recording((chapter("a.mp4", 0, (160, 96)), chapter("b.mp4", 30, second_size)), rotate)
+    tab = visit(build(recording, [(29 / 25, "play")], tmp_path / "page"))
+    assert frame_on_show(tab) == 29
+    tab.press("ArrowRight")
+    assert frame_on_show(tab) == 30
 
 
-def test_labelling_from_nothing_and_finding_a_moved_video(cli, visit, video, tmp_path):
-    write_events(Events(), tmp_path / "none.csv")
+def test_a_moved_video_is_asked_for_and_another_one_gets_a_warning(visit, video, tmp_path):
     (moved := tmp_path / "match.mp4").write_bytes(video.read_bytes())
-    assert cli("review", moved, "none.csv", cwd=tmp_path).returncode == 0
+    folder = build(moved, [], tmp_path / "page")
     moved.unlink()
-    page = visit(tmp_path / "match-review")
-    page.wait_for_selector("#no-video")
-    page.set_input_files("#video-file", video)
-    settle(page)
-    page.on("dialog", lambda dialog: dialog.accept("Shot"))
-    press(page, "Shift+ArrowRight e")
-    picture = page.locator("#picture").bounding_box()
-    page.mouse.click(picture["x"] + 0.3 * picture["width"], picture["y"] + 0.6 * picture["height"])
-    (row,) = read_labels(export(page, tmp_path / "labels.csv")).events.table.itertuples()
-    assert (row.time, row.event) == (1.0, "Shot")
-    assert (row.x, row.y) == pytest.approx((0.3, 0.6), abs=0.01)
+    tab = visit(folder)
+    tab.wait("!document.getElementById('no-video').hidden")
+    other = numbered_video(tmp_path / "other.mp4", 50)
+    with tab.answering(False):
+        tab.choose("#video-file", other)
+    assert "other.mp4 is not the file" in tab.profile.questions[0] and in_reach(tab, "#video-file")
+    with tab.answering(True):
+        tab.choose("#video-file", other)
+    tab.wait("notices.textContent.includes('lasts 0:02, but the page was made for one of 0:20')")
+
+    tab.choose("#video-file", video)
+    tab.wait("!notices.textContent")
+    settle(tab)
+    with tab.answering("Shot"):
+        tab.press("Shift+ArrowRight e")
+    assert exported(tab, tmp_path) == [(1.0, "Shot")]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from videos import number_of, numbered, numbered_video
 
-from pitchspot.video import VideoReader, probe
+from pitchspot.video import Recording, VideoReader, probe
 from pitchspot.video.clips import cut_around, frame_rate, rewrap, write_cuts
 
 LEAD_S, LAG_S = 1.0, 0.6
@@ -108,9 +108,19 @@ def test_the_sound_stays_with_the_picture(tmp_path, name, options, beep_s):
 def test_joined_recordings_keep_one_clock_for_picture_and_sound(tmp_path):
     part = beeping(tmp_path / "part.ts", 4.0, clock_s=10).read_bytes()
     (source := tmp_path / "joined.ts").write_bytes(part + part)
-    rewrap(source, tmp_path / "copy.mp4")
+    rewrap(VideoReader(source, fps=None), tmp_path / "copy.mp4")
     times, shown = zip(*numbers(tmp_path / "copy.mp4"), strict=True)
     assert shown == (*range(150), *range(150))
     assert times == pytest.approx(np.arange(300) / 25)
     assert beeps(tmp_path / "copy.mp4") == pytest.approx([4, 10], abs=0.03)
     assert beeps(clip(source, [10.0], tmp_path / "clip.mp4")) == pytest.approx([LEAD_S], abs=0.03)
+
+
+def test_chapters_keep_their_sound_in_a_clip_and_in_a_copy_that_is_not_encoded_again(tmp_path):
+    parts = beeping(tmp_path / "a.mp4", 1.6, seconds=2), numbered_video(tmp_path / "mute.mp4", 25)
+    recording = Recording((parts[0], beeping(tmp_path / "b.mp4", 0.2, seconds=2)))
+    assert beeps(clip(recording, [2.0], tmp_path / "clip.mp4")) == pytest.approx([0.6, 1.2], abs=0.02)
+    assert beeps(clip(Recording(parts[::-1]), [2.6], tmp_path / "clip.mp4")) == pytest.approx([1], abs=0.02)
+    rewrap(VideoReader(recording, fps=None), tmp_path / "copy.mp4")
+    assert [number for _, number in numbers(tmp_path / "copy.mp4")] == [*range(50), *range(50)]
+    assert beeps(tmp_path / "copy.mp4") == pytest.approx([1.6, 2.2], abs=0.02)

@@ -18,6 +18,7 @@ from pitchspot.cli.ground import ground
 from pitchspot.cli.help import PlainCommand
 from pitchspot.cli.pack import pack
 from pitchspot.cli.predict import predict
+from pitchspot.cli.report import report
 from pitchspot.cli.review import review
 from pitchspot.cli.simulate import simulate
 from pitchspot.cli.train import train
@@ -54,6 +55,7 @@ for command in (
     predict,
     evaluate,
     review,
+    report,
     clips,
     export,
     ground,

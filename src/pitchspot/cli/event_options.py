@@ -11,7 +11,7 @@ from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.times import format_time
 
 if TYPE_CHECKING:
-    from pitchspot.events import Events, Labels
+    from pitchspot.events import Labels
     from pitchspot.video import VideoReader
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def read_source(source: Path, min_score: float | None, fps: float | None, proble
     return Labels(Events.concat(events_from(file, min_score) for file in files.values()), video_ids=files)
 
 
-def events_in(
+def labels_in(
     reader: "VideoReader",
     source: Path,
     video_id: str | None,
@@ -61,12 +61,13 @@ def events_in(
     teams: Sequence[str] | None = None,
     fps: float | None = None,
     scores: Path | None = None,
-) -> "tuple[Events, bool]":
-    """The chosen events of the reader's video, and whether none had to be left out.
+) -> "tuple[Labels, bool]":
+    """The chosen events of the reader's video with its labelled time, and whether none had to be left out.
 
     `source` may be saved scores. Saved `scores` beside it add the events that are weaker than all of its own.
     """
     from pitchspot.cli.saved_scores import events_from, is_saved_scores, scores_file_of, with_weaker
+    from pitchspot.events import Labels
     from pitchspot.formats import read_whole
     from pitchspot.formats.selection import filtered, id_of_video
 
@@ -74,6 +75,7 @@ def events_in(
     if is_saved_scores(source):
         events = events_from(scores_file_of(reader.path, source, video_id), min_score)
         events = filtered(events, source, classes or (), None, teams or ())
+        labelled = Labels(events)
     else:
         whole = read_whole(source, fps=fps, problems=problems)
         chosen, events = (
@@ -83,6 +85,7 @@ def events_in(
         if scores and min_score is not None:
             events = with_weaker(events, chosen, scores_file_of(reader.path, scores, video_id), min_score)
         events = filtered(events, source, classes or (), min_score, teams or ()).of_video(chosen)
+        labelled = whole.of_videos([chosen])
     inside = events.table["time"].between(0, reader.duration + 1e-3)
     if not inside.all():
         times = events.table["time"][~inside]
@@ -90,7 +93,7 @@ def events_in(
             f"{source}: left out {len(times)} of its events, the first at {times.min():.2f} s, "
             f"because {reader.path} lasts {reader.duration:.2f} s"
         )
-    return events[inside], bool(inside.all()) and not problems
+    return labelled.with_events(events[inside]), bool(inside.all()) and not problems
 
 
 def finish(reader: "VideoReader", whole: bool) -> None:
@@ -102,13 +105,3 @@ def finish(reader: "VideoReader", whole: bool) -> None:
         )
     if lost or not whole:
         raise typer.Exit(1)
-
-
-def parse_margin(text: str) -> float:
-    """A lead or a lag, in seconds."""
-    from pitchspot.formats.any_format import parse_margin
-
-    return parse_margin(text)
-
-
-warn = log.warning

@@ -1,34 +1,47 @@
 """`pitchspot review`."""
 
+import logging
 import webbrowser
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.cli.event_options import EventsFile, MinScore, VideoId, events_in, finish
-from pitchspot.errors import FormatError
-from pitchspot.files import refuse_overwrite
+from pitchspot.cli import event_options as options
+from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording, unfinished_notes
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from pitchspot.events import Labels
-    from pitchspot.scores import Scores
+    from pitchspot.video import VideoReader
+
+log = logging.getLogger(__name__)
 
 
 def review(
-    video: Annotated[Path, typer.Argument(help="The video.")],
-    events: EventsFile,
+    videos: Videos,
+    events: options.EventsFile,
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="The page's folder. Default: VIDEO's name and -review."),
+        typer.Option(
+            "--output", "-o", metavar="DIR", help="The page's folder. Default: VIDEO's name and -review."
+        ),
     ] = None,
     scores: Annotated[
         Path | None,
-        typer.Option(help="Draw the score curves from this folder or file of predict --save-scores."),
+        typer.Option(
+            metavar="DIR",
+            help="What predict --save-scores kept: draws the score curves, and lets --min-score go lower.",
+        ),
     ] = None,
     truth: Annotated[Path | None, typer.Option(help="Labels, to mark hits, misses and false alarms.")] = None,
-    min_score: MinScore = None,
-    video_id: VideoId = None,
+    ball: Annotated[Path | None, typer.Option(help="Draw the ball from this file of predict --ball.")] = None,
+    min_score: options.MinScore = None,
+    video_id: options.VideoId = None,
+    fps: options.Fps = None,
+    join: Join = False,
+    rotate: Rotate = 0,
     copy: Annotated[
         bool,
         typer.Option("--copy", help="Encode a copy of the video into the folder, even if it looks playable."),
@@ -36,46 +49,60 @@ def review(
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write a page for checking and correcting events, which exports labels to train on."""
-    from pitchspot.review.page import page_data, write_page
-    from pitchspot.review.playable import playable_video
-    from pitchspot.video import VideoReader
+    from pitchspot.cli.saved_scores import is_saved_scores, scores_file_of
+    from pitchspot.formats import check_output
+    from pitchspot.review.page import write_page
+    from pitchspot.scores import Scores
 
-    page = (output or Path(f"{video.stem}-review")) / "index.html"
-    refuse_overwrite(page, [path for path in (video, events, scores, truth) if path])
-    reader = VideoReader(video, fps=None)
-    chosen, all_inside = events_in(reader, events, video_id, None, min_score)
-    curves = _scores_of(video, scores, video_id) if scores else None
-    labels = _labels_of(video, truth, video_id) if truth else None
-    data = page_data(reader, chosen, curves, labels)
-    write_page(data, playable_video(reader, page.parent, copy), page)
+    reader = open_recording(videos, join, rotate)
+    page = (output or Path(f"{reader.path.stem.strip()}-review")) / "index.html"
+    check_output(page, [*reader.recording.chapters, events, scores, truth, ball])
+    notes = unfinished_notes(events, scores)
+    if is_saved_scores(events) and not scores:
+        scores = events = scores_file_of(reader.path, events, video_id)
+    elif scores:
+        scores = scores_file_of(reader.path, scores, video_id)
+    chosen, whole = options.labels_in(reader, events, video_id, None, min_score, fps=fps, scores=scores)
+    problems: list[str] = []
+    write_page(
+        reader,
+        chosen.events,
+        page,
+        scores=Scores.load(scores) if scores else None,
+        truth=_labels_of(reader.path, truth, video_id, fps, problems) if truth else None,
+        ball=_track_of(reader, ball, video_id) if ball else None,
+        notes=notes,
+        copy=copy,
+    )
     print(page)
     if open_page:
         webbrowser.open(page.resolve().as_uri())
-    finish(reader, all_inside)
+    options.finish(reader, whole and not problems)
 
 
-def _id_in(source: Path, video_ids: list[str], video: Path, asked: str | None) -> str:
+def _id_in(source: Path, video_ids: list[str], video: Path, asked: str | None, named: bool) -> str:
     """--video-id may be meant for only one of the files."""
     from pitchspot.formats.selection import id_of_video
 
-    return id_of_video(video, video_ids, source, asked if asked in video_ids else None)
+    return id_of_video(video, video_ids, source, asked if asked in video_ids else None, named)
 
 
-def _scores_of(video: Path, source: Path, video_id: str | None) -> "Scores":
-    from pitchspot.scores import SUFFIX, Scores
-
-    if not source.is_dir():
-        scores = Scores.load(source)
-        _id_in(source, [scores.video_id], video, video_id)
-        return scores
-    saved = {path.relative_to(source).with_suffix("").as_posix(): path for path in source.rglob(f"*{SUFFIX}")}
-    if not saved:
-        raise FormatError(f"{source}: no saved scores there; write them with predict --save-scores")
-    return Scores.load(saved[_id_in(source, sorted(saved), video, video_id)])
-
-
-def _labels_of(video: Path, source: Path, video_id: str | None) -> "Labels":
+def _labels_of(
+    video: Path, source: Path, video_id: str | None, fps: float | None, problems: list[str]
+) -> "Labels":
     from pitchspot.formats import read_labels
 
-    labels = read_labels(source)
-    return labels.of_videos([_id_in(source, labels.video_ids, video, video_id)])
+    labels = read_labels(source, fps=fps, problems=problems)
+    return labels.of_videos([_id_in(source, labels.video_ids, video, video_id, labels.named)])
+
+
+def _track_of(reader: "VideoReader", source: Path, video_id: str | None) -> "pd.DataFrame":
+    from pitchspot.formats.ball import read_ball
+
+    track = read_ball(source)
+    video_ids = sorted(track["video_id"].unique())
+    if video_ids != [""]:
+        track = track[track["video_id"] == _id_in(source, video_ids, reader.path, video_id, True)]
+    if track["x"].isna().all():
+        log.warning(f"{source}: the ball is never seen in it")
+    return track

@@ -6,68 +6,85 @@ import json
 import math
 import os
 import re
-from collections import Counter
+from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.files import write_text
+from pitchspot.files import check_replaceable, write_text
 from pitchspot.formats.timeline import PALETTE
+from pitchspot.review.earlier import earlier_reviews
+from pitchspot.review.entries import against_truth, entries_of
+from pitchspot.review.names import SHIRTS, TEAM_PALETTE
+from pitchspot.review.playable import playable_video
 from pitchspot.scores import SCORED, Scores, resample
-from pitchspot.video import VideoReader
+from pitchspot.video import Recording, VideoReader
 from pitchspot.video.clips import frame_rate
 
 MAX_EVENTS = 100_000
-MAX_CLASSES = 100
+MAX_CLASSES = 100  # and teams
 
 _ASSETS = files("pitchspot.review") / "assets"
 _DATA_TAG = '<script id="data" type="application/json">'
+_UNSEEN = 0xFFFF
 
 
-def page_data(
-    reader: VideoReader, events: Events, scores: Scores | None = None, truth: Labels | None = None
-) -> dict[str, Any]:
-    """What the page shows. `reader` has `fps=None`; the other arguments hold this one video alone."""
-    events = events.sorted()
-    entries = [{"id": number, **entry} for number, entry in enumerate(_entries(events))]
-    # The browser keeps work under this key, so the same video and events find it again from any folder.
-    identity = [reader.path.stem, reader.path.stat().st_size, entries]
-    key = hashlib.sha256(json.dumps(identity).encode()).hexdigest()[:16]
+def write_page(
+    reader: VideoReader,
+    events: Events,
+    path: Path,
+    *,
+    scores: Scores | None = None,
+    truth: Labels | None = None,
+    ball: pd.DataFrame | None = None,
+    notes: Sequence[str] = (),
+    copy: bool = False,
+) -> None:
+    """Write the page, and beside it a copy of the video if browsers need one or `copy` asks for it.
+
+    `reader` has `fps=None`; the other arguments hold this one video alone. `ball` has time, x and y.
+    `notes` are warnings that stand at the top of the page.
+    """
+    check_replaceable(path)
+    events, key = events.sorted(), _key(reader.recording)
+    entries = entries_of(events)
+    earlier = earlier_reviews(reader.path, key, entries, _data_in(path)) if reader.recording.is_plain else []
     if truth is not None:
-        entries = _against_truth(entries, events, truth)
+        entries = against_truth(entries, events, truth)
 
     curves = [] if scores is None else _curves(scores)
     classes = sorted({item["label"] for item in (*entries, *curves)})
+    teams = sorted({entry["team"] for entry in entries if "team" in entry})
     if len(entries) > MAX_EVENTS or len(classes) > MAX_CLASSES:
         raise FormatError(
             f"{reader.path}: {len(entries):,} events in {len(classes)} classes are above the page's limit of "
             f"{MAX_EVENTS:,} in {MAX_CLASSES}; narrow them with --min-score, or export --classes"
         )
-    video = {
-        "id": reader.path.stem,
-        "duration": math.floor(reader.duration * 1000 + 1e-6) / 1000,
-        "fps": frame_rate(reader),
-        "aspect": reader.info.aspect,
-    }
-    return {
+    if len(teams) > MAX_CLASSES:
+        raise FormatError(f"{reader.path}: {len(teams):,} teams are above the page's limit of {MAX_CLASSES}")
+
+    data = {
         "key": key,
-        "video": video,
+        "earlier": earlier,
+        "video": _video(reader, playable_video(reader, path.parent, copy), path.parent),
+        "notes": list(notes),
         "classes": classes,
         "palette": PALETTE,
+        "teams": teams,
+        "shirts": SHIRTS,
+        "teamPalette": TEAM_PALETTE,
         "events": entries,
         "curves": curves,
+        "ball": None if ball is None else _ball(ball),
         "hasTruth": truth is not None,
     }
-
-
-def write_page(data: dict[str, Any], video: Path, path: Path) -> None:
-    """Write the page with every asset in it. `video` is a file that browsers play."""
-    data = {**data, "video": {**data["video"], "url": _address(video, path.parent)}}
     # With no "<" in it, no name can close the element or open a comment.
     text = json.dumps(data, separators=(",", ":"), allow_nan=False).replace("<", "\\u003c")
     page = _asset("index.html")
@@ -82,6 +99,36 @@ def _asset(name: str) -> str:
     return (_ASSETS / name).read_text(encoding="utf-8")
 
 
+def _key(recording: Recording) -> str:
+    """What the browser keeps the work under. It holds for other events, and if the video is renamed."""
+    digest = hashlib.sha256(f"{recording.rotate}".encode())
+    for chapter in recording.chapters:
+        with chapter.open("rb") as file:
+            digest.update(f" {chapter.stat().st_size} ".encode() + file.read(1 << 20))
+    return digest.hexdigest()[:16]
+
+
+def _data_in(page: Path) -> dict[str, Any] | None:
+    """The data of the page that is about to be replaced, if there is one."""
+    try:
+        return json.loads(page.read_text(encoding="utf-8").partition(_DATA_TAG)[2].partition("</script>")[0])
+    except (OSError, ValueError):
+        return None
+
+
+def _video(reader: VideoReader, playable: Path, folder: Path) -> dict[str, Any]:
+    originals = [reader.path] if reader.recording.is_plain else []
+    return {
+        "id": os.fsencode(reader.path.stem).decode(errors="replace").strip(),
+        "name": playable.name,
+        "url": _address(playable, folder),
+        "sizes": [path.stat().st_size for path in (playable, *originals)],
+        "duration": math.floor(reader.duration * 1000 + 1e-6) / 1000,
+        "fps": frame_rate(reader),
+        "aspect": reader.info.aspect,
+    }
+
+
 def _address(video: Path, folder: Path) -> str:
     """A relative address, so that the page and the video can move together."""
     video = video.parent.resolve() / video.name
@@ -90,46 +137,25 @@ def _address(video: Path, folder: Path) -> str:
     return quote(os.fsencode(Path(os.path.relpath(video, folder.resolve())).as_posix()))
 
 
-def _entries(events: Events) -> list[dict[str, Any]]:
-    entries = []
-    for row in events.table.itertuples():
-        x, y = (None, None) if math.isnan(row.x + row.y) else (round(row.x, 4), round(row.y, 4))
-        entries.append({"time": round(row.time, 3), "label": row.event, "score": row.score, "x": x, "y": y})
-    return entries
-
-
-def _against_truth(entries: list[dict[str, Any]], events: Events, truth: Labels) -> list[dict[str, Any]]:
-    """Give the events their outcomes, and add the true events as misses.
-
-    One that was found has `foundAt`, its finder's score, and is shown only when the filter is above that.
-    """
-    from pitchspot.metrics import default_metric, match
-
-    if truth.video_ids:  # the two files may call the video by different names
-        events = Events(events.table.assign(video_id=truth.video_ids[0]))
-    matches = match(truth, events, default_metric(truth))
-    # The metric ignores a class that has no label, but to an analyst such an event is a false alarm.
-    wrong = truth.covers(events) & ~matches.hits
-    marked = [
-        {**entry, "outcome": "hit" if hit else "false alarm" if alarm else None}
-        for entry, hit, alarm in zip(entries, matches.hits, wrong, strict=True)
-    ]
-    found_at = {row: entry["score"] for row, entry in zip(matches.truth.tolist(), entries, strict=True)}
-    seen: Counter[str] = Counter()
-    for row, entry in enumerate(_entries(truth.events)):
-        name = f"true {entry['label']} {entry['time']}"
-        seen[name] += 1
-        finder = {"foundAt": found_at[row]} if row in found_at else {}
-        marked.append({**entry, "id": f"{name} {seen[name]}", "score": None, "outcome": "miss", **finder})
-    return marked
-
-
 def _curves(scores: Scores) -> list[dict[str, Any]]:
     """A byte a row for each class, from time 0."""
     rows = max(round(scores.start * scores.rate) + len(scores), 0)
     whole = resample(scores, scores.rate, 0.0, rows)
     levels = np.where((whole.state == SCORED)[:, None], whole.probabilities.clip(0, 1) * 255, 0)
     return [
-        {"label": name, "rate": scores.rate, "base64": base64.b64encode(curve.tobytes()).decode()}
+        {"label": name, "rate": scores.rate, "base64": _base64(curve)}
         for name, curve in zip(scores.classes, levels.round().astype(np.uint8).T, strict=True)
     ]
+
+
+def _ball(track: pd.DataFrame) -> dict[str, str]:
+    """Milliseconds, and places in ten-thousandths of the picture."""
+    track = track.sort_values("time")
+    places = track[["x", "y"]].to_numpy(float)
+    places = np.where(np.isnan(places).any(axis=1, keepdims=True), _UNSEEN, (places * 1e4).round())
+    times = (track["time"].to_numpy(float) * 1000).round()
+    return {"times": _base64(times.astype("<u4")), "places": _base64(places.astype("<u2"))}
+
+
+def _base64(values: NDArray[Any]) -> str:
+    return base64.b64encode(values.tobytes()).decode()

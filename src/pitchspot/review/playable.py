@@ -2,14 +2,14 @@
 
 import hashlib
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from tqdm import tqdm
 
 from pitchspot.video import VideoReader, open_video
 from pitchspot.video.clips import Cut, frame_rate, rewrap, write_cuts
-from pitchspot.video.container import read_header
-from pitchspot.video.timeline import read_timeline
+from pitchspot.video.recording import Chapter
 
 COPY_LINES = 1080
 # What Chrome, Edge, Firefox and Safari all play: the video and the sound codecs, by container and suffix.
@@ -22,33 +22,44 @@ _PLAYABLE = {
 }
 
 
+class _Facts(NamedTuple):
+    ordinary: bool  # whether browsers show its pictures as the reader does
+    as_it_is: bool  # whether they play the whole file, on the reader's clock
+    encoding: tuple[object, ...]  # equal in chapters whose pictures can share one track
+
+
+def _facts(chapter: Chapter) -> _Facts:
+    header, timeline = chapter.header, chapter.timeline
+    with open_video(header.path) as (container, stream):
+        sounds = {audio.codec_context and audio.codec.canonical_name for audio in container.streams.audio}
+        alone = stream.index == container.streams.video[0].index
+        encoding = header.codec, header.format, header.turns, stream.codec_context.extradata
+    ordinary = header.pixel_format in ("yuv420p", "yuvj420p") and not header.interlaced
+    # Times in stored order, with pictures that are not, mean that the file's own timestamps are wrong.
+    ordinary &= not (timeline.stored_order and header.reorders)
+    video_codecs, sound_codecs = _PLAYABLE.get((header.format, header.path.suffix.lower()), (set(), set()))
+    same_clock = abs(timeline.origin) < 1e-3 and bool(header.stated_seconds) and not timeline.missing
+    as_it_is = ordinary and alone and same_clock and header.codec in video_codecs and sounds <= sound_codecs
+    return _Facts(ordinary, as_it_is, encoding)
+
+
 def playable_video(reader: VideoReader, folder: Path, force_copy: bool = False) -> Path:
     """The reader's own file, or a copy in `folder`. A copy that an earlier run made is used again."""
-    header = read_header(reader.path)
-    timeline = read_timeline(header)
-    with open_video(reader.path) as (container, stream):
-        sounds = {audio.codec_context and audio.codec.canonical_name for audio in container.streams.audio}
-        plain = stream.codec_context.pix_fmt in ("yuv420p", "yuvj420p") and not header.interlaced
-        alone = stream.index == container.streams.video[0].index
-    # Times in stored order, with pictures that are not, mean that the file's own timestamps are wrong.
-    plain &= not (force_copy or (timeline.stored_order and header.reorders))
-
-    video_codecs, sound_codecs = _PLAYABLE.get((header.format, reader.path.suffix.lower()), (set(), set()))
-    same_clock = abs(timeline.origin) < 1e-3 and header.stated_seconds and not timeline.missing
-    if plain and alone and same_clock and header.codec in video_codecs and sounds <= sound_codecs:
+    facts = [_facts(chapter) for chapter in reader.chapters]
+    if reader.recording.is_plain and facts[0].as_it_is and not force_copy:
         return reader.path
 
-    in_order = len(np.unique(reader.times)) == len(timeline.times)
-    keep_pictures = plain and in_order and header.codec == "h264"
-    copy = (
-        folder / f"video-{hashlib.sha256(ascii((header.stamp, keep_pictures)).encode()).hexdigest()[:8]}.mp4"
-    )
+    in_order = len(np.unique(reader.times)) == sum(len(chapter.timeline.times) for chapter in reader.chapters)
+    alike = all(one.ordinary and one.encoding == facts[0].encoding for one in facts)
+    keep_pictures = alike and in_order and reader.info.codec == "h264" and not force_copy
+    stamp = reader.chapters[0].header.stamp if reader.recording.is_plain else reader.recording.stamp
+    copy = folder / f"video-{hashlib.sha256(ascii((stamp, keep_pictures)).encode()).hexdigest()[:8]}.mp4"
     if copy.exists():
         return copy
     frames = len(reader.times) if keep_pictures else round(reader.duration * frame_rate(reader))
     with tqdm(total=frames, desc="Making a playable copy", unit="frame", disable=None) as bar:
         if keep_pictures:
-            rewrap(reader.path, copy, bar.update)
+            rewrap(reader, copy, bar.update)
         else:
             write_cuts(reader, [Cut(0.0, reader.duration)], copy, COPY_LINES, bar.update)
     return copy

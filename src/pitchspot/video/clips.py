@@ -2,10 +2,10 @@
 
 import heapq
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.files import atomic
-from pitchspot.video.container import Header, open_video, packets, read_header
+from pitchspot.video.container import open_video, packets
 from pitchspot.video.reader import VideoReader
+from pitchspot.video.recording import Chapter, Recording, read_chapters
 from pitchspot.video.sound import RATE, read_sound
-from pitchspot.video.timeline import read_timeline
 from pitchspot.video.writer import write_video
 
 MAX_FPS = 120
@@ -24,6 +24,7 @@ _TICK = Fraction(1, 90_000)
 _MILLISECOND = Fraction(1, 1000)
 
 Progress = Callable[[], object]
+Painter = Callable[[NDArray[np.uint8], float], NDArray[np.uint8]]  # draws on the RGB picture at a time
 
 
 @dataclass(frozen=True)
@@ -32,7 +33,7 @@ class Cut:
 
     start: float
     seconds: float
-    title: str = ""
+    titles: tuple[tuple[float, str], ...] = ()  # each begins a chapter, at its time in the video
 
 
 def frame_rate(reader: VideoReader) -> float:
@@ -42,10 +43,10 @@ def frame_rate(reader: VideoReader) -> float:
     return min(reader.info.fps if 0.8 < fastest / reader.info.fps < 1.25 else max(round(fastest), 1), MAX_FPS)
 
 
-def cut_around(time: float, lead_s: float, lag_s: float, fps: float, title: str = "") -> Cut:
+def cut_around(time: float, lead_s: float, lag_s: float, fps: float) -> Cut:
     """Whole frames, of which the one nearest to `lead_s` shows the moment `time`."""
     before = round(lead_s * fps)
-    return Cut(time - before / fps, max(round((lead_s + lag_s) * fps), before + 1) / fps, title)
+    return Cut(time - before / fps, max(round((lead_s + lag_s) * fps), before + 1) / fps)
 
 
 def write_cuts(
@@ -54,8 +55,9 @@ def write_cuts(
     path: Path,
     max_lines: int | None = None,
     on_frame: Progress = lambda: None,
+    paint: Painter | None = None,
 ) -> None:
-    """Encode the cuts one after another, upright and at a constant rate. Titles become chapters.
+    """Encode the cuts one after another, upright and at a constant rate.
 
     `reader` has `fps=None`. `max_lines` limits the picture's shorter side.
     """
@@ -66,19 +68,21 @@ def write_cuts(
             times = cut.start + np.arange(round(cut.seconds * fps)) / fps
             for frame in reader.frames_at(times):
                 on_frame()
-                yield frame.rgb(size)
+                yield paint(frame.rgb(size), frame.time) if paint else frame.rgb(size)
 
     with atomic(path) as scratch, tempfile.TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
         silent = Path(folder) / "silent.mp4"
         write_video(silent, pictures(), fps, crf=20)
-        _mux(read_header(silent), read_header(reader.path), cuts, scratch)
+        _mux(read_chapters(Recording((silent,))), reader.chapters, cuts, scratch)
 
 
-def rewrap(source: Path, path: Path, on_frame: Progress = lambda: None) -> None:
-    """Put a video's pictures, unchanged, in an MP4 file whose clock starts at the first of them."""
-    header = read_header(source)
+def rewrap(reader: VideoReader, path: Path, on_frame: Progress = lambda: None) -> None:
+    """Put a video's pictures, unchanged, in an MP4 file whose clock starts at the first of them.
+
+    Its chapters must have been encoded alike. A rotation becomes the file's tag.
+    """
     with atomic(path) as scratch:
-        _mux(header, header, [Cut(0.0, read_timeline(header).seconds)], scratch, on_frame)
+        _mux(reader.chapters, reader.chapters, [Cut(0.0, reader.duration)], scratch, on_frame)
 
 
 def _even_size(size: tuple[int, int], max_lines: int | None) -> tuple[int, int]:
@@ -88,35 +92,49 @@ def _even_size(size: tuple[int, int], max_lines: int | None) -> tuple[int, int]:
 
 
 def _mux(
-    pictures: Header, sound: Header, cuts: Sequence[Cut], path: Path, on_frame: Progress = lambda: None
+    pictures: Sequence[Chapter],
+    sound: Sequence[Chapter],
+    cuts: Sequence[Cut],
+    path: Path,
+    on_frame: Progress = lambda: None,
 ) -> None:
-    """Join one file's video packets with the cuts' sound from another."""
+    """Join one recording's video packets with the cuts' sound from another."""
     import av
 
-    with open_video(pictures.path) as (container, stream), av.open(str(path), "w", format="mp4") as output:
+    first = pictures[0]
+    with open_video(first.header.path) as (_, stream), av.open(str(path), "w", format="mp4") as output:
         video = output.add_stream_from_template(stream)
         video.time_base = _TICK
-        tracks = [_retimed(packets(container, stream), read_timeline(pictures).times, video)]
-        if sound.has_audio:
+        if first.shown_as.turns != first.header.turns:
+            video.set_display_rotation(90 * first.shown_as.turns)
+        tracks = [_retimed(pictures, video)]
+        if any(chapter.header.has_audio for chapter in sound):
             audio = output.add_stream("aac", RATE, layout="stereo", options={"aac_coder": "fast"})
             tracks.append(_encoded_sound(sound, cuts, audio))
-        if any(cut.title for cut in cuts):
-            output.set_chapters(_chapters(cuts))
+        if any(cut.titles for cut in cuts):
+            output.set_chapters(_titles(cuts))
         for packet in heapq.merge(*tracks, key=lambda packet: packet.dts * packet.time_base):
             if packet.stream is video:
                 on_frame()
             output.mux(packet)
 
 
-def _retimed(source: Iterable[Any], times: NDArray[np.float64], stream: Any) -> Iterator[Any]:
+def _retimed(chapters: Sequence[Chapter], stream: Any) -> Iterator[Any]:
     """Packets with the times that the reader gives them. Matroska stores no decoding times, so make those."""
+    times = np.concatenate([chapter.start + chapter.timeline.times for chapter in chapters])
     shown = np.round(times / float(_TICK)).astype(np.int64)
     decoded = np.sort(shown)
     decoded -= (decoded - shown).max()
+    source = chain.from_iterable(map(_video_packets, chapters))
     for packet, pts, dts in zip(source, shown.tolist(), decoded.tolist(), strict=True):
         packet.duration = round((packet.duration or 0) * packet.time_base / _TICK)
         packet.pts, packet.dts, packet.time_base, packet.stream = pts, dts, _TICK, stream
         yield packet
+
+
+def _video_packets(chapter: Chapter) -> Iterator[Any]:
+    with open_video(chapter.header.path) as (container, stream):
+        yield from packets(container, stream)
 
 
 def _bounds(cuts: Sequence[Cut], rate: int) -> Iterator[tuple[int, int]]:
@@ -124,11 +142,11 @@ def _bounds(cuts: Sequence[Cut], rate: int) -> Iterator[tuple[int, int]]:
     return pairwise(round(edge * rate) for edge in accumulate((cut.seconds for cut in cuts), initial=0.0))
 
 
-def _encoded_sound(header: Header, cuts: Sequence[Cut], stream: Any) -> Iterator[Any]:
+def _encoded_sound(chapters: Sequence[Chapter], cuts: Sequence[Cut], stream: Any) -> Iterator[Any]:
     import av
 
     for cut, (position, end) in zip(cuts, _bounds(cuts, RATE), strict=True):
-        for samples in read_sound(header, cut.start, end - position):
+        for samples in read_sound(chapters, cut.start, end - position):
             frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(samples), format="fltp", layout="stereo")
             frame.sample_rate, frame.time_base, frame.pts = RATE, Fraction(1, RATE), position
             position += frame.samples
@@ -136,8 +154,16 @@ def _encoded_sound(header: Header, cuts: Sequence[Cut], stream: Any) -> Iterator
     yield from stream.encode()
 
 
-def _chapters(cuts: Sequence[Cut]) -> list[Any]:
+def _titles(cuts: Sequence[Cut]) -> list[Any]:
+    """The output's chapters, as PyAV takes them."""
+    bounds = list(_bounds(cuts, 1000))
+    marks = [
+        (first + round(1000 * (time - cut.start)), title)
+        for cut, (first, _) in zip(cuts, bounds, strict=True)
+        for time, title in cut.titles
+    ]
+    ends = [*(start for start, _ in marks[1:]), bounds[-1][1]]
     return [
-        {"id": index, "start": start, "end": end, "time_base": _MILLISECOND, "metadata": {"title": cut.title}}
-        for index, (cut, (start, end)) in enumerate(zip(cuts, _bounds(cuts, 1000), strict=True))
+        {"id": index, "start": start, "end": end, "time_base": _MILLISECOND, "metadata": {"title": title}}
+        for index, ((start, title), end) in enumerate(zip(marks, ends, strict=True))
     ]

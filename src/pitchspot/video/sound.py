@@ -1,7 +1,7 @@
 """A video's sound, on the same clock as its pictures."""
 
 from bisect import bisect_right
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, suppress
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.video.container import STREAM_FORMATS, Header, open_video, packets
+from pitchspot.video.recording import Chapter
 from pitchspot.video.timeline import read_timeline
 
 RATE = 48_000
@@ -18,8 +19,15 @@ _RUN_UP_S = 2.0  # sound may be stored this far from its picture, and a decoder 
 Samples = NDArray[np.float32]  # (2, N): left and right
 
 
-def read_sound(header: Header, start: float, length: int) -> Iterator[Samples]:
+def read_sound(chapters: Sequence[Chapter], start: float, length: int) -> Iterator[Samples]:
     """Exactly `length` samples from `start` seconds after the first picture; silence where there is none."""
+    joins = [min(max(round((chapter.start - start) * RATE), 0), length) for chapter in chapters[1:]]
+    for chapter, first, stop in zip(chapters, [0, *joins], [*joins, length], strict=True):
+        if stop > first:
+            yield from _read_file(chapter.header, start + first / RATE - chapter.start, stop - first)
+
+
+def _read_file(header: Header, start: float, length: int) -> Iterator[Samples]:
     done = 0
     with closing(_decoded(header, start)) as decoded:
         for time, samples in decoded:

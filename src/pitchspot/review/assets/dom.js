@@ -22,6 +22,24 @@ function toast(message, seconds = 3) {
   toast.timer = setTimeout(() => ($("toast").textContent = ""), 1000 * seconds);
 }
 
+/** Show a message under the header until it is withdrawn with none. There is one for each `topic`. */
+function notice(topic, message) {
+  const line = [...$("notices").children].find(({ dataset }) => dataset.topic === topic);
+  if (!message) line?.remove();
+  else Object.assign(line ?? $("notices").appendChild(element("p", {})), { textContent: message }).dataset.topic = topic;
+}
+
+function download(name, text, type) {
+  element("a", { href: URL.createObjectURL(new Blob([text], { type })), download: name }).click();
+}
+
+function decodeBytes(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
 /** Call `follow` when the pointer goes down on `node`, and at each move until it is released. */
 function onDrag(node, follow) {
   node.addEventListener("pointerdown", (pointer) => {

@@ -14,15 +14,22 @@ const KEYS = {
     ["skipForward", "Forward a second", "Shift+→"],
     ["speed", "Change speed", "S"],
     ["magnify", "Magnify the event", "Z"],
+    ["toggleBall", "Show or hide the ball", "B"],
   ],
   Correct: [
     ["accept", "Accept, and go on", "A"],
     ["reject", "Reject, and go on", "R"],
+    ["acceptAll", "Accept all that are listed", "Shift+A"],
     ["nextClass", "Change the class", "C", "1–9"],
     ["newClass", "New class", "Shift+C"],
+    ["nextTeam", "Change the team", "X"],
+    ["newTeam", "New team", "Shift+X"],
+    ["nextOutcome", "Complete or lost", "O"],
     ["nudgeBack", "A frame earlier", ","],
     ["nudgeForward", "A frame later", "."],
     ["moveHere", "Move to this frame", "T"],
+    ["place", "Place it with a click", "P"],
+    ["stopPlacing", "Leave it where it is", "Esc"],
     ["add", "Add an event here", "E"],
     ["markStretch", "Start or end a reviewed stretch", "M"],
     ["undo", "Undo", "U", "Ctrl+Z"],
@@ -42,15 +49,17 @@ const KEYS = {
     ["help", "These keys", "?"],
   ],
 };
-const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→", " ": "Space" };
+const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→", " ": "Space", Escape: "Esc" };
 // Holding a key must not pass verdicts on events that nobody has seen.
 const REPEATABLE = /^(next|previous|(step|skip|nudge)(Back|Forward)|zoom(In|Out)|(lower|raise)Threshold)$/;
+// Nor must a double click, which is one press of these.
+const SINGLE_CLICK = /^(accept|reject|acceptAll|add|place|markStretch|nextOutcome|exportLabels)$/;
 
 /** A key press as the table spells it. Shift and AltGr are left out where they only choose the symbol. */
 function keyName({ key, shiftKey, ctrlKey, metaKey, altKey }) {
   const symbol = /^[^\p{L} ]$/u.test(key);
   const name = KEY_NAMES[key] ?? (key.length === 1 ? key.toUpperCase() : key);
-  if (symbol && altKey) return name;
+  if (altKey && /^[[\]]$/.test(key)) return name;
   return `${ctrlKey || metaKey ? "Ctrl+" : ""}${altKey ? "Alt+" : ""}${shiftKey && !symbol ? "Shift+" : ""}${name}`;
 }
 
@@ -59,7 +68,8 @@ function bindKeys(actions) {
   addEventListener("keydown", (press) => {
     const name = keyName(press);
     const forControl = press.target.matches("input") ? /[←→↑↓]/ : press.target.matches("button") && /Space|Enter/;
-    if ($("help").open || (forControl && forControl.test(name))) return;
+    if (forControl && forControl.test(name)) return press.repeat && name === "Enter" && press.preventDefault();
+    if ($("help").open && name !== "Ctrl+S") return;
     if (/^[1-9]$/.test(name)) return press.repeat || actions.setClass(name - 1);
     const [action] = bindings.find(([, , ...keys]) => keys.includes(name)) ?? [];
     if (!action) return;
@@ -70,7 +80,9 @@ function bindKeys(actions) {
   for (const button of document.querySelectorAll("[data-action]")) {
     const [, description, key] = bindings.find(([action]) => action === button.dataset.action) ?? [];
     if (key) button.title = `${description} (${key})`;
-    button.addEventListener("click", () => actions[button.dataset.action]());
+    button.addEventListener("click", ({ detail }) => {
+      if (detail < 2 || !SINGLE_CLICK.test(button.dataset.action)) actions[button.dataset.action]();
+    });
   }
   // A control that the mouse used gives the keys back to the page.
   addEventListener("click", ({ detail }) => detail && !$("help").open && document.activeElement.blur());

@@ -34,13 +34,18 @@ class Sheet {
   /** Ticks on the match clock once a kick-off is marked, and on the video's time before that. */
   ruler(kickOffs) {
     const step = TICK_STEPS_S.find((step) => this.x(step) - this.x(0) > 70) ?? TICK_STEPS_S.at(-1);
-    const origin = kickOffs.findLast((time) => time !== null && time <= this.start) ?? kickOffs[0] ?? kickOffs[1] ?? 0;
-    for (let tick = Math.floor((this.start - origin) / step); origin + tick * step <= this.end; tick++) {
-      const time = origin + tick * step;
-      const x = Math.round(this.x(time));
-      const text = (step >= 1 && matchClock(time + 1e-6, kickOffs)) || formatTime(time, step < 1 ? 1 : 0);
-      this.ink(this.theme.line, 0.7).fillRect(x, 6, 1, this.height);
-      this.ink(this.theme.muted).fillText(text, x + 6, 15);
+    const decimals = step < 1 ? 1 : 0;
+    // Each half's ticks count from its own kick-off.
+    const [first, second] = kickOffs;
+    const parts = first === null || second === null ? [[first ?? second ?? 0, -Infinity, Infinity]] : [[first, -Infinity, second - step], [second, second, Infinity]];
+    for (const [origin, from, to] of parts) {
+      const last = (Math.min(to, this.end) - origin) / step;
+      for (let tick = Math.floor((Math.max(from, this.start) - origin) / step); tick <= last; tick++) {
+        const time = origin + tick * step;
+        const x = Math.round(this.x(time));
+        this.ink(this.theme.line, 0.7).fillRect(x, 6, 1, this.height);
+        this.ink(this.theme.muted).fillText(matchClock(time + 1e-9, kickOffs, decimals) ?? formatTime(time, decimals), x + 6, 15);
+      }
     }
   }
 
@@ -61,9 +66,9 @@ class Sheet {
   pin(event, floor, height, colour, { head, selected }) {
     const [x, y] = [this.x(event.time), floor - clamp(event.score ?? 1, 0.1, 1) * height];
     const rejected = event.status === "rejected";
-    const outcome = { miss: this.theme.warn, "false alarm": this.theme.bad }[event.outcome];
-    const pen = this.ink(rejected ? this.theme.muted : (outcome ?? colour), rejected ? 0.5 : 1);
-    const radius = event.outcome === "miss" ? 5 : 3.5;
+    const marked = { miss: this.theme.warn, "false alarm": this.theme.bad }[event.mark];
+    const pen = this.ink(rejected ? this.theme.muted : (marked ?? colour), rejected ? 0.5 : 1);
+    const radius = event.mark === "miss" ? 5 : 3.5;
     pen.lineWidth = 1.5;
     pen.fillRect(x - 0.6, y, 1.2, floor - y);
     if (!head && !selected) return;
@@ -73,7 +78,7 @@ class Sheet {
         pen.moveTo(x - side, y - 3);
         pen.lineTo(x + side, y + 3);
       }
-    } else if (event.outcome === "miss") {
+    } else if (event.mark === "miss") {
       for (const [dx, dy] of [[0, -1], [1, 0], [0, 1], [-1, 0]]) pen.lineTo(x + dx * radius, y + dy * radius);
       pen.closePath();
     } else pen.arc(x, y, radius, 0, 2 * Math.PI);
@@ -87,20 +92,21 @@ class Sheet {
   }
 }
 
-function drawLanes(sheet, { work, shown, selected }, curves, laneHeight) {
-  const floorOf = (label) => RULER_HEIGHT + (work.classes.indexOf(label) + 1) * laneHeight - 1;
+function drawLanes(sheet, { work, shown, selected }, curves, { lanes, laneHeight, player }) {
+  const floors = new Map(lanes.flatMap((classes, lane) => classes.map((label) => [label, RULER_HEIGHT + (lane + 1) * laneHeight - 1])));
   const height = laneHeight - 9;
   sheet.spans(work.labelled, RULER_HEIGHT, sheet.height, sheet.theme.good, 0.1);
   sheet.ruler(work.kickOffs);
   sheet.spans(work.labelled, RULER_HEIGHT - 3, 3, sheet.theme.good, 1);
-  for (const label of work.classes) {
-    sheet.ink(sheet.theme.line).fillRect(0, floorOf(label), sheet.width, 1);
-    if (curves.has(label)) sheet.curve(curves.get(label), floorOf(label), height, work.colour(label));
+  if (work.opened !== null) sheet.spans([[work.opened, player.time]], RULER_HEIGHT - 3, 3, sheet.theme.warn, 1);
+  for (const [label, floor] of floors) {
+    sheet.ink(sheet.theme.line).fillRect(0, floor, sheet.width, 1);
+    if (curves.has(label)) sheet.curve(curves.get(label), floor, height, work.colour(label));
   }
   const events = shown.slice(firstFrom(shown, sheet.start), firstFrom(shown, sheet.end + 1e-6));
   const head = events.length < sheet.width / 5;
-  for (const event of events) {
-    sheet.pin(event, floorOf(event.label), height, work.colour(event.label), { head, selected: event === selected });
+  for (const event of events.filter(({ label }) => floors.has(label))) {
+    sheet.pin(event, floors.get(event.label), height, work.colour(event.label), { head, selected: event === selected });
   }
 }
 

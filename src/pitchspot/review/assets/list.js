@@ -5,13 +5,13 @@ const SPARE_ROWS = 4;
 
 class EventList {
   #rows = new Map();
-  #revealedId = null;
+  #revealed = null;
 
   constructor(view, thumbnails, onPick) {
     Object.assign(this, { view, thumbnails, onPick });
     $("rows").style.setProperty("--row-height", `${ROW_HEIGHT}px`);
     $("list").addEventListener("scroll", () => this.#fill());
-    new ResizeObserver(() => this.#fill()).observe($("list"));
+    new ResizeObserver(() => this.render()).observe($("list"));
     view.onChange(batched(() => this.render()));
   }
 
@@ -20,16 +20,20 @@ class EventList {
     $("rows").style.height = `${shown.length * ROW_HEIGHT}px`;
     $("empty").hidden = shown.length > 0;
     $("empty").textContent = work.events.length ? "No event passes the filters." : "No events yet. Press E to add one.";
-    if (selected?.id !== this.#revealedId) this.#reveal(shown.indexOf(selected));
-    this.#revealedId = selected?.id;
+    // The list stays where it was scrolled to, until the selected row or the list around it changes.
+    const index = shown.indexOf(selected);
+    const place = [selected?.id, index, shown.length, $("list").clientHeight].join();
+    if (place !== this.#revealed) this.#reveal(index);
+    this.#revealed = place;
     this.#fill();
   }
 
-  /** Scroll no further than it takes to show a row and its two neighbours. */
+  /** Scroll no further than it takes to show a row and, where there is room, its two neighbours. */
   #reveal(index) {
     if (index < 0) return;
     const { scrollTop, clientHeight } = $("list");
-    $("list").scrollTop = Math.min(Math.max(scrollTop, (index + 2) * ROW_HEIGHT - clientHeight), (index - 1) * ROW_HEIGHT);
+    const [top, margin] = [index * ROW_HEIGHT, clamp((clientHeight - ROW_HEIGHT) / 2, 0, ROW_HEIGHT)];
+    $("list").scrollTop = clamp(scrollTop, top + ROW_HEIGHT + margin - clientHeight, top - margin);
   }
 
   #fill() {
@@ -55,16 +59,19 @@ class EventList {
     const look = [index, shown.length, event === selected].join();
     if (row.event === event && row.look === look) return;
     Object.assign(row, { event, look, ariaSelected: event === selected, ariaPosInSet: index + 1, ariaSetSize: shown.length });
-    Object.assign(row.dataset, { status: event.status, outcome: event.outcome ?? "" });
+    Object.assign(row.dataset, { status: event.status, mark: event.mark ?? "" });
     tinted(row, work.colour(event.label)).style.top = `${index * ROW_HEIGHT}px`;
 
     const part = (selector) => row.querySelector(selector);
     part(".thumbnail").replaceChildren(this.thumbnails.canvas(event));
     part(".name").textContent = part(".name").title = event.label;
-    part(".when").textContent = matchClock(event.time, work.kickOffs) ?? formatTime(event.time, 2);
-    part(".outcome").textContent = event.outcome ?? "";
+    part(".when").textContent = whenIs(event, work);
+    part(".team").textContent = part(".team").title = event.team ?? "";
+    if (event.team) tinted(part(".team"), work.teamColour(event.team));
+    part(".outcome").textContent = event.outcome === "lost" ? "lost" : "";
+    part(".mark").textContent = event.mark ?? "";
     part(".score").hidden = event.score === null;
-    part(".score span").textContent = event.score?.toFixed(2);
+    part(".score span").textContent = event.score === null ? "" : formatScore(event.score);
     part(".score i").style.width = `${100 * clamp(event.score, 0, 1)}%`;
     part(".status").ariaLabel = event.status;
     part(".status use").setAttribute("href", `#icon-${event.status}`);

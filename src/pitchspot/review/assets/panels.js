@@ -1,18 +1,24 @@
-// The parts of the page that only mirror state: progress, filters, toolbars and the ring on the picture.
-
-const RING_FADE_S = 0.7;
+// The parts of the page that only mirror state: progress, filters and toolbars.
 
 /** Fill `parent` with buttons, keeping the keyboard's focus on the one in the same place. */
 function setButtons(parent, buttons) {
+  const look = buttons.map((button) => button.outerHTML).join();
+  if (look === parent.look) return; // a button that is replaced while it is held down loses its click
   const focused = [...parent.children].indexOf(document.activeElement);
   parent.replaceChildren(...buttons);
+  parent.look = look;
   buttons[focused]?.focus();
 }
 
-function classChip(work, label, note, pressed, onclick) {
-  const name = element("span", { className: "name" }, label);
-  const chip = element("button", { className: "chip", title: label, ariaPressed: pressed, onclick }, name, note);
-  return tinted(chip, work.colour(label));
+function chip(text, colour, note, pressed, onclick) {
+  const name = element("span", { className: "name" }, text);
+  return tinted(element("button", { className: "chip", title: text, ariaPressed: pressed, onclick }, name, note), colour);
+}
+
+/** What "Accept all" would accept: the model's undecided events that pass every filter. */
+function acceptable({ shown, settings }) {
+  const passes = ({ score, label }) => score !== null && +formatScore(score) >= settings.minScore && !settings.hidden.includes(label);
+  return shown.filter((event) => event.status === "undecided" && passes(event));
 }
 
 function renderProgress({ work, confident }) {
@@ -23,16 +29,22 @@ function renderProgress({ work, confident }) {
   for (const status of ["accepted", "rejected"]) {
     $(`progress-${status}`).style.width = `${(100 * count(status)) / (confident.length || 1)}%`;
   }
-  $("undo").disabled = !work.log.length;
+  $("undo").disabled = !work.saved.log.length;
+  $("redo").disabled = !work.saved.undone.length;
+  $("mark").ariaPressed = work.opened !== null;
+  notice("storage", work.unsaved && "This browser is not saving your work. Before you close the page, press ? and save a copy.");
 }
 
 function renderFilters(view) {
   const { work, confident, wanted, settings } = view;
   const count = (events, test) => element("small", {}, events.filter(test).length);
   const chips = work.classes.map((label) => {
-    const on = !settings.hidden.includes(label);
-    const hidden = on ? [...settings.hidden, label] : settings.hidden.filter((other) => other !== label);
-    return classChip(work, label, count(confident, (event) => event.label === label), on, () => view.set({ hidden }));
+    const toggle = () => {
+      const others = settings.hidden.filter((other) => other !== label);
+      view.set({ hidden: settings.hidden.includes(label) ? others : [...others, label] });
+    };
+    const note = count(confident, (event) => event.label === label);
+    return chip(label, work.colour(label), note, !settings.hidden.includes(label), toggle);
   });
   const tabs = Object.entries(view.tabs).map(([tab, test]) =>
     element("button", { ariaPressed: tab === settings.tab, onclick: () => view.set({ tab }) }, tab, count(wanted, test)),
@@ -40,34 +52,36 @@ function renderFilters(view) {
   setButtons($("class-filter"), chips);
   setButtons($("show-filter"), tabs);
   $("min-score").value = settings.minScore;
-  $("min-score-text").textContent = settings.minScore.toFixed(2);
+  $("min-score-text").textContent = formatScore(settings.minScore);
+  const waiting = acceptable(view).length;
+  Object.assign($("accept-all"), { disabled: !waiting, textContent: waiting ? `Accept all ${waiting}` : "Accept all" });
 }
 
-function renderVerdict({ work, selected }, actions) {
-  const chips = work.classes.map((label, index) => {
+function renderVerdict({ work, selected, placing }, actions) {
+  const classes = work.classes.map((label, index) => {
     const key = index < 9 ? element("kbd", {}, index + 1) : "";
-    return classChip(work, label, key, label === selected?.label, () => actions.setClass(index));
+    return chip(label, work.colour(label), key, label === selected?.label, () => actions.setClass(index));
   });
-  setButtons($("class-picker"), chips);
+  const teams = work.teams.map((team) => chip(team, work.teamColour(team), "", team === selected?.team, () => actions.setTeam(team)));
+  if (teams.length) teams.push(chip("No team", "var(--muted)", "", !selected?.team, () => actions.setTeam(null)));
+  for (const [picker, chips] of [[$("class-picker"), classes], [$("team-picker"), teams]]) {
+    setButtons(picker, chips);
+    const pressed = chips.find((button) => button.isConnected && button.ariaPressed === "true");
+    if (pressed) picker.scrollLeft = clamp(picker.scrollLeft, pressed.offsetLeft + pressed.offsetWidth - picker.clientWidth, pressed.offsetLeft);
+  }
   $("verdict").disabled = !selected;
-  $("event-time").textContent = selected ? formatTime(selected.time, 2) : "–";
+  $("outcome").firstChild.textContent = { complete: "Complete", lost: "Lost" }[selected?.outcome] ?? (selected?.outcome || "Outcome");
+  $("outcome").dataset.outcome = selected?.outcome ?? "";
+  $("event-time").textContent = selected ? formatTime(frameTime(selected.time, work.data.video), 2) : "–";
+  $("place").ariaPressed = placing;
   $("accept").ariaPressed = selected?.status === "accepted";
   $("reject").ariaPressed = selected?.status === "rejected";
 }
 
-function renderPlayback({ work, selected }, { time, video }) {
+function renderPlayback({ work }, { time, video }) {
   const clock = matchClock(time, work.kickOffs);
   $("video-time").textContent = formatTime(time, 2);
   Object.assign($("match-clock"), { hidden: clock === null, textContent: clock });
   $("play-icon").setAttribute("href", video.paused ? "#icon-play" : "#icon-pause");
   $("speed").textContent = `${video.playbackRate}×`;
-
-  const placed = selected && selected.x !== null;
-  const away = placed ? Math.abs(time - selected.time) : Infinity;
-  const [left, top] = (placed ? [selected.x, selected.y] : [0.5, 0.5]).map((share) => `${100 * share}%`);
-  $("picture").style.transformOrigin = `${left} ${top}`;
-  $("ring").hidden = away > REPLAY_S + 0.1;
-  if ($("ring").hidden) return;
-  Object.assign($("ring").style, { left, top, opacity: Math.max(0.35, 1 - away / RING_FADE_S) });
-  tinted($("ring"), work.colour(selected.label)).firstElementChild.textContent = selected.label;
 }

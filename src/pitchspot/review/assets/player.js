@@ -1,10 +1,16 @@
 // The video: exact seeking, replays of an event, and a record of what was really played.
 
 const SPEEDS = [1, 0.5, 0.25, 2];
+const LONGEST_FLIGHT_S = 6;
 
 /** Where to seek for the frame nearest to `time`: its middle, so that rounding cannot land on the one before. */
-function frameMiddle(time, { fps, duration }) {
-  return (clamp(Math.round(time * fps), 0, Math.round(duration * fps) - 1) + 0.5) / fps;
+function frameMiddle(time, info) {
+  return frameTime(time, info) + 0.5 / info.fps;
+}
+
+/** A replay follows a pass until it has arrived. */
+function replayEnd({ time, endTime }) {
+  return clamp((endTime ?? time) + MOMENT_S, time + REPLAY_S, time + LONGEST_FLIGHT_S);
 }
 
 class Player extends Observable {
@@ -37,6 +43,13 @@ class Player extends Observable {
     return this.#queued ?? this.video.currentTime;
   }
 
+  /** Count what has been played up to now as watched, and play on. */
+  flush() {
+    const end = this.#played?.[1];
+    this.#report();
+    if (end !== undefined) this.#played = [end, end];
+  }
+
   /** Pause at `time`. */
   show(time) {
     this.#report();
@@ -47,8 +60,11 @@ class Player extends Observable {
     this.changed();
   }
 
+  /** Going frame by frame counts as watching; skipping does not. */
   step(frames) {
-    this.show(this.time + frames / this.info.fps);
+    const from = this.time;
+    this.show(from + frames / this.info.fps);
+    if (Math.abs(frames) === 1) this.onWatched([from, this.time].sort((a, b) => a - b));
   }
 
   /** Play the seconds around an event, then rest on its frame. */
@@ -87,7 +103,7 @@ class Player extends Observable {
     // A jump means that the page stalled, and nobody saw the time between.
     if (this.#played && Math.abs(now - this.#played[1]) > 1) this.#report();
     this.#played = [this.#played?.[0] ?? now, now];
-    if (this.#replaying && now >= this.#replaying.time + REPLAY_S) this.show(this.#replaying.time);
+    if (this.#replaying && now >= replayEnd(this.#replaying)) this.show(this.#replaying.time);
     this.changed();
     this.#animation = requestAnimationFrame(() => this.#tick());
   }

@@ -3,13 +3,15 @@
 const FIRST_WINDOW_S = 90;
 const NARROWEST_WINDOW_S = 2;
 const PICK_REACH_PX = 7;
+const LANE_HEIGHT = { least: 16, most: 42, shareOfWindow: 0.14 };
 
 class Timeline {
   #followed = null;
 
   #draw = batched(() => {
+    if (!$("lanes").clientWidth) return;
     const inSight = [this.start, this.start + this.length];
-    drawLanes(new Sheet($("lanes"), ...inSight), this.view, this.curves, this.laneHeight);
+    drawLanes(new Sheet($("lanes"), ...inSight), this.view, this.curves, this);
     drawOverview(new Sheet($("overview"), 0, this.duration), this.view, inSight);
   }, requestAnimationFrame);
 
@@ -32,14 +34,27 @@ class Timeline {
     player.onChange(() => this.#follow());
   }
 
+  /** The classes in each lane: one each if there is room, or else those that the filter lists, or all in one. */
+  get lanes() {
+    const { work, settings } = this.view;
+    const room = Math.max(4, (LANE_HEIGHT.shareOfWindow * innerHeight) / LANE_HEIGHT.least);
+    const listed = work.classes.filter((label) => !settings.hidden.includes(label));
+    const apart = [work.classes, listed].find((classes) => classes.length && classes.length <= room);
+    return apart?.map((label) => [label]) ?? [listed];
+  }
+
   get laneHeight() {
-    return clamp(Math.floor((0.14 * innerHeight) / this.view.work.classes.length), 16, 42);
+    const { least, most, shareOfWindow } = LANE_HEIGHT;
+    return clamp(Math.floor((shareOfWindow * innerHeight) / this.lanes.length), least, most);
   }
 
   render() {
     const { work } = this.view;
-    const names = work.classes.map((label) => element("span", { className: "name", title: label }, label));
-    $("lane-names").replaceChildren(...names.map((name) => tinted(name, work.colour(name.title))));
+    const names = this.lanes.map((classes) => {
+      const [title, colour] = classes.length === 1 ? [classes[0], work.colour(classes[0])] : [`${classes.length} classes`, "var(--muted)"];
+      return tinted(element("span", { className: "name", title }, title), colour);
+    });
+    $("lane-names").replaceChildren(...names);
     $("lane-names").style.cssText = `--ruler-height: ${RULER_HEIGHT}px; --lane-height: ${this.laneHeight}px`;
     this.#draw();
   }
@@ -62,6 +77,7 @@ class Timeline {
     const outside = time < this.start || time > this.start + this.length;
     if (outside && time !== this.#followed) this.#look(time - this.length / 5, this.length);
     this.#followed = time;
+    if (this.view.work.opened !== null) this.#draw();
     this.#placePlayhead();
   }
 
@@ -75,11 +91,11 @@ class Timeline {
 
   #point({ type, offsetX, offsetY }) {
     const time = this.#timeAt(offsetX);
-    const label = this.view.work.classes[Math.floor((offsetY - RULER_HEIGHT) / this.laneHeight)];
+    const classes = this.lanes[Math.floor((offsetY - RULER_HEIGHT) / this.laneHeight)] ?? [];
     const reach = (PICK_REACH_PX / $("lanes").clientWidth) * this.length;
     const distance = (event) => Math.abs(event.time - time);
     if (type === "pointerdown") {
-      const near = this.view.shown.filter((event) => event.label === label && distance(event) <= reach);
+      const near = this.view.shown.filter((event) => classes.includes(event.label) && distance(event) <= reach);
       this.picked = near.sort((a, b) => distance(a) - distance(b))[0];
       if (this.picked) this.onPick(this.picked);
     }
@@ -93,11 +109,4 @@ class Timeline {
     if (sideways) this.#look(this.start + (pixels / $("lanes").clientWidth) * this.length, this.length);
     else this.zoom(Math.exp(wheel.deltaY / 400), this.#timeAt(wheel.offsetX));
   }
-}
-
-function decodeBytes(base64) {
-  const text = atob(base64);
-  const bytes = new Uint8Array(text.length);
-  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-  return bytes;
 }

@@ -1,115 +1,176 @@
-// The analyst's work: a log of edits over the model's events, kept in the browser's storage.
+// The analyst's work on one video: a log of edits, kept in the browser's storage.
 // The present state is always the log played from the start, so undo is dropping its last entry.
+// A copy is kept of each event that the log names, so the work outlives the list of events it was done on.
 
-const STORAGE_PREFIX = "pitchspot-review-1";
+const SAME_EVENT_S = 0.2; // two runs of a model may time one event this far apart
 
-/** One JSON value in local storage, which a browser may refuse to give or to fill. */
-class Stored {
-  constructor(key) {
-    this.key = `${STORAGE_PREFIX}:${key}`;
-  }
-
-  read() {
-    try {
-      return JSON.parse(localStorage.getItem(this.key)) ?? {};
-    } catch {
-      return {};
-    }
-  }
-
-  write(value) {
-    try {
-      localStorage.setItem(this.key, JSON.stringify(value));
-    } catch {
-      toast("This browser is not saving your work. Export the labels before you close the page.", 10);
-    }
-  }
-}
+const blankWork = () => ({ log: [], undone: [], watched: [], known: {}, taken: {} });
+const isTrueEvent = (event) => event.id.startsWith("true ");
 
 /**
- * An edit is one of: {id, set} changes an event; {id, add} makes one;
- * {stretch} marks a span as reviewed; {half, time} marks a kick-off.
+ * An edit is one of: {ids, set} changes events, and makes them if it `adds`; {opened} begins a stretch;
+ * {stretches} ends it, with the spans that count as reviewed; {half, time} marks a kick-off.
+ * Its `doubts` are the undecided events beside it, which must keep their time unlabelled on any later page.
  */
 class Work extends Observable {
-  #undone = [];
+  unsaved = false;
 
   constructor(data) {
     super();
     this.data = data;
     this.stored = new Stored(data.key);
-    this.#load();
-    // The same review in another tab must not be overwritten by this one's older copy.
-    addEventListener("storage", ({ key }) => key === this.stored.key && this.#load());
+    this.saved = { ...blankWork(), ...this.stored.read() };
+    for (const review of data.earlier) takeVersion1(this.saved, review, data.events);
+    this.#replay();
+    addEventListener("storage", () => this.#catchUp());
+    addEventListener("beforeunload", (leaving) => this.unsaved && leaving.preventDefault());
   }
 
-  apply(edit) {
-    this.log.push(edit);
-    this.#undone = [];
-    this.#commit();
+  get watched() {
+    return this.saved.watched;
+  }
+
+  /** Change these events by `set`, as one step. */
+  edit(events, set) {
+    const near = events.map((event) => around(event, REPLAY_S));
+    this.#apply({ ids: events.map(({ id }) => id), set }, near);
   }
 
   /** Add an accepted event, and return its id. */
   add(time, label) {
-    const id = `added ${this.log.length}`;
-    this.apply({ id, add: { time, label } });
+    const id = `added ${time} ${Math.random().toString(36).slice(2)}`;
+    const event = { id, time, label, score: null, x: null, y: null, added: true };
+    this.#apply({ ids: [id], set: { status: "accepted" }, adds: true }, [around(event, REPLAY_S)], event);
     return id;
+  }
+
+  openStretch(time) {
+    this.#apply({ opened: time });
+  }
+
+  closeStretch(stretches) {
+    this.#apply({ stretches }, stretches);
+  }
+
+  markKickOff(half, time) {
+    this.#apply({ half, time });
   }
 
   /** Take back the last edit and return it, if there is one. */
   undo() {
-    return this.#move(this.log, this.#undone);
+    return this.#change(({ log, undone }) => log.length && undone[undone.push(log.pop()) - 1]);
   }
 
   redo() {
-    return this.#move(this.#undone, this.log);
+    return this.#change(({ log, undone }) => undone.length && log[log.push(undone.pop()) - 1]);
   }
 
-  erase() {
-    [this.log, this.#undone, this.watched] = [[], [], []];
-    this.#commit();
+  /** Put other work, or none, in the place of this. */
+  replace({ log, undone, watched, known } = blankWork()) {
+    this.#change((saved) => Object.assign(saved, { log, undone, watched, known }));
   }
 
   watch(span) {
-    this.watched = Spans.union([...this.watched, span.map((time) => +time.toFixed(3))]);
-    this.#commit();
+    const rounded = span.map((time) => +time.toFixed(3));
+    this.#change((saved) => (saved.watched = Spans.union([...saved.watched, rounded])));
   }
 
   colour(label) {
     return this.data.palette[this.classes.indexOf(label) % this.data.palette.length];
   }
 
-  #move(from, to) {
-    if (!from.length) return null;
-    to.push(from.pop());
-    this.#commit();
-    return to.at(-1);
+  teamColour(team) {
+    const { shirts, teamPalette } = this.data;
+    const shirt = team.toLowerCase();
+    return Object.hasOwn(shirts, shirt) ? shirts[shirt] : teamPalette[this.teams.indexOf(team) % teamPalette.length];
   }
 
-  #load() {
-    ({ log: this.log = [], watched: this.watched = [] } = this.stored.read());
+  #apply(edit, reviewed = [], added = null) {
+    const reach = Spans.union(reviewed.map(([start, end]) => [start - DOUBT_S, end + DOUBT_S]));
+    const near = reach.flatMap(([start, end]) => this.events.slice(firstFrom(this.events, start), firstFrom(this.events, end)));
+    const edited = new Set(edit.ids);
+    const doubts = near.filter((event) => isDoubt(event) && !edited.has(event.id)).map(({ id }) => id);
+    const sources = this.sources;
+    this.#change((saved) => {
+      for (const id of [...edited, ...doubts]) saved.known[id] = sources.get(id) ?? added;
+      saved.log.push(doubts.length ? { ...edit, doubts } : edit);
+      saved.undone = [];
+    });
+  }
+
+  #change(job) {
+    this.#catchUp();
+    const result = job(this.saved);
+    this.unsaved = !this.stored.write(this.saved);
     this.#replay();
+    return result;
   }
 
-  #commit() {
-    this.stored.write({ log: this.log, watched: this.watched });
+  /** The same review in another tab must not be overwritten by this one's older copy. */
+  #catchUp() {
+    if (!this.stored.stale || this.unsaved) return;
+    const saved = this.stored.read();
+    if (!saved.log) return; // the site's data was cleared, and the next edit saves all of this again
+    this.saved = saved;
     this.#replay();
   }
 
   #replay() {
-    this.byId = new Map(this.data.events.map((event) => [event.id, { ...event, status: "undecided" }]));
-    this.stretches = [];
-    this.kickOffs = [null, null];
-    const classes = new Set(this.data.classes);
-    for (const { id, add, set, stretch, half, time } of this.log) {
-      if (add) this.byId.set(id, { id, score: null, x: null, y: null, status: "accepted", ...add });
-      else if (set) Object.assign(this.byId.get(id) ?? {}, set);
-      else if (stretch) this.stretches.push(stretch);
-      else this.kickOffs[half] = time;
-      if ((add ?? set)?.label) classes.add((add ?? set).label);
+    const { log, known } = this.saved;
+    const named = new Set(log.flatMap(({ ids = [], doubts = [] }) => [...ids, ...doubts]));
+    this.sources = new Map(this.data.events.map((event) => [event.id, event]));
+    const carried = [...named].filter((id) => !this.sources.has(id));
+    for (const id of carried) this.sources.set(id, known[id]);
+    this.byId = new Map([...this.sources].map(([id, event]) => [id, { ...event, status: "undecided" }]));
+
+    [this.stretches, this.opened, this.kickOffs] = [[], null, [null, null]];
+    const [classes, teams] = [new Set(this.data.classes), new Set(this.data.teams)];
+    for (const { ids, set, opened, stretches, half, time } of log) {
+      if (ids) for (const id of ids) Object.assign(this.byId.get(id), set);
+      else if (stretches) this.stretches.push(...stretches);
+      else if (opened === undefined) this.kickOffs[half] = time;
+      if (stretches || opened !== undefined) this.opened = opened ?? null;
+      for (const id of ids ?? []) classes.add(this.byId.get(id).label);
+      if (set?.team) teams.add(set.team);
     }
-    this.classes = [...classes];
     this.events = [...this.byId.values()].sort((a, b) => a.time - b.time);
+    this.#dropRepeats(named, carried);
+    for (const { label, team } of this.events) {
+      classes.add(label);
+      if (team) teams.add(team);
+    }
+    [this.classes, this.teams] = [[...classes], [...teams]];
     this.labelled = labelledSpans(this, this.data.video.duration);
     this.changed();
+  }
+
+  /** One pass has one row, however many lists have named it. The row that was worked on stays. */
+  #dropRepeats(named, carried) {
+    const { byId, events, sources } = this;
+    const drop = (repeat, event) => {
+      byId.delete(repeat.id);
+      if (repeat.truth) Object.assign(event, { truth: repeat.truth, mark: repeat.mark });
+    };
+    const untouchedNear = ({ time, label }, reach) =>
+      events
+        .slice(firstFrom(events, time - reach), firstFrom(events, time + reach))
+        .filter((other) => other.label === label && !named.has(other.id) && byId.has(other.id) && !isTrueEvent(other))
+        .sort((a, b) => Math.abs(a.time - time) - Math.abs(b.time - time))[0];
+
+    for (const event of carried.map((id) => byId.get(id))) {
+      if (!this.data.hasTruth) delete event.mark;
+      if (byId.has(event.foundBy)) byId.get(event.foundBy).truth = event.id;
+      // Its place in the other list, or its corrected place if this list is the export of the work.
+      const repeat = (!event.added && untouchedNear(sources.get(event.id), SAME_EVENT_S)) || untouchedNear(event, 1e-3);
+      if (repeat) drop(repeat, event);
+    }
+    for (const event of events) {
+      const truth = byId.has(event.id) && byId.get(event.truth);
+      if (!truth) continue;
+      if (truth.status === "accepted" && event.status !== "accepted") byId.delete(event.id);
+      else if (event.status === "accepted") byId.delete(truth.id);
+      else truth.finder = event;
+    }
+    this.events = events.filter(({ id }) => byId.has(id));
   }
 }

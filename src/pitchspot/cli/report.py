@@ -1,0 +1,81 @@
+"""`pitchspot report`."""
+
+import logging
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from pitchspot.cli import event_options as options
+from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording, unfinished_notes
+from pitchspot.errors import UsageError
+from pitchspot.inference import DEFAULT_MIN_SCORE
+
+log = logging.getLogger(__name__)
+
+_LONGER_THAN_A_HALF_S = 70 * 60
+
+
+def report(
+    videos: Videos,
+    events: options.EventsFile,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="The .html file. Default: VIDEO's name and -report.html."),
+    ] = None,
+    title: Annotated[str | None, typer.Option(help="The heading. Default: VIDEO's name.")] = None,
+    first_half: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME[-TIME]", help="Where in the video it starts, and ends, such as 2:10-49:30."
+        ),
+    ] = None,
+    second_half: Annotated[str | None, typer.Option(metavar="TIME[-TIME]", help="As --first-half.")] = None,
+    min_score: Annotated[
+        float, typer.Option(metavar="SCORE", help="Count only events with at least this score.")
+    ] = DEFAULT_MIN_SCORE,
+    video_id: options.VideoId = None,
+    fps: options.Fps = None,
+    join: Join = False,
+    rotate: Rotate = 0,
+    open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
+) -> None:
+    """Write one page for the coach: passes, possession and shots by team and half, with pictures."""
+    from pitchspot.formats import check_output
+    from pitchspot.report.halves import marked_halves, parse_half, periods
+    from pitchspot.report.page import write_report
+    from pitchspot.spans import describe_spans
+
+    if output and output.suffix.lower() not in (".html", ".htm"):
+        raise UsageError(f"{output}: a report's name must end in .html; a browser prints it to PDF")
+    given = [parse_half(text) if text else None for text in (first_half, second_half)]
+    reader = open_recording(videos, join, rotate)
+    name = reader.path.stem.strip()
+    output = output or Path(f"{name}-report.html")
+    check_output(output, [*reader.recording.chapters, events])
+    labels, whole = options.labels_in(reader, events, video_id, None, min_score, fps=fps)
+    first, second = (half or marked for half, marked in zip(given, marked_halves(labels.events), strict=True))
+    if not second and reader.duration > _LONGER_THAN_A_HALF_S:
+        log.info(
+            "for figures by half, give --first-half and --second-half, or mark the kick-offs in the review"
+        )
+
+    notes = unfinished_notes(events)
+    if not whole:
+        notes.append("Some events of the file could not be used, and are not counted.")
+    if reader.lost:
+        notes.append(f"The video is damaged or missing from {describe_spans(reader.lost)}.")
+    write_report(
+        reader,
+        labels,
+        output,
+        periods=periods(first, second, reader.duration, labels.events),
+        min_score=min_score,
+        title=title or name,
+        notes=notes,
+    )
+    print(output)
+    if open_page:
+        webbrowser.open(output.resolve().as_uri())
+    options.finish(reader, whole)

@@ -1,0 +1,75 @@
+"""The chart of the match over time. Places are percentages of its width, and heights run from -1 to 1."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from pitchspot.report.figures import in_words
+from pitchspot.report.halves import HALF_S, Period
+from pitchspot.report.match import Match
+from pitchspot.spans import Span
+
+_STEPS_S = (2, 5, 10, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 3600)
+_MOST_BARS, _MOST_TICKS = 54, 7
+_BREAK = 3.0  # between two periods
+
+
+@dataclass
+class Chart:
+    """With two sides, a bar is how much longer one had the ball. Otherwise it is a count of events."""
+
+    two_sides: bool
+    step: str
+    counts: str = "passes"
+    highest: float = 0.0
+    bars: list[tuple[float, float, float]] = field(default_factory=list)  # left, width, height
+    ticks: list[tuple[float, str]] = field(default_factory=list)
+    shots: list[tuple[float, str, str]] = field(default_factory=list)  # place, team, clock
+    breaks: list[float] = field(default_factory=list)
+
+
+def momentum(match: Match) -> Chart:
+    seconds = sum(period.span.length for period in match.periods)
+    step = _step(seconds, _MOST_BARS)
+    chart = Chart(len(match.teams) == 2 and len(match.spells) > 0, in_words(step))
+    counted = match.table[match.table["kind"] == "play"]
+    if counted.empty:
+        counted, chart.counts = match.table, "events"
+    scale, left = (100 - _BREAK * (len(match.periods) - 1)) / seconds, 0.0
+
+    for index, period in enumerate(match.periods):
+        start, end = period.span
+        edges = np.append(np.arange(start, end - 1e-6, step), end)
+        if chart.two_sides:
+            spans = list(map(Span, edges, edges[1:]))
+            held = np.array([[match.seconds_on_ball(team, span) for span in spans] for team in match.teams])
+            values = held[0] - held[1]
+        else:
+            values = np.histogram(counted["time"][counted["period"] == index].clip(upper=end), edges)[0]
+        chart.bars += zip(left + (edges[:-1] - start) * scale, np.diff(edges) * scale, values, strict=True)
+        chart.ticks += [
+            (left + offset * scale, text) for offset, text in _ticks(period, _step(seconds, _MOST_TICKS))
+        ]
+        for _, shot in match.table[
+            (match.table["kind"] == "shot") & (match.table["period"] == index)
+        ].iterrows():
+            chart.shots.append((left + (shot["time"] - start) * scale, shot["team"], match.clock(shot)))
+        if index:
+            chart.breaks.append(left - _BREAK / 2)
+        left += period.span.length * scale + _BREAK
+
+    chart.highest = max((abs(value) for *_, value in chart.bars), default=0)
+    chart.bars = [(left, width, value / chart.highest) for left, width, value in chart.bars if value]
+    return chart
+
+
+def _step(seconds: float, most: int) -> float:
+    return next((step for step in _STEPS_S if seconds / step <= most), seconds / most)
+
+
+def _ticks(period: Period, step: float) -> list[tuple[float, str]]:
+    """None so near the period's end that its text would run into the next."""
+    offsets = np.arange(0, max(period.span.length - 0.5 * step, 1e-6), step).tolist()
+    if step < 60:
+        return [(offset, period.clock(period.span.start + offset)) for offset in offsets]
+    return [(offset, f"{(offset + HALF_S * (period.half or 0)) / 60:.0f}\N{PRIME}") for offset in offsets]
