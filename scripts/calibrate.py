@@ -7,7 +7,6 @@ curve from each peak's score to whether it was a hit, and folds the curve into t
 """
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -16,13 +15,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot import Spotter
-from pitchspot.bench.accuracy import labelled_scores
 from pitchspot.events import Events
 from pitchspot.formats import read_dataset
 from pitchspot.metrics import match
 from pitchspot.models.checkpoint import load_model, save_model
 
-LOWEST = 0.2  # of the raw scores that are looked at closely and fitted
+LOWEST = 0.2  # of the raw scores that are fitted
 
 
 def fit(logits: Tensor, classes: Tensor, hits: Tensor, count: int) -> tuple[Tensor, Tensor]:
@@ -55,10 +53,10 @@ def main() -> None:
     args = parser.parse_args()
 
     data, spotter = read_dataset(args.data), Spotter(args.weights)
-    effort = spotter.effort
-    if effort.scout:
-        effort = replace(effort, scout=replace(effort.scout, threshold=LOWEST))
-    scores = (labelled_scores(spotter, name, path, data.labels, effort) for name, path in data.videos.items())
+    scores = (
+        spotter.scores_around(path, data.labels.spans(name), video_id=name)
+        for name, path in data.videos.items()
+    )
     peaks = Events.concat(spotter.events(one, 1.01 * LOWEST) for one in scores)
     peaks = peaks[data.labels.covers(peaks)]
     hits = np.asarray(match(data.labels, peaks).truth) >= 0

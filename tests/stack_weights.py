@@ -45,6 +45,11 @@ def flash_weights(path, **settings):
     return path
 
 
+def scorer_of(spotter):
+    """The first scorer on the first device."""
+    return spotter.members[spotter.devices[0]][0].scorer
+
+
 def flash_video(path, flashes, frames=50, size=(320, 180)):
     """Black, but for a white patch that swells and fades round each (frame, x, y), x and y from 0 to 1."""
     pictures = np.zeros((frames, size[1], size[0]), np.uint8)

@@ -76,9 +76,9 @@ def test_saved_scores_come_back(tmp_path):
 
 def test_pickles_other_versions_and_other_files_are_refused(tmp_path):
     np.savez(tmp_path / "pickle.npz", header=np.array({}, dtype=object))
-    np.savez(tmp_path / "newer.npz", header=json.dumps({"format_version": 2}))
+    np.savez(tmp_path / "newer.npz", header=json.dumps({"format_version": 3}))
     (tmp_path / "text.npz").write_text("hello")
-    causes = {"pickle": "not a file of", "newer": "version 2", "text": "not a file of", "gone": "No such"}
+    causes = {"pickle": "not a file of", "newer": "version 3", "text": "not a file of", "gone": "No such"}
     for name, cause in causes.items():
         with pytest.raises(FormatError, match=f"{name}.npz: .*{cause}"):
             Scores.load(tmp_path / f"{name}.npz")

@@ -31,7 +31,7 @@ def test_an_ensemble_of_the_first_shipped_pair_runs_todays(tmp_path, caplog):
     (member,) = today.members
     first = tuple(SHIPPED_DIGESTS[name][0] for name in ("b0", "b1"))
     Ensemble((replace(member, digests=first),)).save(tmp_path / "old.json")
-    assert pitchspot.Spotter(tmp_path / "old.json", "cpu").origin == today
+    assert pitchspot.Spotter(tmp_path / "old.json", "cpu").ensemble == today
     assert "another release's shipped weights" in caplog.text
 
     Ensemble((replace(member, digests=first[::-1]),)).save(tmp_path / "other.json")

@@ -1,32 +1,46 @@
 """Find the moment of every pass, throw-in and challenge in football video."""
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+__all__ = [
+    "Event",
+    "Events",
+    "Labels",
+    "PitchspotError",
+    "Result",
+    "Scores",
+    "Spotter",
+    "evaluate",
+    "spot",
+    "train",
+]
 
 if TYPE_CHECKING:
     from pitchspot.errors import PitchspotError
-    from pitchspot.events import Events
-    from pitchspot.inference.spotter import Spotter, spot
+    from pitchspot.events import Events, Labels
+    from pitchspot.inference.spotter import Event, Spotter, spot
+    from pitchspot.metrics import Result, evaluate
     from pitchspot.scores import Scores
+    from pitchspot.training.api import train
+else:
+    # Each name is imported when it is first used, so that importing the package costs nothing. A type checker
+    # does not see this, or it would accept any name.
+    _MODULES = {
+        "errors": ["PitchspotError"],
+        "events": ["Events", "Labels"],
+        "inference.spotter": ["Event", "Spotter", "spot"],
+        "metrics": ["Result", "evaluate"],
+        "scores": ["Scores"],
+        "training.api": ["train"],
+    }
 
-__version__ = "0.1.0"
-__all__ = ["Events", "PitchspotError", "Scores", "Spotter", "spot"]
-
-# Each name is imported when it is first used, so that importing the package costs nothing.
-_MODULES = {
-    "Events": "events",
-    "PitchspotError": "errors",
-    "Scores": "scores",
-    "Spotter": "inference.spotter",
-    "spot": "inference.spotter",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
+    def __getattr__(name: str) -> object:
+        for module, names in _MODULES.items():
+            if name in names:
+                return getattr(importlib.import_module(f"{__name__}.{module}"), name)
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_MODULES[name]}"), name)
 
-
-def __dir__() -> list[str]:
-    return sorted({*globals(), *__all__})
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *__all__})

@@ -1,12 +1,14 @@
 """Stretches of a video's time, in seconds."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from pitchspot.times import format_time
+from pitchspot.errors import UsageError
+from pitchspot.times import Time, format_time, parse_time
 
 SPANS_SHOWN = 20
 
@@ -25,6 +27,17 @@ class Span(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.start:g}-{self.end:g}"
+
+
+WHOLE = Span(0.0, math.inf)
+
+
+def span_between(start: Time | None, end: Time | None) -> Span:
+    """A stretch of video from its two ends, each given as a number, like `12:34.5`, or not at all."""
+    span = Span(0.0 if start is None else parse_time(start), math.inf if end is None else parse_time(end))
+    if span.length <= 0:
+        raise UsageError(f"the end, {end}, must come after the start, {start or 0}")
+    return span
 
 
 def merge_spans(spans: Iterable[Sequence[float]], gap: float = 0.0) -> list[Span]:

@@ -26,17 +26,15 @@ def bench(*args):
     return json.loads(done.stdout)
 
 
-def test_every_stage_is_timed_and_set_beside_the_plain_pipeline(weights, video, monkeypatch):
+def test_every_stage_runs_and_is_shown(weights, video, monkeypatch):
     monkeypatch.setattr(speed, "isolated", lambda stage, *args: Timing(stage(*args), 123.0))
     monkeypatch.setattr(stages, "WARM_S", 0.04)
     report = bench(video, "--weights", weights, "--seconds", "0.4s", "--device", "cpu")
     rows = report["stages"]
-    assert list(rows) == ["plain", "exact", "default", "decoding", "exact_models", "default_models"]
-    assert report["default_effort"] == "cheap"
-    for row in rows.values():
-        assert row["times_plain"] == pytest.approx(row["fps"] / rows["plain"]["fps"])
-        assert row["real_time"] == pytest.approx(row["fps"] / 25)
-    assert sum("123 MB" in line for line in speed.speed_lines(report)) == 3
+    assert list(rows) == ["plain", "rival", "exact", "default", "decoding", "exact_models", "default_models"]
+    assert report["default_effort"] == "standard"
+    assert all(row["fps"] > 0 for row in rows.values())
+    assert sum("123 MB" in line for line in speed.speed_lines(report)) == 4
 
 
 def test_a_stage_runs_in_its_own_process():
@@ -46,9 +44,18 @@ def test_a_stage_runs_in_its_own_process():
 
 
 @pytest.mark.parametrize(("shared_cores", "shares"), [(True, (0.88, 0.75)), (False, (0.8, 0.5))])
-def test_limits(shared_cores, shares):
-    fps = {"plain": 2, "exact": 8, "default": 50, "decoding": 100, "exact_models": 10, "default_models": 200}
+def test_ratios_and_limits(shared_cores, shares):
+    fps = {
+        "plain": 2,
+        "rival": 20,
+        "exact": 8,
+        "default": 50,
+        "decoding": 100,
+        "exact_models": 10,
+        "default_models": 200,
+    }
     rows = speed.summarise({name: Timing(value, None) for name, value in fps.items()}, 25, shared_cores)
+    assert [rows["default"][name] for name in ("real_time", "times_plain", "times_rival")] == [2, 25, 2.5]
     assert (rows["exact"]["limiting_stage"], rows["default"]["limiting_stage"]) == ("models", "decoding")
     assert (rows["exact"]["share_of_limit"], rows["default"]["share_of_limit"]) == pytest.approx(shares)
 

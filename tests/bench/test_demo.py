@@ -1,21 +1,27 @@
 import json
 
-from stack_weights import flash_weights
+import pytest
+from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
 
 from pitchspot.cli import demo
 from pitchspot.cli.app import app
 from pitchspot.events import Events, Labels
+from pitchspot.simulation import dataset
 
 
-def test_the_demo_scores_its_own_match_and_prints_only_json(tmp_path, monkeypatch):
-    monkeypatch.setattr(demo, "SIZE", (160, 90))
-    weights = flash_weights(tmp_path / "b0.safetensors", width=32, height=32)
-    options = ["demo", "--json", "--seconds", "4", "--weights", str(weights)]
+def test_the_demo_scores_what_was_spotted_against_its_own_match(tmp_path, monkeypatch):
+    """The match is one with flashes: two of its three plays have one."""
+
+    def write_match(path, shot):
+        flash_video(path, [(12, 0.3, 0.4), (36, 0.7, 0.6)], 75)
+        return Labels(Events.from_rows([(path.stem, time, "play") for time in (0.48, 1.44, 2.6)]))
+
+    monkeypatch.setattr(dataset, "write_match", write_match)
+    monkeypatch.setattr(dataset, "stage_shot", lambda *_: None)
+    options = ["demo", "--json", "--weights", str(flash_weights(tmp_path / "b0.safetensors"))]
     result = json.loads(CliRunner().invoke(app, options, catch_exceptions=False).stdout)
-    assert list(result) == ["metric", "score", "per_class"]
-    assert result["per_class"]
-    assert set(result["per_class"]) <= {"challenge", "play", "throwin"}
+    assert result["per_class"] == {"play": pytest.approx(2 / 3)}
 
 
 def test_hits_misses_and_false_alarms_are_shown_in_order():

@@ -1,17 +1,12 @@
 """`predict --scheduler`, with real worker processes on loopback."""
 
-import os
-import signal
-import time
-from concurrent.futures import ThreadPoolExecutor
-
 import pytest
 from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
 
 from pitchspot.cli.app import app
 from pitchspot.errors import PitchspotError
-from pitchspot.inference.cluster import ClusterSpotter
+from pitchspot.inference.cluster import DaskScorer
 
 distributed = pytest.importorskip("distributed")
 
@@ -28,6 +23,20 @@ def test_a_cluster_gives_the_local_results_and_survives_a_killed_worker(tmp_path
     common = season, "--weights", weights, "-o"
     assert predict(*common, tmp_path / "local.csv").exit_code == 1
 
+    def die_on_first_segment(mark):
+        import os
+
+        from pitchspot.inference.spotter import Spotter
+
+        def score_segment(*args, score=Spotter.score_segment):
+            try:
+                os.mkdir(mark)
+            except FileExistsError:
+                return score(*args)
+            os._exit(9)
+
+        Spotter.score_segment = score_segment
+
     loopback = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path / "dask"}
     no_pages = {"dashboard_address": "127.0.0.1:0", "dashboard": False}
     with (
@@ -35,17 +44,13 @@ def test_a_cluster_gives_the_local_results_and_survives_a_killed_worker(tmp_path
             n_workers=2, threads_per_worker=1, scheduler_kwargs=no_pages, **loopback
         ) as cluster,
         distributed.Client(cluster) as client,
-        ThreadPoolExecutor(1) as pool,
     ):
-        pids = client.run(os.getpid)
-        run = pool.submit(predict, *common, tmp_path / "dask.csv", "--scheduler", cluster.scheduler_address)
-        scoring = []
-        while not (scoring or run.done()):
-            time.sleep(0.02)
-            scoring = [worker for worker, keys in client.processing().items() if "score" in str(keys)]
-        os.kill(pids[scoring[0]], getattr(signal, "SIGKILL", signal.SIGTERM))
-        assert run.result(timeout=300).exit_code == 1
+        client.run(die_on_first_segment, str(tmp_path / "died"))
+        assert (
+            predict(*common, tmp_path / "dask.csv", "--scheduler", cluster.scheduler_address).exit_code == 1
+        )
 
+    assert (tmp_path / "died").exists()
     local = (tmp_path / "local.csv").read_text()
     assert local.count("play") == 3
     assert (tmp_path / "dask.csv").read_text() == local
@@ -53,4 +58,4 @@ def test_a_cluster_gives_the_local_results_and_survives_a_killed_worker(tmp_path
 
 def test_an_address_that_makes_no_sense_gets_one_line(tmp_path):
     with pytest.raises(PitchspotError, match="cannot reach a Dask scheduler"):
-        ClusterSpotter("nonsense://127.0.0.1", flash_weights(tmp_path / "b0.safetensors"))
+        DaskScorer("nonsense://127.0.0.1", flash_weights(tmp_path / "b0.safetensors"))

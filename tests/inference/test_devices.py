@@ -1,19 +1,18 @@
 """The GPU path's scheduling and fallbacks, on stand-in devices, and the real thing where there is one."""
 
+import gc
 import threading
 
 import numpy as np
 import pytest
 import torch
-from stack_weights import random_weights
+from stack_weights import random_weights, scorer_of
 from videos import noise_video
 
-from pitchspot import devices
+from pitchspot import Spotter, devices
+from pitchspot.batch import schedule
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
-from pitchspot.families.stack.inference.torch_runtime import TorchNetwork, TorchRuntime
-from pitchspot.inference import Spotter
-from pitchspot.inference import spotter as spotter_module
-from pitchspot.inference.decoding import nvdec_is_faster
+from pitchspot.families.stack.inference.torch_backend import TorchBackend, TorchNetwork
 from pitchspot.models.checkpoint import load_model, save_model
 
 
@@ -37,24 +36,24 @@ def expected(weights, video):
 
 
 def test_two_devices_share_a_video_and_work_at_once(weights, video, expected, monkeypatch):
-    monkeypatch.setattr(spotter_module, "SHORTEST_SEGMENT_S", 0.9)
+    monkeypatch.setattr(schedule, "SHORTEST_S", 0.9)
     spotter, together, waited = on("cpu:0,cpu:1", weights), threading.Barrier(2, timeout=60), set()
-    upload = TorchRuntime.upload
+    upload = TorchBackend.upload
 
-    def meeting(runtime, picture):
-        if runtime.device not in waited:
-            waited.add(runtime.device)
+    def meeting(backend, picture):
+        if backend.device.name not in waited:
+            waited.add(backend.device.name)
             together.wait()
-        return upload(runtime, picture)
+        return upload(backend, picture)
 
-    monkeypatch.setattr(TorchRuntime, "upload", meeting)
-    np.testing.assert_allclose(spotter.scores_on_all_lanes(video).probabilities, expected, atol=1e-4)
+    monkeypatch.setattr(TorchBackend, "upload", meeting)
+    np.testing.assert_allclose(spotter.scores(video).probabilities, expected, atol=1e-4)
     assert waited == {"cpu:0", "cpu:1"}
 
 
 def test_a_pair_shares_one_8_bit_upload_a_frame(weights, video, monkeypatch):
-    uploads, upload = [], TorchRuntime.upload
-    monkeypatch.setattr(TorchRuntime, "upload", lambda *args: uploads.append(upload(*args)) or uploads[-1])
+    uploads, upload = [], TorchBackend.upload
+    monkeypatch.setattr(TorchBackend, "upload", lambda *args: uploads.append(upload(*args)) or uploads[-1])
     on("cpu:0", [weights, weights]).scores(video)
     assert [picture.dtype for picture in uploads] == [torch.uint8] * 50
 
@@ -69,7 +68,7 @@ def test_the_next_batch_is_queued_before_the_last_is_waited_for(weights, video, 
 
     monkeypatch.setattr(TorchNetwork, "head", recording)
     spotter = on("cpu:0", weights)
-    spotter.stations[0].runtime.batch_pixels = 8 * 64 * 32
+    scorer_of(spotter).backend.batch_pixels = 8 * 64 * 32
     spotter.scores(video)
     assert calls[:5] == ["queue", "queue", "wait", "queue", "wait"]
 
@@ -137,9 +136,23 @@ def test_bf16_is_used_only_where_it_is_native(monkeypatch, native, dtype):
     assert devices.precision("cpu") == dtype
 
 
-@pytest.mark.parametrize(("nvdec_s", "chosen"), [(1, True), (3, False)])
-def test_nvdec_is_chosen_only_if_it_measures_faster(video, nvdec_s, chosen):
-    assert nvdec_is_faster(video, iter([0, 2, 0, nvdec_s]).__next__) == chosen
+def test_all_of_a_device_s_work_is_on_one_lasting_thread(weights, video, monkeypatch):
+    threads, run = set(), TorchNetwork._run
+    monkeypatch.setattr(
+        TorchNetwork, "_run", lambda *args: threads.add(threading.current_thread()) or run(*args)
+    )
+    spotter = on("cpu:0", weights)
+    for end in (0.2, 0.4):
+        spotter.scores(video, end=end)
+    (thread,) = threads
+    assert thread.is_alive()
+    del spotter
+    for _ in range(600):
+        gc.collect()
+        thread.join(0.1)
+        if not thread.is_alive():
+            return
+    pytest.fail("the thread outlives its Spotter")
 
 
 @pytest.mark.gpu

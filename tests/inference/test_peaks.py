@@ -1,12 +1,10 @@
-import subprocess
-import sys
-
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from pitchspot.inference.peaks import find_events, radius_of
+from pitchspot.events import Events
+from pitchspot.inference.peaks import find_events, follow_events, radius_of
 from pitchspot.scores import LOST, SCORED, SKIPPED, Scores
 
 RATE = 25
@@ -72,7 +70,7 @@ def test_a_model_that_scores_every_second_frame_gives_one_peak_between_them():
 
 def test_each_class_has_its_own_radius_and_position():
     curve = bump(30) + bump(45, 0.6)
-    positions = np.linspace(0, 1, 400).reshape(100, 2, 2)
+    positions = np.linspace(0, 1, 400).reshape(2, 100, 2).swapaxes(0, 1)
     scores = Scores("a/b", ("play", "throwin"), RATE, np.stack([curve, curve], 1), positions, start=60)
     table = find_events(scores).table
     assert table["event"].tolist() == ["play", "throwin", "play"]
@@ -101,7 +99,42 @@ def test_peaks_are_the_highest_around_them_and_lie_apart(levels, radius):
     assert (table["time"] * RATE).between(0, len(curve) - 1 + 1e-9).all()
 
 
-def test_compiling_needs_no_cache_folder():
-    """Code with no source file has nowhere to be cached, like a read-only install without a home folder."""
-    code = "from pitchspot.compiled import compiled; print(compiled(lambda n: n + 1)(41))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "42"
+def test_a_slope_at_the_edge_of_what_was_scored_is_no_event():
+    whole = scores_of(bump(50))
+    assert [frames_of(whole.between(*span)) for span in ((0, 49 / RATE), (52 / RATE, 9))] == [[], []]
+    assert frames_of(whole.between(45 / RATE, 55 / RATE)) == pytest.approx([50], abs=0.01)
+    assert frames_of(scores_of(bump(50), state=np.where(np.arange(100) < 49, SCORED, SKIPPED))) == []
+
+
+@pytest.mark.parametrize(
+    ("weaker", "later", "place", "kept"),
+    [
+        ("throwin", 2, 0.52, False),
+        ("shot", -4, 0.5, False),
+        ("shot", 6, 0.5, True),
+        ("shot", 0, 0.7, True),
+        ("shot", 0, np.nan, True),
+        ("challenge", 0, 0.5, True),
+        ("Goal", 0, 0.5, True),
+    ],
+)
+def test_one_contact_is_one_event(weaker, later, place, kept):
+    positions = np.broadcast_to(np.array([place, 0.5])[:, None], (100, 2, 2))
+    scores = Scores("a", (weaker, "play"), RATE, np.c_[bump(50 + later, 0.6), bump(50)], positions)
+    assert find_events(scores).classes == sorted(["play", *[weaker] * kept])
+
+
+@given(st.integers(0, 999), st.integers(1, 30))
+def test_following_the_scores_gives_the_same_events_soon_after_their_moments(seed, rows):
+    rng = np.random.default_rng(seed)
+    curves = np.stack([np.convolve(rng.random(300) ** 8, np.hanning(7), "same") / 3 for _ in range(3)], 1)
+    scores = Scores("a", ("challenge", "play", "throwin"), RATE, curves, rng.random((300, 3, 2)) / 8)
+    parts, found = [scores.between(at / RATE, (at + rows) / RATE) for at in range(0, 300, rows)], []
+    given_parts = iter(parts)
+    for events in follow_events(given_parts, 0.05):
+        reached = parts[-given_parts.__length_hint__() - 1].end
+        assert (reached - events.table["time"]).max() < 1.6 + rows / RATE
+        found.append(events)
+    followed, whole = Events.concat(found).sorted().table, find_events(scores, 0.05).table
+    assert followed["event"].tolist() == whole["event"].tolist()
+    np.testing.assert_allclose(followed[["time", "score", "x"]], whole[["time", "score", "x"]])

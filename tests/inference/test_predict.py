@@ -1,7 +1,9 @@
-"""`pitchspot predict` and `pitchspot.spot`, with weights whose right answers are known."""
+"""`pitchspot predict`, with weights whose right answers are known."""
 
 import json
+import logging
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -14,8 +16,8 @@ from typer.testing import CliRunner
 
 import pitchspot
 from pitchspot.cli.app import app
-from pitchspot.errors import UsageError, VideoError, WeightsError
-from pitchspot.scores import LOST, Scores
+from pitchspot.errors import UsageError
+from pitchspot.scores import Scores
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +28,11 @@ def weights(tmp_path_factory):
 @pytest.fixture(scope="module")
 def video(tmp_path_factory):
     return flash_video(tmp_path_factory.mktemp("video") / "match.mp4", [(10, 0.3, 0.4), (35, 0.7, 0.6)])
+
+
+@pytest.fixture
+def no_scoring(monkeypatch):
+    monkeypatch.setattr(pitchspot.Spotter, "__init__", lambda *_, **__: pytest.fail("the models were loaded"))
 
 
 def predict(*args):
@@ -39,12 +46,12 @@ def test_bad_videos_get_a_line_each_and_the_rest_are_written(cli, weights, video
     output = tmp_path / "events.csv"
     done = cli("predict", tmp_path, tmp_path / "absent.mp4", "--weights", weights.parent, "-o", output)
     assert (done.returncode, done.stdout) == (1, "")
-    problems = [line for line in done.stderr.splitlines() if line.startswith("pitchspot: ")]
+    problems = [line for line in done.stderr.splitlines() if ".mp4" in line]
     assert len(problems) == 3
     assert all(name in line for name, line in zip(("empty", "notes", "absent"), problems, strict=True))
     assert "Traceback" not in done.stderr
     table = pd.read_csv(output)
-    assert list(table) == ["video_id", "time", "event", "score", "x", "y"]
+    assert list(table)[:6] == ["video_id", "time", "event", "score", "x", "y"]
     assert table[["video_id", "event"]].to_numpy().tolist() == [["good", "play"]] * 2
     np.testing.assert_allclose(table[["time", "x", "y"]], [[0.4, 0.3, 0.4], [1.4, 0.7, 0.6]], atol=0.09)
 
@@ -74,12 +81,60 @@ def test_soccernet_results_go_in_a_folder(weights, video, tmp_path):
     assert [(one["half"], one["label"]) for one in found] == [("2", "PASS")] * 2
 
 
-def test_events_in_replays_can_be_left_out(weights, video, monkeypatch):
-    from pitchspot import grounding
+def test_soccernet_halves_that_clash_are_refused_before_any_work(weights, video, tmp_path, no_scoring):
+    (tmp_path / "out").mkdir()
+    halves = [shutil.copy(video, tmp_path / name) for name in ("1_224p.mp4", "1_720p.mp4")]
+    with pytest.raises(UsageError, match="same half"):
+        predict(*halves, "--weights", weights, "--format", "soccernet", "-o", tmp_path / "out")
 
-    monkeypatch.setattr(grounding, "find_replays", lambda path: [grounding.Span(1.0, 2.0)])
-    rows = predict(video, "--weights", weights, "--skip-replays").stdout.splitlines()[1:]
-    assert [row.split()[1] for row in rows] == ["0.40"]
+
+def test_labels_are_never_overwritten(weights, video, tmp_path, no_scoring):
+    (labels := tmp_path / "labels.csv").write_text(text := "video_id,time,event\nmatch,0.4,play\n")
+    with pytest.raises(UsageError, match="holds labels"):
+        predict(video, "--weights", weights, "-o", labels)
+    assert labels.read_text() == text
+
+
+def test_chapters_are_joined_and_turned(weights, tmp_path):
+    for number, flash in enumerate([(10, 0.3, 0.4), (12, 0.7, 0.2)], 1):
+        flash_video(tmp_path / f"part{number}.mp4", [flash], 25)
+    assert not predict(
+        tmp_path, "--weights", weights, "--join", "--rotate", 180, "-o", tmp_path / "e.csv"
+    ).exit_code
+    table = pd.read_csv(tmp_path / "e.csv")
+    assert set(table["video_id"]) == {"part1"}
+    np.testing.assert_allclose(table[["time", "x", "y"]], [[0.4, 0.7, 0.6], [1.48, 0.3, 0.8]], atol=0.09)
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [
+        (
+            ["--min-score", 1],
+            r"No event scored 1 or more; the best scored 0\.\d\d\. To see it, add --min-score 0\.\d",
+        ),
+        (["--start", 1.9], r"the best scored only 0\.0\d\. Check that the video shows football"),
+    ],
+)
+def test_no_event_comes_with_the_best_score_and_a_next_step(weights, video, caplog, options, advice):
+    caplog.set_level(logging.INFO, "pitchspot")
+    assert not predict(video, "--weights", weights, *options).exit_code
+    assert re.search(advice, caplog.text)
+
+
+def test_a_later_command_says_that_the_output_is_unfinished(weights, video, tmp_path, caplog):
+    output = tmp_path / "events.csv"
+    late = tmp_path / "late.mp4"
+    assert predict(video, late, "--weights", weights, "-o", output).exit_code == 1
+    assert "events.csv is unfinished" in caplog.text
+    for finished in (False, True):
+        caplog.clear()
+        CliRunner().invoke(
+            app, ["export", str(output), "-o", str(tmp_path / "copy.csv")], catch_exceptions=False
+        )
+        assert ("events.csv: unfinished (" in caplog.text) != finished
+        shutil.copy(video, late)
+        assert not predict(video, late, "--weights", weights, "-o", output).exit_code
 
 
 @pytest.mark.parametrize(
@@ -89,7 +144,8 @@ def test_events_in_replays_can_be_left_out(weights, video, monkeypatch):
         (["--format", "csv"], "needs -o"),
         (["other.mp4", "-o", "events.xml"], "holds one video"),
         (["other.mp4", "-o", "events.json"], "holds one game"),
-        (["--precision", "half"], "unknown precision"),
+        (["--exact", "--effort", "quick"], "contradict"),
+        (["--rotate", "45"], "90"),
         (["--weights", __file__, "--weights", "ensemble.json"], "only --weights"),
     ],
 )
@@ -101,30 +157,9 @@ def test_wrong_usage_is_refused_before_any_work(weights, video, tmp_path, monkey
     assert os.listdir() == ["ensemble.json"]
 
 
-def test_spot_returns_a_data_frame_and_raises_for_a_bad_video(weights, video, tmp_path):
-    table = pitchspot.spot(video, weights, end="0:01")
-    assert table[["video_id", "event"]].to_numpy().tolist() == [["match", "play"]]
-    assert table["time"][0] == pytest.approx(0.4, abs=0.02)
-    with pytest.raises(VideoError, match="no such file"):
-        pitchspot.spot(tmp_path / "absent.mp4", weights)
-
-
-def test_a_cut_off_file_gives_its_first_events_and_says_what_was_lost(weights, tmp_path):
-    whole = flash_video(tmp_path / "whole.mkv", [(10, 0.3, 0.4)], 100).read_bytes()
-    (cut := tmp_path / "cut.mkv").write_bytes(whole[: len(whole) * 2 // 3])
-    spotter = pitchspot.Spotter(weights)
-    with pytest.warns(UserWarning, match=r"cut\.mkv: damaged"):
-        assert len(spotter.spot(cut)) == 1
-    assert spotter.scores(cut).spans(LOST)[-1][1] == pytest.approx(4, abs=0.05)
-
-
-def test_models_with_other_classes_cannot_run_together(weights, tmp_path):
-    other = flash_weights(tmp_path / "other.safetensors", classes=("play", "shot"))
-    with pytest.raises(WeightsError, match=r"other\.safetensors has the classes play, shot"):
-        pitchspot.Spotter([weights, other])
-
-
-def test_a_cpu_run_needs_no_pytorch_and_leaves_openvino_s_telemetry_unloaded(weights, video, tmp_path):
+def test_a_cpu_run_needs_no_pytorch_or_numba_and_leaves_openvino_s_telemetry_unloaded(
+    weights, video, tmp_path
+):
     pytest.importorskip("pitchspot.families.stack.inference.openvino_graph", exc_type=ImportError)
     script = (
         "import sys, pitchspot.inference; assert 'numpy' not in sys.modules;"
@@ -134,7 +169,7 @@ def test_a_cpu_run_needs_no_pytorch_and_leaves_openvino_s_telemetry_unloaded(wei
     printed = subprocess.check_output([sys.executable, "-c", script, video, weights], env=home, text=True)
     count, *modules = printed.split()
     assert count == "2"
-    assert not [name for name in modules if name == "torch" or "telemetry" in name]
+    assert not [name for name in modules if name in ("torch", "numba") or "telemetry" in name]
     assert not (tmp_path / "intel").exists()
 
 

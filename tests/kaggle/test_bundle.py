@@ -195,7 +195,7 @@ def test_each_way_of_running_gives_the_submission(packed, image, run, tmp_path, 
     kernel = Kernel(tmp_path, image, run, packed[0], competition, dataset, sample)
     done = way(kernel)
     assert done.returncode == 0, done.stderr
-    assert re.search(r"of video needs about .*; 8h2\dm is left", done.stderr)
+    assert re.search(r"of video to score, and the budget leaves 8h2\dm", done.stderr)
     assert kernel.submission() == dfl_submission()
     assert os.listdir(tmp_path / "working") == ["submission.csv"]
 

@@ -1,7 +1,8 @@
 """What the fast paths cost: the default against `--exact`, and the working precision against float32."""
 
+import logging
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,32 +10,19 @@ import numpy as np
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.inference.effort import EXACT, Effort
 from pitchspot.inference.peaks import MIN_SCORE
+from pitchspot.inference.presets import Effort
 from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
-from pitchspot.scores import Scores, join
+from pitchspot.scores import Scores
+
+log = logging.getLogger(__name__)
 
 Report = dict[str, Any]
 
 CONFIDENT = 0.5
 SAME_TIME_S = 0.1
 SAME_SCORE = 0.05
-MARGIN_S = 0.2  # scored round a labelled stretch, so that its edge makes no peak inside it
-WORTH_SKIPPING_S = 1.0  # a segment's context costs about this much
-
-
-def labelled_scores(spotter: Spotter, video_id: str, video: Path, labels: Labels, effort: Effort) -> Scores:
-    """A video's scores, with the time that is not labelled skipped."""
-    spans: list[tuple[float, float]] = []
-    for start, end in labels.spans(video_id).tolist():
-        if spans and start - spans[-1][1] < WORTH_SKIPPING_S:
-            start, end = spans[-1][0], max(spans.pop()[1], end)
-        spans.append((start, end))
-    options = {"effort": effort, "video_id": video_id}
-    return join(
-        [spotter.scores_on_all_lanes(video, max(a - MARGIN_S, 0), b + MARGIN_S, **options) for a, b in spans]
-    )
 
 
 def measure_accuracy(
@@ -42,7 +30,6 @@ def measure_accuracy(
     labels: Labels,
     settings: dict[str, Any],
     peaks: int,
-    say: Callable[[str], None],
 ) -> Report:
     """Score the labelled time both ways, then the `peaks` highest exact peaks again in float32."""
     labels = labels.of_videos(videos)
@@ -52,11 +39,13 @@ def measure_accuracy(
     report: Report = {"runtime": str(spotter), "labelled_events": len(labels.events)}
     scores: dict[str, dict[str, Scores]] = {}
     events = {}
-    for name, effort in (("default", spotter.effort), ("exact", EXACT)):
+    for name, effort in (("default", spotter.effort), ("exact", Effort.exact)):
         began, scores[name] = time.perf_counter(), {}
         for video_id in labels.video_ids:
-            say(f"Scoring {video_id}: {name}")
-            scores[name][video_id] = labelled_scores(spotter, video_id, videos[video_id], labels, effort)
+            log.info(f"Scoring {video_id}: {name}")
+            scores[name][video_id] = spotter.scores_around(
+                videos[video_id], labels.spans(video_id), effort=effort, video_id=video_id
+            )
         events[name] = Events.concat(spotter.events(one, MIN_SCORE) for one in scores[name].values())
         report[name] = evaluate(labels, events[name]).as_dict() | {"seconds": time.perf_counter() - began}
 
@@ -68,7 +57,7 @@ def measure_accuracy(
         "still_confident": count_kept(confident, events["default"].above(CONFIDENT)),
     }
     if peaks and len(exact):
-        say(f"Scoring {min(peaks, len(exact))} peaks in float32")
+        log.info(f"Scoring {min(peaks, len(exact))} peaks in float32")
         single: dict[str, Any] = {**settings, "precision": "float32"}
         reference = Spotter(**single)
         gaps = [
@@ -90,7 +79,7 @@ def _gap(scores: Scores, reference: Spotter, video: Path, seconds: float, name: 
     """How far the score of a peak's frame lies from the reference's."""
     row, column = int(np.abs(scores.times - seconds).argmin()), scores.classes.index(name)
     at = float(scores.times[row])
-    again = reference.scores(video, at, at + 0.5 / scores.rate, EXACT)
+    again = reference.scores(video, at, at + 0.5 / scores.rate, effort=Effort.exact)
     return abs(float(again.probabilities[0, column] - scores.probabilities[row, column]))
 
 

@@ -1,17 +1,20 @@
-"""The speed report: our two paths beside the plain pipeline and the machine's limits."""
+"""The speed report: our two paths beside two baselines and the machine's limits."""
 
+import logging
 import platform
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from pitchspot.bench import stages
 from pitchspot.bench.stages import Timing, Trial, isolated
-from pitchspot.families.stack.inference.runtime import usable_cores
-from pitchspot.inference.effort import EXACT
+from pitchspot.inference.hardware import usable_cores
+from pitchspot.inference.presets import Effort
 from pitchspot.inference.spotter import Spotter
 from pitchspot.video import probe
+
+log = logging.getLogger(__name__)
 
 Report = dict[str, Any]
 
@@ -19,6 +22,7 @@ Report = dict[str, Any]
 PLAIN_SHARE, EXACT_SHARE = 0.08, 0.3
 LABELS = {
     "plain": "plain pipeline",
+    "rival": "lightest rival",
     "exact": "--exact",
     "default": "default",
     "decoding": "decoding alone",
@@ -27,20 +31,18 @@ LABELS = {
 }
 
 
-def measure_speed(
-    video: Path, seconds: float, settings: dict[str, Any], say: Callable[[str], None]
-) -> Report:
+def measure_speed(video: Path, seconds: float, settings: dict[str, Any]) -> Report:
     """Time the first `seconds` of a video. `settings` are a Spotter's."""
     info, spotter = probe(video), Spotter(**settings)
-    device, seconds = spotter.stations[0].runtime.device, min(seconds, info.duration)
+    device, seconds = spotter.devices[0].name, min(seconds, info.duration)
     on_cpu = device.startswith("cpu")
     default = Trial(video, seconds, settings, spotter.effort)
-    exact = Trial(video, seconds * (EXACT_SHARE if on_cpu else 1), settings, EXACT)
-    view = stages.first_view(spotter, exact)
-    plain_frames = max(round(seconds * view.fps * PLAIN_SHARE), 2)
+    exact = Trial(video, seconds * (EXACT_SHARE if on_cpu else 1), settings, Effort.exact)
+    plain_frames = max(round(seconds * spotter.rate * PLAIN_SHARE), 2)
 
     plan: dict[str, tuple[Any, ...]] = {
-        "plain": (stages.plain_pipeline, video, view.size, device, plain_frames),
+        "plain": (stages.plain_pipeline, video, stages.full_size(spotter, video), device, plain_frames),
+        "rival": (stages.rival_pipeline, video, device, round(seconds * spotter.rate)),
         "decoding": (stages.decoding_alone, default),
         "exact": (stages.whole_pipeline, exact),
         "exact_models": (stages.models_alone, exact),
@@ -49,16 +51,16 @@ def measure_speed(
     }
     timings: dict[str, Timing] = {}
     for name, stage in plan.items():
-        if name.startswith("default") and default.effort == EXACT:
+        if name.startswith("default") and default.effort == Effort.exact:
             timings[name] = timings[name.replace("default", "exact")]
         else:
-            say(f"Timing: {LABELS[name]}")
+            log.info(f"Timing: {LABELS[name]}")
             timings[name] = isolated(*stage)
     return {
         "video": {"name": video.name, "width": info.width, "height": info.height, "seconds": seconds},
         "machine": {"processor": _processor(), "cores": usable_cores(), "runtime": str(spotter)},
-        "default_effort": spotter.effort.name,
-        "stages": summarise(timings, view.fps, on_cpu),
+        "default_effort": spotter.effort,
+        "stages": summarise(timings, spotter.rate, on_cpu),
     }
 
 
@@ -69,10 +71,11 @@ def summarise(timings: dict[str, Timing], rate: float, shared_cores: bool) -> Re
             "fps": timings[name].fps,
             "real_time": timings[name].fps / rate,
             "times_plain": timings[name].fps / timings["plain"].fps,
+            "times_rival": timings[name].fps / timings["rival"].fps,
         }
         for name in LABELS
     }
-    for name in ("plain", "exact", "default"):
+    for name in ("plain", "rival", "exact", "default"):
         rows[name]["peak_memory_mb"] = timings[name].peak_memory_mb
     for name in ("exact", "default"):
         decoding, models = timings["decoding"].fps, timings[f"{name}_models"].fps
@@ -85,7 +88,7 @@ def summarise(timings: dict[str, Timing], rate: float, shared_cores: bool) -> Re
 def speed_lines(report: Report) -> Iterator[str]:
     yield "{name}: {width}x{height}, {seconds:.1f} s".format(**report["video"])
     yield "{processor}, {cores} cores; {runtime}".format(**report["machine"])
-    yield f"\n{'':22}{'frames/s':>10}{'real time':>11}{'plain':>9}{'memory':>10}  limited by"
+    yield f"\n{'':22}{'frames/s':>10}{'real time':>11}{'plain':>9}{'rival':>9}{'memory':>10}  limited by"
     for name, row in report["stages"].items():
         memory = f"{row['peak_memory_mb']:.0f} MB" if row.get("peak_memory_mb") else ""
         limit = (
@@ -93,7 +96,7 @@ def speed_lines(report: Report) -> Iterator[str]:
             if "share_of_limit" in row
             else ""
         )
-        speeds = "{fps:10.1f}{real_time:10.2f}x{times_plain:8.1f}x".format(**row)
+        speeds = "{fps:10.1f}{real_time:10.2f}x{times_plain:8.1f}x{times_rival:8.2f}x".format(**row)
         yield f"{LABELS[name]:22}{speeds}{memory:>10}  {limit}".rstrip()
 
 

@@ -4,22 +4,25 @@ import multiprocessing
 import re
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
-from itertools import cycle, islice, pairwise
+from functools import cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from pitchspot.inference.decoding import convert
-from pitchspot.inference.effort import Effort
-from pitchspot.inference.members import View
-from pitchspot.inference.spotter import Spotter, Station
-from pitchspot.video import VideoReader, probe
+from pitchspot.inference.decoding import DecodingPass
+from pitchspot.inference.hardware import Device
+from pitchspot.inference.presets import DEFAULT_SIZE, Effort
+from pitchspot.inference.sources import ENDLESS
+from pitchspot.inference.spotter import Spotter, decoding_options
+from pitchspot.spans import Span
+from pitchspot.video import Frame, VideoReader, fit_size, probe
 
 WARM_S = 1.0  # of video, scored before the clock starts, so that compiling is left out
-PRELOADED_FRAMES = 300
+PRELOADED_FRAMES = 48
 
 
 class Trial(NamedTuple):
@@ -28,7 +31,7 @@ class Trial(NamedTuple):
     video: Path
     seconds: float
     settings: dict[str, Any]
-    effort: Effort
+    effort: str
 
 
 class Timing(NamedTuple):
@@ -36,8 +39,10 @@ class Timing(NamedTuple):
     peak_memory_mb: float | None
 
 
-def first_view(spotter: Spotter, trial: Trial) -> View:
-    return spotter.stations[0].members[0].view(probe(trial.video).aspect, trial.effort)
+def full_size(spotter: Spotter, video: Path) -> tuple[int, int]:
+    """The size at which the first model sees the video in an exact pass."""
+    config = spotter.members[spotter.devices[0]][0].scorer.checkpoints[0].config
+    return fit_size((config.width, config.height), probe(video).aspect)
 
 
 def isolated(stage: Callable[..., float], *args: Any) -> Timing:
@@ -50,9 +55,15 @@ def _measured(stage: Callable[..., float], *args: Any) -> Timing:
 
 
 def plain_pipeline(video: Path, size: tuple[int, int], device: str, frames: int) -> float:
-    from pitchspot.bench.plain import plain_fps  # only this stage's process should pay for PyTorch
+    from pitchspot.bench.baselines import plain_fps  # only these stages' processes should pay for PyTorch
 
     return plain_fps(video, size, device, frames)
+
+
+def rival_pipeline(video: Path, device: str, frames: int) -> float:
+    from pitchspot.bench.baselines import rival_fps
+
+    return rival_fps(video, device, frames)
 
 
 def whole_pipeline(trial: Trial) -> float:
@@ -60,57 +71,74 @@ def whole_pipeline(trial: Trial) -> float:
     spotter = Spotter(**trial.settings)
 
     def run(seconds: float) -> int:
-        scores = spotter.scores_on_all_lanes(trial.video, 0, seconds, effort=trial.effort)
+        scores = spotter.scores(trial.video, 0, seconds, effort=trial.effort)
         spotter.events(scores)
         return len(scores)
 
-    run(WARM_S if spotter.lanes == 1 else trial.seconds)  # several lanes warm up only on a long stretch
+    run(WARM_S if spotter.workers == 1 else trial.seconds)  # several workers warm up only on a long stretch
     return _per_second(lambda: run(trial.seconds))
 
 
 def decoding_alone(trial: Trial) -> float:
-    """From the file to the models' pictures, on as many lanes as the whole pipeline has."""
+    """From the file to every frame at the models' size, on as many workers as the whole pipeline has."""
     spotter = Spotter(**trial.settings)
-    view, hwaccel = first_view(spotter, trial), spotter.prefers_nvdec(trial.video)
+    size = full_size(spotter, trial.video) if trial.effort == Effort.exact else DEFAULT_SIZE
+    options = decoding_options(trial.video, spotter.devices[0], trial.effort)
 
     def read(span: tuple[float, float]) -> int:
-        return sum(1 for _ in _pictures(trial.video, view, *span, hwaccel))
+        return sum(1 for _ in VideoReader(trial.video, size, spotter.rate, False, *span, **options))
 
-    spans = pairwise(np.linspace(0, trial.seconds, spotter.lanes + 1).tolist())
-    with ThreadPoolExecutor(spotter.lanes) as pool:
+    spans = pairwise(np.linspace(0, trial.seconds, spotter.workers + 1).tolist())
+    with ThreadPoolExecutor(spotter.workers) as pool:
         return _per_second(lambda: sum(pool.map(read, spans)))
 
 
 def models_alone(trial: Trial) -> float:
     """From pictures already in memory, shown again as needed, to scores, on every device at once."""
-    spotter = Spotter(**trial.settings)
-    views = [member.view(probe(trial.video).aspect, trial.effort) for member in spotter.stations[0].members]
-    rate = max(view.fps for view in views)
-    preloaded_s = min(trial.seconds, PRELOADED_FRAMES / rate)
-    pictures = {view: list(_pictures(trial.video, view, 0, preloaded_s)) for view in views}
+    spotter, source = Spotter(**trial.settings), _Preloaded(trial.video)
 
-    def score(station: Station, seconds: float) -> int:
-        counts = []
-        for member, view in zip(station.members, views, strict=True):
-            shown = list(islice(cycle(pictures[view]), max(round(seconds * view.fps), 1)))
-            consumer = member.begin(0, range(len(shown)), view, trial.effort)
-            for picture in shown:
-                consumer.feed(picture)
-            counts.append(len(consumer.finish()[0]))
-        return max(counts)
+    def score(device: Device, seconds: float) -> int:
+        members, span = spotter.members[device], Span(0, seconds)
+        return sum(
+            map(len, DecodingPass(source, members, spotter.classes, spotter.rate, span, trial.effort).run())
+        )
 
-    with ThreadPoolExecutor(len(spotter.stations)) as pool:
+    with ThreadPoolExecutor(len(spotter.devices)) as pool:
 
         def run(seconds: float) -> int:
-            return sum(pool.map(lambda station: score(station, seconds), spotter.stations))
+            return sum(pool.map(lambda device: score(device, seconds), spotter.devices))
 
-        run(WARM_S if spotter.lanes == 1 else trial.seconds / spotter.lanes)  # a GPU's batches must fill
+        run(
+            max(2 * WARM_S, trial.seconds / spotter.workers * (spotter.workers > 1))
+        )  # a GPU's batches must fill
         return _per_second(lambda: run(trial.seconds))
 
 
-def _pictures(video: Path, view: View, start: float, end: float, hwaccel: bool = False) -> Iterator[Any]:
-    reader = VideoReader(video, fps=view.fps, start=start, end=end, hwaccel=hwaccel)
-    return (convert(frame, view) for frame in reader.frames())
+class _Converted:
+    """A frame that does each conversion once."""
+
+    lost = False
+
+    def __init__(self, frame: Frame) -> None:
+        self.grey, self.rgb, self.thumbnail = cache(frame.grey), cache(frame.rgb), cache(frame.thumbnail)
+
+
+class _Preloaded:
+    """A `Source` that shows a video's first frames over and over."""
+
+    def __init__(self, video: Path) -> None:
+        reader = VideoReader(video)
+        self.aspect = reader.info.aspect
+        self._frames = [_Converted(frame) for frame in reader.frames(reader.indices[:PRELOADED_FRAMES])]
+
+    def length(self, fps: float) -> int:
+        return ENDLESS
+
+    def frames_at(self, times: Iterable[float]) -> Generator[_Converted, None, None]:
+        return (self._frames[round(25 * time) % len(self._frames)] for time in times)
+
+    def lost(self) -> list[tuple[float, float]]:
+        return []
 
 
 def _per_second(work: Callable[[], int]) -> float:

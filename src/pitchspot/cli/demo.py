@@ -1,5 +1,6 @@
 """`pitchspot demo`."""
 
+import logging
 import sys
 import tempfile
 import time
@@ -17,6 +18,8 @@ from pitchspot.times import format_time
 
 if TYPE_CHECKING:
     from pitchspot.events import Events, Labels
+
+log = logging.getLogger(__name__)
 
 SIZE = 1280, 720
 
@@ -36,11 +39,11 @@ def demo(
 
     spotter = Spotter(weights, device)
     with tempfile.TemporaryDirectory() as folder:
-        print(f"Rendering {seconds} s of simulated football", file=sys.stderr, flush=True)
+        log.info(f"Rendering {seconds} s of simulated football")
         truth = write_match(video := Path(folder) / "demo.mp4", stage_shot(seed, seconds, SIZE))
         if not len(truth.events):
             raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")
-        print(f"Spotting with {spotter}", file=sys.stderr, flush=True)
+        log.info("Spotting its events")
         began = time.perf_counter()
         scores = spotter.scores(video)
         took = time.perf_counter() - began

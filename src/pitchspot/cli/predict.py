@@ -1,7 +1,6 @@
 """`pitchspot predict`."""
 
-import sys
-from collections.abc import Collection
+import logging
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -9,22 +8,26 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from pitchspot.batch.budget import Budget
+from pitchspot.batch.threads import exit_even_if_stalled
 from pitchspot.errors import UsageError
-from pitchspot.inference import DEFAULT_MIN_SCORE
-from pitchspot.inference.budget import Budget  # importing it starts the budget's clock
-from pitchspot.inference.effort import EXACT
+from pitchspot.inference import DEFAULT_MIN_SCORE, hardware, presets
+from pitchspot.messages import one_line
 from pitchspot.times import format_time, parse_duration
 
 if TYPE_CHECKING:
+    from pitchspot.batch.run import Outcome
     from pitchspot.events import Events
+
+log = logging.getLogger(__name__)
 
 Weights = Annotated[
     list[Path] | None,
     typer.Option(help="A weights file, a run's folder or an ensemble's .json. Default: the shipped pair."),
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda (every GPU), mps, or a list like cuda:0,cuda:1.")]
-Runtime = Annotated[str, typer.Option(help="auto, openvino or torch.")]
-Precision = Annotated[str, typer.Option(help="auto, float32, bfloat16, float16 or int8.")]
+Runtime = Annotated[hardware.Runtime, typer.Option(case_sensitive=False, help="What runs the models.")]
+Precision = Annotated[hardware.Precision, typer.Option(case_sensitive=False, help="The models' arithmetic.")]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -40,99 +43,131 @@ def predict(
     ] = None,
     weights: Weights = None,
     min_score: Annotated[
-        float, typer.Option(min=0, max=1, help="Keep events that score this much. For a metric, use 0.01.")
+        float,
+        typer.Option(
+            min=0, max=1, metavar="SCORE", help="Keep events that score this much. For a metric, use 0.01."
+        ),
     ] = DEFAULT_MIN_SCORE,
-    budget: Annotated[str | None, typer.Option(help="End within this time, such as 90s or 8h30m.")] = None,
-    exact: Annotated[
-        bool, typer.Option("--exact", help="Score every frame at full size, as a GPU does anyway.")
-    ] = False,
-    start: Annotated[str | None, typer.Option(help="Begin here, such as 754.5 or 12:34.5.")] = None,
-    end: Annotated[str | None, typer.Option(help="Stop here.")] = None,
+    effort: Annotated[
+        presets.Effort | None,
+        typer.Option(
+            case_sensitive=False,
+            help="How closely to look, slowest first. Default: standard on a CPU, exact on a GPU.",
+        ),
+    ] = None,
+    exact: Annotated[bool, typer.Option("--exact", help="--effort exact: every frame at full size.")] = False,
+    budget: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TIME", help="End within this time, such as 90s or 8h30m, with less effort if need be."
+        ),
+    ] = None,
+    start: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Begin here, such as 754.5 or 12:34.5.")
+    ] = None,
+    end: Annotated[str | None, typer.Option(metavar="TIME", help="Stop here.")] = None,
     skip_replays: Annotated[
         bool, typer.Option("--skip-replays", help="Leave out the events in a broadcast's replays.")
     ] = False,
+    rotate: Annotated[
+        int, typer.Option(metavar="DEGREES", help="Turn the picture clockwise: 90, 180 or 270.")
+    ] = 0,
+    join: Annotated[
+        bool, typer.Option("--join", help="Read the files as the chapters of one recording.")
+    ] = False,
     save_scores: Annotated[
-        Path | None, typer.Option(help="Keep every frame's scores in this folder, for ensemble and review.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Keep every frame's scores here, for export, review and ensemble."),
     ] = None,
     device: Device = "auto",
-    runtime: Runtime = "auto",
-    precision: Precision = "auto",
-    scheduler: Annotated[str | None, typer.Option(help="Run on the Dask cluster at this address.")] = None,
+    runtime: Runtime = hardware.Runtime.auto,
+    precision: Precision = hardware.Precision.auto,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+    ] = None,
 ) -> None:
     """Find the events in videos."""
-    limit = None if budget is None else Budget(parse_duration(budget))
+    limit = Budget() if budget is None else Budget.for_process(parse_duration(budget))
+    exit_even_if_stalled(1)
 
-    from pitchspot.formats import write_events
-    from pitchspot.inference.cluster import ClusterSpotter
-    from pitchspot.inference.jobs import JobOptions, run_jobs
-    from pitchspot.inference.spotter import Spotter, parse_span
-    from pitchspot.video import find_videos
+    from pitchspot.batch.progress import ProgressBar
+    from pitchspot.batch.run import RunOptions, Spotting, run_videos
+    from pitchspot.formats import check_events_output, check_output, write_events
+    from pitchspot.inference.cluster import DaskScorer
+    from pitchspot.inference.spotter import Spotter
+    from pitchspot.spans import span_between
+    from pitchspot.video import find_recordings
 
-    first, last = parse_span(start, end)
-    found = find_videos(videos)
-    _check_output(output, format, found, save_scores)
-    options = JobOptions(
-        min_score,
-        output=output,
-        write=partial(write_events, format=format),
-        start=first,
-        end=last,
-        budget=limit,
-        at_most=EXACT if exact else None,
-        save_scores=save_scores,
-        sift=_without_replays if skip_replays else None,
-    )
-    settings: dict[str, Any] = {"device": device, "exact": exact, "runtime": runtime, "precision": precision}
+    if format and not output:
+        raise UsageError("--format needs -o")
+    span, found = span_between(start, end), find_recordings(videos, join, rotate)
+    inputs = [*(file for video in found.values() for file in video.chapters), *(weights or ())]
+    if output:
+        check_events_output(output, format, found, inputs)
+    if save_scores:
+        check_output(save_scores, [output], folder=True)
+
+    settings: dict[str, Any] = {
+        "device": device,
+        "exact": exact,
+        "effort": effort,
+        "runtime": runtime,
+        "precision": precision,
+    }
     with ExitStack() as stack:
-        spotter: Spotter
+        scorer: Spotting
         if scheduler:
-            spotter = stack.enter_context(closing(ClusterSpotter(scheduler, weights, **settings)))
+            scorer = stack.enter_context(
+                closing(limit.call(partial(DaskScorer, scheduler, weights, **settings)))
+            )
         else:
-            spotter = Spotter(weights, **settings)
-        outcome = run_jobs(spotter, found, options)
+            scorer = limit.call(partial(Spotter, weights, **settings))
+        options = RunOptions(
+            min_score,
+            output,
+            partial(write_events, format=format),
+            span,
+            limit,
+            skip_replays=skip_replays,
+            save_scores=save_scores,
+            progress=stack.enter_context(closing(ProgressBar())),
+        )
+        outcome = run_videos(scorer, found, options)
 
-    if outcome.read and not len(outcome.events):
-        print(f"No event scored {min_score:g} or more.", file=sys.stderr)
-    elif outcome.written:
-        print(f"Wrote {len(outcome.events)} events to {output}.", file=sys.stderr)
-    elif outcome.read and not output:
+    if len(outcome.events) and not output:
         print(events_table(outcome.events))
-    if outcome.problems:
-        raise typer.Exit(1)
+    _sum_up(outcome, min_score, output)
+    exit_even_if_stalled(status := int(bool(outcome.problems)))
+    raise typer.Exit(status)
 
 
 def events_table(events: "Events") -> str:
-    from pitchspot.formats.timeline import one_line
-
+    """Columns that are empty throughout are left out."""
     table = events.table.copy()
     table.insert(2, "clock", table["time"].map(format_time))
-    names = {"video_id": one_line, "event": one_line}
-    return table.to_string(index=False, formatters=names, float_format="{:.2f}".format, na_rep="-")
+    table = table.loc[:, (table.notna() & (table != "")).any()]
+    text = {name: one_line for name in table if table[name].dtype.kind != "f"}
+    return table.to_string(index=False, formatters=text, float_format="{:.2f}".format, na_rep="-")
 
 
-def _check_output(output: Path | None, format: str | None, ids: Collection[str], scores: Path | None) -> None:
-    """Refuse, before the work, what could not be written after it."""
-    from pitchspot.formats import output_format
-
-    if scores and scores.exists() and not scores.is_dir():
-        raise UsageError(f"{scores}: --save-scores takes a folder, and this is a file")
-    if output is None:
-        if format:
-            raise UsageError("--format needs -o")
-        return
-    chosen = output_format(output, format)
-    if chosen in ("sportscode", "webvtt") and len(ids) > 1:
-        raise UsageError(f"{output}: this format holds one video, not {len(ids)}; write a .csv")
-    if chosen != "soccernet" and output.is_dir():
-        raise UsageError(f"{output}: is a folder; name a file")
-    if output.suffix.lower() == ".json":
-        from pitchspot.formats.games import game_and_half
-
-        if (games := len({game_and_half(video_id)[0] for video_id in ids})) > 1:
-            raise UsageError(f"{output}: one JSON file holds one game, not {games}; write a .zip or a .csv")
+def _sum_up(outcome: "Outcome", min_score: float, output: Path | None) -> None:
+    if outcome.read and not len(outcome.events):
+        log.info(_no_event(outcome.best_score, min_score))
+    elif outcome.written:
+        counts = outcome.events.table["event"].value_counts()
+        kinds = ", ".join(f"{count} {name}" for name, count in counts.items())
+        log.info(f"Wrote {counts.sum()} event{'s' * int(counts.sum() != 1)} to {output} ({kinds}).")
+    if outcome.read and outcome.unfinished:
+        log.warning(f"{output or 'This list'} is unfinished. The same command goes on from the saved work.")
 
 
-def _without_replays(events: "Events", video: Path) -> "Events":
-    from pitchspot.grounding import drop_replays, find_replays
-
-    return drop_replays(events, find_replays(video))
+def _no_event(best: float, min_score: float) -> str:
+    found = f"No event scored {min_score:g} or more"
+    if best >= min_score:  # they were all in replays
+        return f"{found} in live play."
+    if (lower := int(best * 20) / 20) >= 0.1:
+        return f"{found}; the best scored {int(best * 100) / 100:.2f}. To see it, add --min-score {lower:g}."
+    return (
+        f"{found}; the best scored only {int(best * 100) / 100:.2f}. Check that the video shows "
+        "football in play, the right way up (--rotate); if the players are tiny, try --exact."
+    )

@@ -1,8 +1,7 @@
 """Find a broadcast's replays and the live play that each repeats, with no trained model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import pairwise
-from pathlib import Path
 
 import numpy as np
 from tqdm import tqdm
@@ -12,7 +11,7 @@ from pitchspot.grounding import matching, shots
 from pitchspot.grounding.matching import Footage, Match
 from pitchspot.grounding.spans import search_span
 from pitchspot.spans import Span, merge_spans, within
-from pitchspot.video import VideoReader, probe
+from pitchspot.video import Video, VideoReader, as_recording, probe
 
 SHORTEST_REPLAY_S = 1.0
 SHORTEST_COMPARED_S = 1.5
@@ -25,9 +24,9 @@ FASTEST_SCAN = 60.0  # frames a second
 class Broadcast:
     """One video. Asking about its replays in time order decodes no picture twice."""
 
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path)
-        self._reader = VideoReader(path, matching.SIZE, matching.RATE)
+    def __init__(self, video: Video) -> None:
+        self._video, self.path = video, as_recording(video).path
+        self._reader = VideoReader(video, matching.SIZE, matching.RATE)
         self.duration = self._reader.duration
         self._held = range(0), self._reader.read([])
         self._matches: dict[tuple[Span, ...], list[Match]] = {}
@@ -50,24 +49,21 @@ class Broadcast:
 
     def find_replays(self) -> list[Span]:
         """The shots that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
-        fps = min(probe(self.path).fps, FASTEST_SCAN)
-        reader = VideoReader(self.path, shots.SIZE, fps, colour=True)
+        fps = min(probe(self._video).fps, FASTEST_SCAN)
+        reader = VideoReader(self._video, shots.SIZE, fps, colour=True)
         frames = tqdm(reader, f"{self.path.name}: finding cuts", unit="frame", leave=False, disable=None)
         changes = shots.Changes.measure(frames, fps)
         self._lost_in_scan = reader.lost
-        wipes = changes.wipes()
-        candidates = [shot for shot in changes.shots(wipes) if shot.length >= SHORTEST_REPLAY_S]
-        slow = _slow_shots(candidates, changes)
-        found: list[Span] = []
-        for shot in tqdm(candidates, f"{self.path.name}: comparing", unit="shot", leave=False, disable=None):
-            possible = shot.start >= SHORTEST_REPLAY_S and shot.length <= LONGEST_SHOT_S
-            if possible and (shot in slow or self._repeats(shot, found)):
-                found.append(shot)
-        packages = _pair_wipes(wipes, found)
-        unwiped = [shot for shot in found if not any(start < shot.middle < end for start, end in packages)]
-        return sorted(unwiped + [shot for package in packages for shot in _angles(package, candidates)])
+        with tqdm(desc=f"{self.path.name}: comparing", unit=" shots", leave=False, disable=None) as bar:
 
-    def _repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
+            def repeats(shot: Span, replays: Sequence[Span]) -> bool:
+                bar.update()
+                return self.repeats(shot, replays)
+
+            return choose_replays(changes, repeats)
+
+    def repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
+        """Whether a shot shows pictures from the live play before it."""
         matches = self.match(shot, replays) if shot.length >= SHORTEST_COMPARED_S else []
         # Live play that goes on after a glitch is most like the instant before it, and covers no time there.
         return any(m.score >= matching.CONVINCING and m.span.length >= SHORTEST_SOURCE_S for m in matches)
@@ -78,6 +74,27 @@ class Broadcast:
         kept = pictures[wanted.start - held.start :][: len(wanted)] if wanted.start in held else pictures[:0]
         self._held = wanted, np.concatenate([kept, self._reader.read(wanted[len(kept) :])])
         return Footage(wanted.start / matching.RATE, self._held[1])
+
+
+def choose_replays(
+    changes: shots.Changes, repeats: Callable[[Span, Sequence[Span]], bool], start: float = 0.0
+) -> list[Span]:
+    """The replay shots in a stretch that begins at `start`. `repeats` is asked as `Broadcast.repeats` is."""
+
+    def in_video(spans: Sequence[Span]) -> list[Span]:
+        return [Span(span.start + start, span.end + start) for span in spans]
+
+    wipes = changes.wipes()
+    candidates = [shot for shot in changes.shots(wipes) if shot.length >= SHORTEST_REPLAY_S]
+    slow = _slow_shots(candidates, changes)
+    found: list[Span] = []
+    for shot in candidates:
+        possible = shot.start >= SHORTEST_REPLAY_S and shot.length <= LONGEST_SHOT_S
+        if possible and (shot in slow or repeats(in_video([shot])[0], in_video(found))):
+            found.append(shot)
+    packages = _pair_wipes(wipes, found)
+    unwiped = [shot for shot in found if not any(first < shot.middle < last for first, last in packages)]
+    return in_video(sorted(unwiped + [shot for package in packages for shot in _angles(package, candidates)]))
 
 
 def _slow_shots(candidates: list[Span], changes: shots.Changes) -> set[Span]:
@@ -111,7 +128,7 @@ def _pair_wipes(wipes: list[shots.Wipe], known: list[Span]) -> list[Span]:
     return best[-1][1]
 
 
-def find_replays(video: str | Path) -> list[Span]:
+def find_replays(video: Video) -> list[Span]:
     """The replay shots of a broadcast, in time order."""
     return Broadcast(video).find_replays()
 

@@ -1,7 +1,7 @@
 """Cuts, logo wipes and slow motion, from one pass over small pictures."""
 
 import itertools
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -10,7 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from pitchspot.scores import Scores
 from pitchspot.spans import Span, within
+from pitchspot.video import Frame
 
 SIZE = (128, 72)
 THUMBNAIL = (16, 9)
@@ -29,6 +31,49 @@ class Wipe(NamedTuple):
     twins: frozenset[int]  # the wipes nearby that show the same logo, by their place in the list
 
 
+class CueReader:
+    """Measures how each frame differs from the one before. As a `FrameReader`, it rides on a scoring pass."""
+
+    names = ("changed", "thumbnail")
+
+    def __init__(self, wanted: range = range(0), rate: float = 0.0) -> None:
+        self.frames = range(max(wanted.start - 1, 0), wanted.stop)
+        self._first = wanted.start
+        self._before: np.ndarray | None = None
+        self._shares: list[list[int]] = []
+        self._thumbnails = bytearray()
+
+    def wants(self, index: int) -> bool:
+        return True
+
+    def feed(self, index: int, frame: Frame) -> None:
+        self.see(frame.thumbnail(SIZE), index >= self._first)
+
+    def see(self, picture: NDArray[np.uint8], kept: bool = True) -> None:
+        """Take the next colour picture of `SIZE`."""
+        grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
+        before, self._before = grey if self._before is None else self._before, grey
+        if kept:
+            nearest = np.clip(grey, cv2.erode(before, NEARBY), cv2.dilate(before, NEARBY))
+            self._shares.append(
+                [np.count_nonzero(cv2.absdiff(grey, old) > CHANGED) for old in (before, nearest)]
+            )
+            self._thumbnails += cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes()
+
+    def read(self, scores: Scores) -> dict[str, np.ndarray]:
+        return self.take(len(scores))
+
+    def take(self, count: int | None = None) -> dict[str, np.ndarray]:
+        """The cues of the oldest `count` frames that have not been taken."""
+        shares, pixels = self._shares[:count], THUMBNAIL[0] * THUMBNAIL[1]
+        thumbnails = np.frombuffer(self._thumbnails[: len(shares) * pixels * 3], np.uint8)
+        del self._shares[: len(shares)], self._thumbnails[: len(thumbnails)]
+        return {
+            "changed": np.array(shares, np.float32).reshape(-1, 2) / (SIZE[0] * SIZE[1]),
+            "thumbnail": thumbnails.reshape(-1, pixels, 3),
+        }
+
+
 @dataclass(frozen=True)
 class Changes:
     """How a video changes from frame to frame."""
@@ -41,17 +86,15 @@ class Changes:
     @classmethod
     def measure(cls, frames: Iterable[NDArray[np.uint8]], fps: float) -> "Changes":
         """From colour pictures of `SIZE`."""
-        shares, thumbnails, before = [], bytearray(), None
+        reader = CueReader()
         for frame in frames:
-            grey = cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
-            before = grey if before is None else before
-            nearest = np.clip(grey, cv2.erode(before, NEARBY), cv2.dilate(before, NEARBY))
-            shares.append([np.count_nonzero(cv2.absdiff(grey, old) > CHANGED) for old in (before, nearest)])
-            thumbnails += cv2.resize(frame, THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes()
-            before = grey
-        changed, unexplained = np.array(shares, np.float32).reshape(-1, 2).T / (SIZE[0] * SIZE[1])
-        small = np.frombuffer(thumbnails, np.uint8).reshape(-1, THUMBNAIL[0] * THUMBNAIL[1], 3)
-        return cls(fps, changed, unexplained, small)
+            reader.see(frame)
+        return cls.from_cues(reader.take(), fps)
+
+    @classmethod
+    def from_cues(cls, cues: Mapping[str, np.ndarray], fps: float) -> "Changes":
+        changed, unexplained = cues["changed"].T
+        return cls(fps, changed, unexplained, cues["thumbnail"])
 
     @property
     def duration(self) -> float:

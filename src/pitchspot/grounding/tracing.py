@@ -19,7 +19,7 @@ from pitchspot.grounding.spans import Moment, Span
 
 if TYPE_CHECKING:
     from pitchspot.grounding.detector import Detector
-    from pitchspot.inference import Spotter
+    from pitchspot.inference.spotter import Spotter
 
 COLUMNS = ("video_id", "replay_start", "replay_end", "time", "score")
 LEAST_EVENT_SCORE = 0.05

@@ -1,19 +1,25 @@
-"""A Spotter whose work runs on Dask workers that share its file system. Dask schedules and retries."""
+"""Scoring on Dask workers that share this machine's file system. Dask schedules and retries."""
 
 import importlib.util
+import math
 import threading
+from collections.abc import Generator, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pitchspot.batch.schedule import PIECE_S
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
-from pitchspot.inference.decoding import Progress
-from pitchspot.inference.effort import Effort
-from pitchspot.inference.lineup import Lineup
+from pitchspot.events import Events
+from pitchspot.formats.ensemble import Ensemble
+from pitchspot.inference.ensemble import LoadedEnsemble
+from pitchspot.inference.peaks import find_events, margin_of
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.scores import Scores
+from pitchspot.scores import Scores, join, row_at
+from pitchspot.spans import Span
+from pitchspot.video import Recording
 
 RETRIES = 2
 CONNECT_S = 10
@@ -21,7 +27,7 @@ FIRST_WORKER_S = 120
 _loading = threading.Lock()
 
 
-class _Recipe(NamedTuple):
+class _Order(NamedTuple):
     """How a worker makes its Spotter."""
 
     weights: tuple[Path, ...]
@@ -29,18 +35,19 @@ class _Recipe(NamedTuple):
     options: tuple[tuple[str, Any], ...]
 
 
-class ClusterSpotter(Spotter):
-    """Takes the scheduler's address, then what `Spotter` takes. `device` means each worker's own."""
+class DaskScorer:
+    """Takes the scheduler's address, then what `Spotter` takes; `device` is each worker's."""
 
     def __init__(self, address: str, weights: WeightsArgument = None, **options: Any) -> None:
         if importlib.util.find_spec("distributed") is None:
             raise UsageError("--scheduler needs Dask: pip install distributed")
         from distributed import Client
 
-        lineup = Lineup(weights)
-        self.origin, self.files, self.classes = lineup.origin, lineup.files, lineup.classes
-        given = tuple(path.resolve() for path in lineup.given) if weights else ()
-        self._recipe = _Recipe(given, _digests(lineup), tuple(options.items()))
+        loaded = LoadedEnsemble(weights)
+        self.ensemble, self.files, self.rate = loaded.ensemble, loaded.files, loaded.rate
+        self.margin_s = margin_of(loaded.classes, self.ensemble.radii)
+        given = tuple(path.resolve() for path in loaded.given) if weights else ()
+        self._order = _Order(given, _digests(self.ensemble), tuple(options.items()))
         try:
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)
         except (OSError, ValueError) as error:
@@ -49,71 +56,59 @@ class ClusterSpotter(Spotter):
             self._client.wait_for_workers(1, FIRST_WORKER_S)
         except TimeoutError as error:
             raise PitchspotError(f"{address}: no worker joined within {FIRST_WORKER_S} s") from error
-        self.lanes = sum(self._client.nthreads().values())
-        self.effort, self._costs, self.fingerprint = self._call(None, _describe)
-        self.efforts = tuple(self._costs)
-
-    def __str__(self) -> str:
-        return f"Dask at {self._client.scheduler.address}"
+        self.workers = sum(self._client.nthreads().values())
+        self.effort, self.costs, self.fingerprint = self._submit(_describe).result()
 
     def close(self) -> None:
         self._client.close()
 
-    def cost(self, effort: Effort) -> float:
-        return self._costs[effort]
+    def events(self, scores: Scores, min_score: float) -> Events:
+        return find_events(scores, min_score, self.ensemble.radii)
 
-    def scores(
-        self,
-        video: str | Path,
-        start: float | None = 0.0,
-        end: float | None = None,
-        effort: Effort | None = None,
-        progress: Progress | None = None,
-        video_id: str | None = None,
-    ) -> Scores:
-        waiting = partial(progress, start or 0.0) if progress else None
-        path = Path(video).absolute()
-        return self._call(waiting, _score, path, start, end, effort or self.effort, None, video_id)
-
-    def _call(self, waiting: Any, function: Any, *args: Any) -> Any:
-        """Run `function` on a worker. `waiting` is called meanwhile, and may raise to give up."""
-        from distributed import wait
-
-        future = self._client.submit(function, self._recipe, *args, retries=RETRIES, pure=False)
-        try:
-            while not future.done():
-                if waiting:
-                    waiting()
+    def score_segment(
+        self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event
+    ) -> Generator[Scores, None, None]:
+        """One task for each piece, so that each is saved as it comes back."""
+        video = Recording(tuple(file.absolute() for file in video.chapters), video.rotate)
+        start = span.start
+        while start < span.end:
+            end = min(row_at(start + PIECE_S, self.rate) / self.rate, span.end)
+            task, scores = self._submit(_score, video, Span(start, end), effort, tuple(readers)), None
+            while scores is None:
+                if stop.is_set():
+                    return
                 with suppress(TimeoutError):
-                    wait(future, timeout=1)
-            return future.result()
-        finally:
-            future.release()
+                    scores = task.result(timeout=1)
+            yield scores
+            start = end if scores.cut else math.inf
+
+    def _submit(self, function: Any, *args: Any) -> Any:
+        return self._client.submit(function, self._order, *args, retries=RETRIES, pure=False)
 
 
-def _describe(recipe: _Recipe) -> tuple[Effort, dict[Effort, float], str]:
-    spotter = _worker_spotter(recipe)
-    return spotter.effort, {effort: spotter.cost(effort) for effort in spotter.efforts}, spotter.fingerprint
+def _describe(order: _Order) -> tuple[str, dict[str, float], str]:
+    spotter = _worker_spotter(order)
+    return spotter.effort, spotter.costs, spotter.fingerprint
 
 
-def _score(recipe: _Recipe, *args: Any) -> Scores:
-    return _worker_spotter(recipe).scores(*args)
+def _score(order: _Order, video: Recording, span: Sequence[float], *options: Any) -> Scores:
+    return join(list(_worker_spotter(order).score_segment(video, Span(*span), *options)))
 
 
-def _worker_spotter(recipe: _Recipe) -> Spotter:
+def _worker_spotter(order: _Order) -> Spotter:
     with _loading:
-        return _load(recipe)
+        return _load(order)
 
 
 @lru_cache(maxsize=1)
-def _load(recipe: _Recipe) -> Spotter:
+def _load(order: _Order) -> Spotter:
     from distributed import get_worker
 
-    spotter = Spotter(recipe.weights, threads=get_worker().state.nthreads, **dict(recipe.options))
-    if _digests(spotter) != recipe.digests:
+    spotter = Spotter(order.weights, threads=get_worker().state.nthreads, **dict(order.options))
+    if _digests(spotter.ensemble) != order.digests:
         raise WeightsError(f"{spotter.files[0]}: a worker's weights differ from this machine's")
     return spotter
 
 
-def _digests(loaded: Lineup | Spotter) -> tuple[tuple[str, ...], ...]:
-    return tuple(member.digests for member in loaded.origin.members)
+def _digests(ensemble: Ensemble) -> tuple[tuple[str, ...], ...]:
+    return tuple(member.digests for member in ensemble.members)

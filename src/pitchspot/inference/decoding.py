@@ -1,130 +1,156 @@
-"""One decoding pass over a stretch of video, feeding every member."""
+"""One decoding pass over a stretch of video: it feeds every scorer and reader, and blends as it goes."""
 
 import heapq
 import math
-import time
-from collections.abc import Callable, Iterator, Sequence
+import threading
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
-from functools import partial
-from itertools import islice
-from pathlib import Path
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from pitchspot.inference.effort import Effort
-from pitchspot.inference.members import Deferred, Member, View
-from pitchspot.scores import LOST, SCORED, Scores, resample
-from pitchspot.video import Frame, VideoReader, prefetch, probe, scale
-
-Progress = Callable[[float], None]
-PREFETCH = 16  # pictures
-HELD_PIXELS = 2048 * 1152  # a model may hold dozens of deferred pictures, so larger ones are shrunk at once
-TRIAL_FRAMES = 50
+from pitchspot.inference.ensemble import Member
+from pitchspot.inference.scorer import FrameConsumer, FrameReader, Request, outputs_of
+from pitchspot.inference.sources import ENDLESS, Source
+from pitchspot.scores import LOST, Scores, blend, join, resample, row_at
+from pitchspot.spans import Span
 
 
-class Feed:
-    """One member's share of the pass: the frames on its grid that it is shown, and those it must score."""
+class DecodingPass:
+    """`classes` and `rate` are the blend's. Each of `readers` makes a `FrameReader`."""
 
     def __init__(
-        self, member: Member, view: View, path: Path, start: float, end: float, effort: Effort
+        self,
+        source: Source,
+        members: Sequence[Member],
+        classes: tuple[str, ...],
+        rate: float,
+        span: Span,
+        effort: str,
+        readers: Sequence[Any] = (),
+        live: bool = False,
     ) -> None:
-        self.view = view
-        grid = VideoReader(path, fps=view.fps, start=start, end=end)
-        context = math.ceil(member.context_s * self.view.fps - 1e-6)
-        self.wanted = wanted = grid.indices
-        self.shown = range(max(wanted.start - context, 0), min(wanted.stop + context, len(grid.times)))
-        if not wanted:
-            self.shown = wanted
-        self._classes, self._start = member.classes, start
-        self.consumer = member.begin(self.shown.start, wanted, self.view, effort)
+        self._source, self._classes, self._rate = source, classes, rate
+        self._wanted = wanted = _rows(span, rate)
+        self._feeds = [
+            _Feed(member, span, rate, Request(wanted, source.aspect, effort, live)) for member in members
+        ]
+        self._readers: list[FrameReader] = [make(wanted, rate) for make in readers]
+        self._given = wanted.start  # the first row that has not been
+        self._lost: list[tuple[float, float]] = []
+        self._met_damage = False
 
-    def scores(self, video_id: str, lost: Sequence[tuple[float, float]]) -> Scores:
-        """The wanted rows, and lost ones after them if the file was cut short."""
-        fps = self.view.fps
-        first = self.wanted.start if self.wanted else _row(self._start, fps)
-        length = max([len(self.wanted), *(_row(end, fps) - first for _, end in lost)])
-        probabilities = np.zeros((length, len(self._classes)), np.float32)
-        positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
-        state = np.where(np.arange(length) < len(self.wanted), SCORED, LOST).astype(np.uint8)
-        if self.wanted:
-            kept = slice(first - self.shown.start, self.wanted.stop - self.shown.start)
-            seen, places = self.consumer.finish()
-            probabilities[: len(self.wanted)] = seen[kept]
-            if places is not None:
-                positions[: len(self.wanted)] = places[kept]
-        for begins, ends in lost:
-            state[max(_row(begins, fps) - first, 0) : max(_row(ends, fps) - first, 0)] = LOST
-        return Scores(video_id, self._classes, fps, probabilities, positions, state, first / fps)
+    def run(self, stop: threading.Event | None = None) -> Generator[Scores, None, None]:
+        """Consecutive scores, each as soon as it is final. Unless stopped, it gives at least one."""
+        source = self._source
+        if self._wanted and self._wanted.start < source.length(self._rate):
+            with closing(source.frames_at(time for time, *_ in self._moments())) as frames:
+                for (_, _, index, fps, consumer), frame in zip(self._moments(), frames, strict=False):
+                    if stop and stop.is_set():
+                        return
+                    self._met_damage |= frame.lost
+                    if index < source.length(fps):
+                        consumer.feed(index, frame)
+                        ready = min(self._wanted.stop, *(feed.reached(self._rate) for feed in self._feeds))
+                        if ready > self._given:
+                            yield self._give(ready, cut=True)
+            for feed in self._feeds:
+                feed.finish(source.length(feed.fps))
+        yield self._give_the_rest()
 
+    def _moments(self) -> Iterator[tuple[float, int, int, float, Any]]:
+        """Every frame that anything wants, in order of time. At one time, the readers come first."""
 
-def score_members(
-    members: Sequence[Member],
-    path: Path,
-    video_id: str,
-    start: float,
-    end: float | None,
-    effort: Effort,
-    progress: Progress | None = None,
-    hwaccel: bool = False,
-) -> list[Scores]:
-    """Each member's scores for the frames with `start <= time < end`, as a pass over it all would give."""
-    end = math.inf if end is None else end
-    views = [member.view(probe(path).aspect, effort) for member in members]
-    rate, feeds = max(view.fps for view in views), []
-    for member, view in zip(members, views, strict=True):
-        spare = 1 / view.fps if view.fps < rate else 0  # a slower member's rows must enclose the fastest's
-        feeds.append(Feed(member, view, path, max(start - spare, 0), end + spare, effort))
-    reader = VideoReader(path, fps=rate, start=start, end=end, hwaccel=hwaccel)
-    with closing(prefetch(_pictures(reader, feeds), PREFETCH)) as pictures:
-        for seconds, feed, picture in pictures:
-            feed.consumer.feed(picture)
-            if progress:
-                progress(min(max(seconds, start), end))
-    parts = [feed.scores(video_id, reader.lost) for feed in feeds]
-    grid = max(parts, key=lambda part: part.rate)
-    return [part if part.rate == rate else resample(part, rate, grid.start, len(grid)) for part in parts]
+        def own(
+            order: int, consumer: FrameConsumer, fps: float
+        ) -> Iterator[tuple[float, int, int, float, Any]]:
+            for index in consumer.frames:
+                if index >= self._source.length(fps):
+                    return
+                if consumer.wants(index):
+                    yield index / fps, order, index, fps, consumer
 
+        grids = [(reader, self._rate) for reader in self._readers] + [
+            (feed, feed.fps) for feed in self._feeds
+        ]
+        return heapq.merge(*(own(order, *grid) for order, grid in enumerate(grids)))
 
-def _pictures(reader: VideoReader, feeds: Sequence[Feed]) -> Iterator[tuple[float, Feed, Any]]:
-    """Every feed's pictures in order of time. A frame is converted once for each view."""
+    def _give(self, stop: int, cut: bool) -> Scores:
+        rows, self._given = range(self._given, stop), stop
+        parts = [feed.take(rows, self._rate) for feed in self._feeds]
+        mixed = parts[0] if len(parts) == 1 else blend(parts, [feed.weight for feed in self._feeds])
+        outputs = np.concatenate([mixed.probabilities[..., None], mixed.positions], -1)
+        listed = outputs[:, [mixed.classes.index(name) for name in self._classes]]
+        scores = Scores("", self._classes, self._rate, listed[..., 0], listed[..., 1:], mixed.state)
+        scores.start, scores.cut = rows.start / self._rate, cut
+        scores.auxiliary = {
+            name: outputs[:, n] for n, name in enumerate(mixed.classes) if name not in self._classes
+        }
+        if self._met_damage:
+            self._lost, self._met_damage = self._source.lost(), False
+        for lost in self._lost:
+            first, last = (max(row_at(time, self._rate) - rows.start, 0) for time in lost)
+            scores.state[first:last] = LOST
+        for reader in self._readers:
+            scores.auxiliary |= reader.read(scores)
+        return scores
 
-    def moments(feed: Feed) -> Iterator[tuple[float, Feed]]:
-        return ((index / feed.view.fps, feed) for index in feed.shown)
-
-    def merged() -> Iterator[tuple[float, Feed]]:
-        return heapq.merge(*map(moments, feeds), key=lambda moment: moment[0])
-
-    latest: dict[View, tuple[float, Any]] = {}
-    with closing(reader.frames_at([seconds for seconds, _ in merged()])) as frames:
-        for (seconds, feed), frame in zip(merged(), frames, strict=True):
-            view = feed.view
-            if view not in latest or latest[view][0] != seconds:
-                latest[view] = seconds, convert(frame, view)
-            yield seconds, feed, latest[view][1]
-
-
-def convert(frame: Frame, view: View) -> np.ndarray | Deferred:
-    if not view.deferred:
-        return frame.picture(view.size, view.colour)
-    if frame.header.width * frame.header.height <= HELD_PIXELS:
-        return frame.grey
-    return partial(scale, frame.grey(view.size))
+    def _give_the_rest(self) -> Scores:
+        """With lost rows after them, if the file was cut short."""
+        length, self._met_damage = self._source.length(self._rate), True
+        scores = self._give(max(min(self._wanted.stop, length), self._given), cut=self._wanted.stop < length)
+        missing = max((row_at(end, self._rate) for _, end in self._lost), default=0) - self._given
+        if missing <= 0:
+            return scores
+        blank = {
+            name: np.zeros((missing, *one.shape[1:]), one.dtype) for name, one in scores.auxiliary.items()
+        }
+        tail = Scores("", self._classes, self._rate, np.zeros((missing, len(self._classes)), np.float32))
+        return join([scores, replace(tail, state=np.full(missing, LOST), start=scores.end, auxiliary=blank)])
 
 
-def nvdec_is_faster(path: Path, clock: Callable[[], float] = time.perf_counter) -> bool:
-    """Time a video's first frames both ways. Where NVDEC does not work, the reader uses the processor."""
-    seconds = []
-    for hwaccel in (False, True):
-        with closing(VideoReader(path, hwaccel=hwaccel).frames()) as frames:
-            next(frames)
-            began = clock()
-            for frame in islice(frames, TRIAL_FRAMES):
-                frame.grey()
-            seconds.append(clock() - began)
-    return seconds[1] < 0.9 * seconds[0]
+class _Feed:
+    """One scorer's share of the pass, and the rows that it has given but the blend has not yet used."""
+
+    def __init__(self, member: Member, span: Span, rate: float, request: Request) -> None:
+        checkpoint = member.scorer.checkpoints[0]
+        self.weight, self.fps, self._outputs = member.weight, checkpoint.config.fps, outputs_of(checkpoint)
+        if self.fps < rate:  # a slower scorer's rows must enclose the blend's
+            request = request._replace(
+                wanted=_rows(Span(max(span.start - 1 / self.fps, 0), span.end + 1 / self.fps), self.fps)
+            )
+        self._pass = member.scorer.begin(request)
+        self.frames, self.wants = self._pass.frames, self._pass.wants
+        self._first = request.wanted.start  # of the rows held
+        self._held = np.empty((0, len(self._outputs), 3), np.float32)
+
+    def feed(self, index: int, frame: Any) -> None:
+        if len(rows := self._pass.feed(index, frame)):
+            self._held = np.concatenate([self._held, rows])
+
+    def finish(self, length: int) -> None:
+        self._held = np.concatenate([self._held, self._pass.finish(length)])
+        self._held = np.concatenate([self._held, self._held[-1:]])  # for a faster grid's last rows
+
+    def reached(self, rate: float) -> int:
+        """The first row of the blend's grid that it cannot give yet."""
+        return (
+            math.floor((self._first + len(self._held) - 1) / self.fps * rate + 1e-6) + 1
+            if len(self._held)
+            else 0
+        )
+
+    def take(self, rows: range, rate: float) -> Scores:
+        """These rows of the blend's grid. Earlier ones will not be asked for again."""
+        held, start = self._held, self._first / self.fps
+        used = min(max(math.floor(rows.stop / rate * self.fps + 1e-6) - self._first, 0), len(held))
+        self._held, self._first = held[used:], self._first + used
+        if self.fps == rate:
+            return Scores("", self._outputs, rate, held[:used, :, 0], held[:used, :, 1:], start=start)
+        own = Scores("", self._outputs, self.fps, held[..., 0], held[..., 1:], start=start)
+        return resample(own, rate, rows.start / rate, len(rows))
 
 
-def _row(seconds: float, fps: float) -> int:
-    """The first row at or after a time."""
-    return math.ceil((seconds - 1e-6) * fps)
+def _rows(span: Span, fps: float) -> range:
+    return range(row_at(span.start, fps), ENDLESS // 2 if span.end == math.inf else row_at(span.end, fps))

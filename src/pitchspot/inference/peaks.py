@@ -1,13 +1,12 @@
-"""Scores -> Events: one event for each peak of each class's curve."""
+"""Scores -> Events, for every caller: one event for each peak of a class's curve, and one to a contact."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
-from pitchspot.compiled import compiled
 from pitchspot.events import Events
-from pitchspot.scores import SCORED, Scores, resample
+from pitchspot.scores import SCORED, Scores, join, resample
 
 MIN_SCORE = 0.01
 Radii = Mapping[str, float] | float | None  # seconds: by class, one for all, or the defaults
@@ -23,8 +22,15 @@ _ACTIONS = (
 _RADII = {"challenge": 0.8, "playersuccessfultackle": 0.8, "throwin": 1.0, "freekick": 1.0, "out": 1.0}
 _RADII |= dict.fromkeys(_ACTIONS.split(), ACTION_RADIUS)
 
+# Peaks of two classes this close are one contact. A challenge is no contact, and can come with one.
+SAME_MOMENT_S = 0.16
+SAME_PLACE = 0.06  # of the picture's width and height
+_CHALLENGES = ("challenge", "playersuccessfultackle")
+
 _TIMING_LEVEL = 0.7  # a peak is timed half way between the points where it crosses this share of its height
-_MISSING = -1.0
+_NOTHING, _UNKNOWN = np.float32(-1), np.float32(-2)  # a row beyond the video, and one that was not scored
+
+Peaks = tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]
 
 
 def radius_of(name: str, radii: Radii = None) -> float:
@@ -33,101 +39,127 @@ def radius_of(name: str, radii: Radii = None) -> float:
         return radii
     if radii and name in radii:
         return radii[name]
-    return _RADII.get("".join(filter(str.isalnum, name.casefold())), CONTACT_RADIUS)
+    return _RADII.get(_key(name), CONTACT_RADIUS)
+
+
+def margin_of(classes: Iterable[str], radii: Radii = None) -> float:
+    """The seconds on each side of a peak whose scores decide whether it is an event, and its time."""
+    return max(radius_of(name, radii) for name in classes) + SAME_MOMENT_S
 
 
 def find_events(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Events:
     """Every peak of at least `min_score`, in time order. Rows that were not scored give none."""
     if scores.stride > 1:
         scores = resample(scores, scores.rate, scores.start, len(scores))
-    rows, classes, times, heights = find_peaks(scores, min_score, radii)
-    order = np.argsort(times, kind="stable")
-    x, y = scores.positions[rows[order], classes[order]].T
-    return Events(
-        {
-            "video_id": np.full(len(order), scores.video_id, object),
-            "time": times[order],
-            "event": np.array(scores.classes, object)[classes[order]],
-            "score": heights[order],
-            "x": x,
-            "y": y,
-        }
-    )
+    return _as_events(scores, find_peaks(scores, min_score, radii))
 
 
-def find_peaks(
-    scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None
-) -> tuple[NDArray[np.int64], NDArray[np.int64], NDArray[np.float64], NDArray[np.float64]]:
-    """The same peaks as plain arrays, class by class: row, class number, time and score.
+def follow_events(parts: Iterable[Scores], min_score: float, radii: Radii = None) -> Iterator[Events]:
+    """`find_events` of consecutive parts, each event as soon as it is final. Only a few seconds are held."""
+    held: list[Scores] = []
+    settled = -np.inf  # the peaks on rows before this time have been given
+    for part in parts:
+        scores, margin_s = join([*held, part]), margin_of(part.classes, radii)
+        until = scores.end - margin_s - 0.5 / scores.rate if part.cut else np.inf
+        peaks = find_peaks(scores, min_score, radii)
+        on_row = scores.times[peaks[0]]
+        if (new := (on_row >= settled) & (on_row < until)).any():
+            yield _as_events(scores, _chosen(peaks, new))
+        held, settled = [scores.between(until - 3 * margin_s, np.inf)], until
+
+
+def find_peaks(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Peaks:
+    """The events as plain arrays, class by class: row, class number, time and score.
 
     `scores` must have a stride of 1, as every blend has.
     """
     scored = scores.state == SCORED
+    before, after = (_UNKNOWN if cut else _NOTHING for cut in (scores.start > 0, scores.cut))
     found = []
     for number, name in enumerate(scores.classes):
-        curve = np.where(scored, scores.probabilities[:, number], np.float32(_MISSING))
-        radius = max(1, int(min(radius_of(name, radii) * scores.rate + 1e-6, len(curve))))
-        rows, centres = _peaks(curve, radius, float(min_score))
+        radius = max(1, int(min(radius_of(name, radii) * scores.rate + 1e-6, len(scores))))
+        curve = np.where(scored, scores.probabilities[:, number], _UNKNOWN)
+        padded = np.concatenate([np.full(radius, before), curve, np.full(radius, after)])
+        first, last = _tops(padded, radius, float(min_score))
+        centres = _centres(padded, first, last, radius) - radius
+        rows = (first + last) // 2 - radius
         times = scores.start + centres / scores.rate
         found.append((rows, np.full(len(rows), number), times, curve[rows].astype(np.float64)))
     rows, classes, times, heights = map(np.concatenate, zip(*found, strict=True))
-    return rows, classes, times, heights
+    return _one_to_a_contact(scores, (rows, classes, times, heights))
 
 
-@compiled
-def _peaks(
-    curve: NDArray[np.float32], radius: int, min_score: float
-) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
-    """The row and fractional row of each peak with nothing higher within `radius` rows.
+def _tops(curve: NDArray[np.float32], radius: int, min_score: float) -> tuple[np.ndarray, np.ndarray]:
+    """The first and last row of each peak with nothing higher within `radius`, by which `curve` is padded.
 
-    A plateau is one peak, at its middle. Of equal peaks within the radius, the earliest is kept.
+    A plateau is one peak. Of equal peaks within the radius, the earliest is kept. One that touches unscored
+    time is not known to be a peak: it may be a slope.
     """
-    rows = np.empty(len(curve) // (radius + 1) + 1, np.int64)
-    centres = np.empty(len(rows))
-    count, last, kept_until = 0, -1, -1
-    while last + 1 < len(curve):
-        first = last = last + 1
-        height = curve[first]
-        if not (height >= min_score and height > 0):
-            continue
-        while last + 1 < len(curve) and curve[last + 1] == height:
-            last += 1
-        if first > kept_until and _is_highest(curve, first, last, radius):
-            low = max(_lowest(curve, first, -1, radius), _lowest(curve, last, 1, radius))
-            level = max(_TIMING_LEVEL * height, low)
-            rows[count] = (first + last) // 2
-            centres[count] = (_crossing(curve, first, -1, level) + _crossing(curve, last, 1, level)) / 2
-            count, kept_until = count + 1, last + radius
-    return rows[:count], centres[:count]
+    highest, width = curve, 1
+    while width < 2 * radius + 1:
+        step = min(width, 2 * radius + 1 - width)
+        highest, width = np.maximum(highest[:-step], highest[step:]), width + step
+    top = np.flatnonzero(curve[radius:-radius] == highest) + radius
+    top = top[(curve[top].astype(np.float64) >= min_score) & (curve[top] > 0)]
+    apart = np.diff(top, prepend=-2, append=len(curve) + 2) > 1
+    first, last = top[apart[:-1]], top[apart[1:]]
+    sides = np.stack([curve[first - 1], curve[last + 1]])
+    kept = ((sides < curve[first]) & (sides != _UNKNOWN)).all(0)
+    first, last = first[kept], last[kept]
+    kept, until = np.ones(len(first), bool), -1
+    for tied in (np.flatnonzero(first[1:] <= last[:-1] + radius) + 1).tolist():
+        until = last[tied - 1] + radius if kept[tied - 1] else until
+        kept[tied] = first[tied] > until
+    return first[kept], last[kept]
 
 
-@compiled
-def _is_highest(curve: NDArray[np.float32], first: int, last: int, radius: int) -> bool:
-    for distance in range(1, radius + 1):
-        if first - distance >= 0 and curve[first - distance] > curve[first]:
-            return False
-        if last + distance < len(curve) and curve[last + distance] > curve[first]:
-            return False
-    return True
+def _centres(curve: NDArray[np.float32], first: np.ndarray, last: np.ndarray, radius: int) -> np.ndarray:
+    """Each peak's fractional row: half way between the points where its two sides fall to one level."""
+    reach = np.arange(radius + 1)[:, None]
+    sides = np.stack([curve[first - reach], curve[last + reach]], 1)  # (distance, side, peak)
+    if sides.min(initial=0) < 0:  # a side ends at the first row that has no score
+        sides[np.logical_or.accumulate(sides < 0)] = np.inf
+    level = np.maximum(_TIMING_LEVEL * curve[first], sides.min(0).max(0))
+    fallen = (sides <= level).argmax(0)[None]
+    low, high = (np.take_along_axis(sides, at, 0)[0] for at in (fallen, np.maximum(fallen - 1, 0)))
+    back, on = fallen[0] - (level - low) / np.where(high > low, high - low, 1)
+    return (first - back + last + on) / 2
 
 
-@compiled
-def _lowest(curve: NDArray[np.float32], row: int, direction: int, radius: int) -> float:
-    """The lowest value on one side of a peak, as far as the radius, the video's end or a missing row."""
-    lowest = curve[row]
-    for _ in range(radius):
-        row += direction
-        if not (0 <= row < len(curve) and curve[row] >= 0):
+def _one_to_a_contact(scores: Scores, peaks: Peaks) -> Peaks:
+    """Without each peak that has a stronger one of another class at the same moment and place."""
+    rows, classes, _, heights = peaks
+    contacts = [
+        n
+        for n, name in enumerate(scores.classes)
+        if _key(name) not in _CHALLENGES and radius_of(name) < ACTION_RADIUS
+    ]
+    places = scores.positions[rows, classes]
+    order = np.flatnonzero(np.isin(classes, contacts) & ~np.isnan(places[:, 0]))
+    order = order[np.argsort(rows[order], kind="stable")]
+    kept = np.ones(len(rows), bool)
+    for gap in range(1, len(order)):
+        one, other = order[:-gap], order[gap:]
+        if not (near := rows[other] - rows[one] <= SAME_MOMENT_S * scores.rate + 1e-6).any():
             break
-        lowest = min(lowest, curve[row])
-    return lowest
+        one, other = one[near], other[near]
+        same = (classes[one] != classes[other]) & (np.abs(places[one] - places[other]).max(1) <= SAME_PLACE)
+        kept[np.where(heights[one] < heights[other], one, other)[same]] = False
+    return _chosen(peaks, kept)
 
 
-@compiled
-def _crossing(curve: NDArray[np.float32], row: int, direction: int, level: float) -> float:
-    """The fractional row at which one side of a peak first falls to `level`, which it must reach."""
-    if curve[row] <= level:
-        return row
-    while curve[row + direction] > level:
-        row += direction
-    return row + direction * (curve[row] - level) / (curve[row] - curve[row + direction])
+def _chosen(peaks: Peaks, which: np.ndarray) -> Peaks:
+    rows, classes, times, heights = peaks
+    return rows[which], classes[which], times[which], heights[which]
+
+
+def _as_events(scores: Scores, peaks: Peaks) -> Events:
+    rows, classes, times, heights = _chosen(peaks, np.argsort(peaks[2], kind="stable"))
+    x, y = scores.positions[rows, classes].T
+    names = np.array(scores.classes, object)[classes]
+    video_ids = np.full(len(rows), scores.video_id, object)
+    return Events({"video_id": video_ids, "time": times, "event": names, "score": heights, "x": x, "y": y})
+
+
+def _key(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

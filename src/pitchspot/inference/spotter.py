@@ -1,55 +1,72 @@
 """Spotter: models loaded on every device, ready for one video after another."""
 
 import hashlib
+import io
 import logging
+import math
+import numbers
+import os
 import threading
+import time
 import warnings
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from pitchspot.errors import UsageError
+from pitchspot.batch.budget import Budget
+from pitchspot.batch.progress import ProgressBar
+from pitchspot.batch.run import RunOptions, no_frames, run_videos, score_spans
+from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.events import Events
-from pitchspot.families.stack.inference.runtime import Runtime, open_runtimes, usable_cores
-from pitchspot.families.stack.inference.stack_member import StackMember
-from pitchspot.families.stack.inference.track import NotFiniteError
 from pitchspot.inference import DEFAULT_MIN_SCORE
-from pitchspot.inference.decoding import Progress, nvdec_is_faster, score_members
-from pitchspot.inference.effort import CHEAP, EFFORTS, EXACT, LADDER, Effort
-from pitchspot.inference.lineup import Lineup
-from pitchspot.inference.members import Member
-from pitchspot.inference.peaks import find_events
+from pitchspot.inference.decoding import DecodingPass
+from pitchspot.inference.ensemble import LoadedEnsemble, Member
+from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
+from pitchspot.inference.peaks import find_events, follow_events, margin_of
+from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
+from pitchspot.inference.scorer import NotFiniteError
+from pitchspot.inference.sources import ArraySource, FileSource
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.scores import LOST, Scores, join
-from pitchspot.times import parse_time
-from pitchspot.video import find_videos, probe
+from pitchspot.scores import LOST, Scores
+from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
+from pitchspot.times import Time, parse_duration
+from pitchspot.video import Recording, Video, as_recording, choose_decoder, find_recordings
 
 log = logging.getLogger(__name__)
 
 DECODING_COST = 0.04  # beside the exact pass on a CPU
-SHORTEST_SEGMENT_S = 10.0
+CALL_EXIT_S = 0.3  # of a call's budget, kept back for its events
+
+Videos = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
-@dataclass(eq=False)
-class Station:
-    """The members on one device."""
+class Event(NamedTuple):
+    """One row of `spot`'s table, as `Spotter.stream` yields it."""
 
-    runtime: Runtime
-    members: list[Member]
-    busy: int = 0
+    video_id: str
+    time: float
+    event: str
+    score: float
+    x: float = math.nan
+    y: float = math.nan
+    team: str = ""
+    outcome: str = ""
+    end_time: float = math.nan
+    end_x: float = math.nan
+    end_y: float = math.nan
 
 
 class Spotter:
     """Keeps models loaded between videos. Its methods may be called from several threads.
 
     `weights` are files, run folders or one ensemble file; by default the shipped pair. `device` is `auto`,
-    `cpu`, `cuda` (every GPU) or a list like `cuda:0,cuda:1`. A CPU uses the cheap pass unless `exact`.
+    `cpu`, `cuda` (every GPU) or a list like `cuda:0,cuda:1`. `effort` is `exact`, `thorough`, `standard` or
+    `quick`; by default `standard` on a CPU and `exact` on a GPU. `exact=True` is `effort="exact"`.
+    `runtime`, `precision` and `threads` override how the models run.
     """
 
     def __init__(
@@ -58,143 +75,309 @@ class Spotter:
         device: str = "auto",
         exact: bool = False,
         *,
+        effort: str | None = None,
         runtime: str = "auto",
         precision: str = "auto",
         threads: int | None = None,
     ) -> None:
-        self._lineup = lineup = Lineup(weights)
-        self.origin, self.files, self.classes = lineup.origin, lineup.files, lineup.classes
-        runtimes = open_runtimes(str(device), runtime, precision, threads, lineup.suits_int8)
-        self.stations = [Station(one, lineup.load(one)) for one in runtimes]
+        asked = _asked_effort(effort, exact)
+        loaded = LoadedEnsemble(weights)
+        self._made_from = (
+            (loaded.given, str(device)),
+            {"effort": asked, "runtime": runtime, "precision": precision, "threads": threads},
+        )
+        self.ensemble, self.files, self.classes, self.rate = (
+            loaded.ensemble,
+            loaded.files,
+            loaded.classes,
+            loaded.rate,
+        )
+        self.margin_s = margin_of(self.classes, self.ensemble.radii)
+        self.devices = open_devices(str(device), runtime, precision, threads)
+        self.members: dict[Device, list[Member]] = {one: loaded.load(one) for one in self.devices}
+        self.workers = segments_at_once(self.devices)
         self._lock = threading.Lock()
-        self._nvdec: dict[tuple[str, int, int], bool] = {}
 
-        self._stacks = [one for one in self.stations[0].members if isinstance(one, StackMember)]
-        can_scout = any(member.can_scout for member in self._stacks)
-        ladder = [EFFORTS[name] for name in LADDER] if self._stacks else [EXACT]
-        self.efforts = tuple(effort for effort in ladder if can_scout or not effort.scout)
-        on_cpu = runtimes[0].device.startswith("cpu")
-        self.effort = CHEAP if on_cpu and can_scout and not exact else EXACT
-        # One decoder cannot keep a GPU busy, so each GPU takes several videos or segments at once.
-        each = 1 if on_cpu else min(max(usable_cores() // (2 * len(runtimes)), 2), 4)
-        self.lanes = each * len(runtimes)
-
-        members = [(member.weight, member.digests) for member in self.origin.members]
-        recipe = members, sorted(self.origin.radii.items()), runtimes[0].name, runtimes[0].precision
-        self.fingerprint = hashlib.sha256(repr(recipe).encode()).hexdigest()
+        scorers = [member.scorer for member in self.members[self.devices[0]]]
+        costs = {str(one): DECODING_COST + sum(scorer.cost(one) for scorer in scorers) for one in Effort}
+        self.effort, self.costs = _ladder(
+            costs, asked, CPU_DEFAULT if self.devices[0].is_cpu else GPU_DEFAULT
+        )
+        self._runtimes = " and ".join(dict.fromkeys(scorer.runtime for scorer in scorers))
+        members = [(member.weight, member.digests) for member in self.ensemble.members]
+        self.fingerprint = hashlib.sha256(repr((members, self._runtimes, PRESETS)).encode()).hexdigest()
 
     def __str__(self) -> str:
-        runtime = self.stations[0].runtime
-        devices = ", ".join(station.runtime.device for station in self.stations)
-        return f"{runtime.name} {runtime.precision} on {devices}"
+        return f"{self._runtimes} on {', '.join(device.name for device in self.devices)}"
+
+    def __repr__(self) -> str:
+        return f"<Spotter for {', '.join(self.classes)}: effort {self.effort}, {self}>"
+
+    def __getstate__(self) -> Any:
+        return self._made_from  # another process loads the models again
+
+    def __setstate__(self, state: Any) -> None:
+        Spotter.__init__(self, *state[0], **state[1])
 
     def spot(
         self,
-        video: str | Path,
+        video: Videos,
         min_score: float = DEFAULT_MIN_SCORE,
-        start: float | str = 0.0,
-        end: float | str | None = None,
+        start: Time | None = 0.0,
+        end: Time | None = None,
+        *,
+        budget: Time | None = None,
+        skip_replays: bool = False,
+        progress: bool | Callable[[float, float], None] = False,
+        rotate: int = 0,
+        join: bool = False,
     ) -> pd.DataFrame:
-        """The events of a video or a folder of videos: video_id, time, event, score, x and y."""
-        start, end = parse_span(start, end)
-        found = []
-        for video_id, path in find_videos(video).items():
-            scores = self.scores_on_all_lanes(path, start, end, video_id=video_id)
-            if lost := ", ".join(f"{a:.2f}-{b:.2f} s" for a, b in scores.spans(LOST)):
-                warnings.warn(f"{path}: damaged; nothing was read at {lost}", stacklevel=2)
-            found.append(self.events(scores, min_score))
-        return Events.concat(found).table
+        """The events of a video, a folder of videos or a list of them. See `pitchspot.spot`."""
+        return _spot(lambda: self, video, min_score, start, end, budget, skip_replays, progress, rotate, join)
+
+    def stream(
+        self,
+        source: Video | Iterable[np.ndarray],
+        fps: float | None = None,
+        min_score: float = DEFAULT_MIN_SCORE,
+    ) -> Iterator[Event]:
+        """Yield the events that `spot` gives, each as soon as it is final, in constant memory.
+
+        `source` is a video's path, or an iterable of uint8 arrays at `fps` a second (by default 25): RGB of
+        (height, width, 3), or grey of (height, width). Arrays are taken one at a time, so a live camera can
+        supply them, and their events have the video_id `stream`.
+        """
+        _check_min_score(min_score)
+        if isinstance(source, str | os.PathLike | Recording):
+            if fps is not None:
+                raise UsageError("fps is for frames in memory; a file has its own")
+            return self._follow(self._stream_file(as_recording(source)), min_score)
+        if not isinstance(source, Iterable) or isinstance(source, bytes | io.IOBase):
+            raise UsageError(f"cannot read video from {type(source).__name__}; give a path or arrays")
+        if fps is not None and not (isinstance(fps, numbers.Real) and 1 <= fps <= 1000):
+            raise UsageError(f"fps must be a number from 1 to 1000, not {fps!r}")
+        return self._follow(self._stream_arrays(source, float(fps or 25)), min_score)
 
     def scores(
         self,
-        video: str | Path,
-        start: float | None = 0.0,
-        end: float | None = None,
-        effort: Effort | None = None,
-        progress: Progress | None = None,
+        video: Video,
+        start: Time | None = 0.0,
+        end: Time | None = None,
+        *,
+        effort: str | None = None,
         video_id: str | None = None,
     ) -> Scores:
-        """Scores for `start <= time < end`, on the least busy device. Segments join to a whole run's.
+        """Each class's probability and position in every frame of one video with `start <= time < end`."""
+        span = span_between(start, end)
+        scores = self._scores(video, [span], effort, video_id)
+        if not len(scores):
+            raise no_frames(video, span.start)
+        return scores
 
-        `progress` is told each time that is reached, and may raise to stop the work.
-        """
-        path = Path(video)
-        job = path, video_id or path.stem, start or 0.0, end, effort or self.effort, progress
-        with self._station() as station:
-            hwaccel = self.prefers_nvdec(path)
-            half = station.runtime.precision == "float16" and station.runtime.name == "torch"
-            try:
-                parts = score_members(station.members, *job, hwaccel)
-            except NotFiniteError:
-                if not half:
-                    raise
-                log.warning(f"{path}: float16 overflowed on {station.runtime.device}; going on in float32")
-                station.runtime.precision = "float32"
-                parts = score_members(station.members, *job, hwaccel)
-        return self._lineup.blend(parts)
-
-    def scores_on_all_lanes(
-        self, video: str | Path, start: float = 0.0, end: float | None = None, **options: Any
+    def scores_around(
+        self,
+        video: Video,
+        spans: Iterable[Sequence[float]],
+        *,
+        effort: str | None = None,
+        video_id: str | None = None,
     ) -> Scores:
-        """As `scores`, but a long video is cut into a segment for each lane."""
-        length = min(probe(video).duration, end or float("inf")) - start
-        count = min(self.lanes, int(length / SHORTEST_SEGMENT_S))
-        if count < 2:
-            return self.scores(video, start, end, **options)
-        edges = [start + length * part / count for part in range(count)]
-        with ThreadPoolExecutor(count) as pool:
-            parts = [pool.submit(self.scores, video, *span, **options) for span in pairwise([*edges, end])]
-            return join([part.result() for part in parts])
+        """Scores that give the whole video's events inside `spans`. Time far from them is skipped."""
+        return self._scores(video, pad_spans(spans, self.margin_s), effort, video_id)
 
     def events(self, scores: Scores, min_score: float = DEFAULT_MIN_SCORE) -> Events:
-        return find_events(scores, min_score, self.origin.radii)
+        """The peaks of `scores` that reach `min_score`. Their `.table` is a DataFrame like `spot`'s."""
+        _check_min_score(min_score)
+        return find_events(scores, min_score, self.ensemble.radii)
 
-    def cost(self, effort: Effort) -> float:
-        """A rough guess at an effort's time, as a share of the exact pass's."""
-        count = len(self.stations[0].members)
-        work = sum(member.cost(effort) for member in self._stacks) + count - len(self._stacks)
-        return (work / count + DECODING_COST) / (1 + DECODING_COST)
+    def score_segment(
+        self,
+        video: Recording,
+        span: Span,
+        effort: str,
+        readers: Sequence[Any] = (),
+        stop: threading.Event | None = None,
+    ) -> Generator[Scores, None, None]:
+        """One decoding pass on the least busy device. Everything that scores a file goes through this."""
+        with self._least_busy() as device:
+            for last_try in (False, True):
+                source = FileSource(video, span, self.rate, **decoding_options(video, device, effort))
+                try:
+                    with closing(self._pass(source, device, span, effort, readers).run(stop)) as parts:
+                        for scores in parts:
+                            span = Span(scores.end, span.end)
+                            yield scores
+                    return
+                except NotFiniteError as error:
+                    if last_try or not error.half:
+                        raise
+                    log.warning(f"{video}: float16 overflowed on {device.name}; going on in float32")
+                    device.precision = Precision.float32
+
+    def _pass(
+        self, source: Any, device: Device, span: Span, *options: Any, live: bool = False
+    ) -> DecodingPass:
+        return DecodingPass(source, self.members[device], self.classes, self.rate, span, *options, live=live)
+
+    def _scores(self, video: Video, spans: list[Span], effort: str | None, video_id: str | None) -> Scores:
+        if not isinstance(video, str | os.PathLike | Recording):
+            raise _not_a_path(video)
+        scores = score_spans(self, video, spans, chosen(Effort, effort or self.effort))
+        return scores.named(video_id or as_recording(video).path.stem)
+
+    def _stream_file(self, video: Recording) -> Iterator[Scores]:
+        lost: list[tuple[float, float]] = []
+        for scores in self.score_segment(video, WHOLE, self.effort):
+            lost += [(round(start, 6), round(end, 6)) for start, end in scores.spans(LOST)]
+            yield scores.named(video.path.stem)
+        if lost:
+            warnings.warn(f"{video}: damaged; lost {describe_spans(lost)}", stacklevel=3)
+
+    def _stream_arrays(self, pictures: Iterable[np.ndarray], fps: float) -> Iterator[Scores]:
+        with self._least_busy() as device:
+            for scores in self._pass(ArraySource(pictures, fps), device, WHOLE, self.effort, live=True).run():
+                yield scores.named("stream")
+
+    def _follow(self, parts: Iterator[Scores], min_score: float) -> Iterator[Event]:
+        for events in follow_events(parts, min_score, self.ensemble.radii):
+            yield from (Event(*row) for row in events.table.itertuples(index=False))
 
     @contextmanager
-    def _station(self) -> Iterator[Station]:
+    def _least_busy(self) -> Iterator[Device]:
         with self._lock:
-            station = min(self.stations, key=lambda one: one.busy)
-            station.busy += 1
+            device = min(self.devices, key=lambda one: one.busy)
+            device.busy += 1
         try:
-            yield station
+            yield device
         finally:
             with self._lock:
-                station.busy -= 1
-
-    def prefers_nvdec(self, path: Path) -> bool:
-        """On a GPU, the first video of each codec and size is timed both ways."""
-        if not self.stations[0].runtime.device.startswith("cuda"):
-            return False
-        info = probe(path)
-        kind = info.codec, info.width, info.height
-        with self._lock:
-            if kind not in self._nvdec:
-                self._nvdec[kind] = nvdec_is_faster(path)
-            return self._nvdec[kind]
-
-
-def parse_span(start: float | str | None, end: float | str | None) -> tuple[float, float | None]:
-    """Seconds from the two ends of a stretch of video, given as numbers or like `12:34.5`."""
-    first, last = parse_time(str(start or 0)), None if end is None else parse_time(str(end))
-    if last is not None and last <= first:
-        raise UsageError(f"the end, {end}, must come after the start, {start or 0}")
-    return first, last
+                device.busy -= 1
 
 
 def spot(
-    video: str | Path,
+    video: Videos,
     weights: WeightsArgument = None,
     *,
     min_score: float = DEFAULT_MIN_SCORE,
-    start: float | str = 0.0,
-    end: float | str | None = None,
+    start: Time | None = 0.0,
+    end: Time | None = None,
     device: str = "auto",
     exact: bool = False,
+    effort: str | None = None,
+    budget: Time | None = None,
+    skip_replays: bool = False,
+    progress: bool | Callable[[float, float], None] = False,
+    rotate: int = 0,
+    join: bool = False,
 ) -> pd.DataFrame:
-    """The events of a video or a folder of videos. For several calls, a `Spotter` loads the models once."""
-    return Spotter(weights, device, exact).spot(video, min_score, start, end)
+    """The events of a video, a folder of videos or a list of them, with the columns of `pitchspot predict`.
+
+    `weights`, `device`, `exact` and `effort` are a `Spotter`'s, which loads the models once for many calls.
+    `min_score` is the lowest score kept. `start`, `end` and `budget` are seconds, or text such as `12:34.5`
+    and `20m`; a budget lowers the effort as far as it must. `skip_replays` leaves out a broadcast's replays.
+    `progress` is True for a bar, or a function that is given the seconds of video done and those in all.
+    `rotate` turns the picture clockwise, and `join` reads the files as the chapters of one recording.
+
+    If nothing can be read, this raises a `PitchspotError`. Otherwise each video that is refused, damaged or
+    not finished gives a warning and a line in the result's `attrs["problems"]`. After an interruption, the
+    same call goes on from where it was.
+    """
+
+    def load() -> Spotter:
+        return Spotter(weights, device, exact, effort=effort)
+
+    return _spot(load, video, min_score, start, end, budget, skip_replays, progress, rotate, join)
+
+
+def _spot(
+    load: Callable[[], Spotter],
+    video: Any,
+    min_score: float,
+    start: Time | None,
+    end: Time | None,
+    budget: Time | None,
+    skip_replays: bool,
+    progress: bool | Callable[[float, float], None],
+    rotate: int,
+    join: bool,
+) -> pd.DataFrame:
+    limit = Budget() if budget is None else Budget(parse_duration(budget), time.monotonic(), CALL_EXIT_S)
+    _check_min_score(min_score)
+    span, videos = span_between(start, end), find_recordings(_paths(video), join, rotate)
+    with ExitStack() as stack:
+        shown = (
+            stack.enter_context(closing(ProgressBar(force=True))) if progress is True else progress or None
+        )
+        options = RunOptions(
+            min_score,
+            span=span,
+            budget=limit,
+            skip_replays=skip_replays,
+            progress=shown,
+            complain=lambda line: None,
+        )
+        outcome = run_videos(load(), videos, options)
+    if not outcome.read:
+        raise outcome.errors[0] if outcome.errors else PitchspotError(outcome.problems[0])
+    for problem in outcome.problems:
+        warnings.warn(problem, stacklevel=3)
+    outcome.events.table.attrs["problems"] = outcome.problems
+    return outcome.events.table
+
+
+def _paths(video: Any) -> list[Path]:
+    paths = []
+    single = isinstance(video, str | bytes | io.IOBase) or not isinstance(video, Iterable)
+    for one in [video] if single else video:
+        if not isinstance(one, str | os.PathLike):
+            raise _not_a_path(one)
+        paths.append(Path(one))
+    if not paths:
+        raise UsageError("no video was given")
+    return paths
+
+
+def _not_a_path(video: Any) -> UsageError:
+    return UsageError(
+        f"a video is given by its path, not as {type(video).__name__}; for frames, use `Spotter.stream`"
+    )
+
+
+def _check_min_score(min_score: float) -> None:
+    if not (isinstance(min_score, numbers.Real) and 0 <= min_score <= 1):
+        raise UsageError(f"min_score must be from 0 to 1, not {min_score!r}")
+
+
+def _asked_effort(effort: str | None, exact: bool) -> str | None:
+    asked = effort and chosen(Effort, effort)
+    if exact and asked not in (None, Effort.exact):
+        raise UsageError(f"--exact and --effort {asked} contradict each other; give one of them")
+    return Effort.exact if exact else asked
+
+
+def _ladder(costs: dict[str, float], asked: str | None, default: str) -> tuple[str, dict[str, float]]:
+    """The effort to use, and a budget's choices: none above one asked for, and none below `exact`.
+
+    An effort that saves these weights no time over the one before it is the same work, and is left out.
+    """
+    effort = str(asked or default)
+    if costs[effort] == costs[Effort.exact]:
+        effort = str(Effort.exact)
+    names = list(costs)[list(costs).index(effort) if asked else 0 :]
+    return effort, _distinct(
+        {name: costs[name] for name in (names[:1] if asked == Effort.exact else names)}, effort
+    )
+
+
+def _distinct(costs: dict[str, float], preferred: str) -> dict[str, float]:
+    named = {cost: name for name, cost in reversed(costs.items())} | {costs[preferred]: preferred}
+    return {name: cost for name, cost in costs.items() if named[cost] == name}
+
+
+def decoding_options(video: Video, device: Device, effort: str) -> dict[str, Any]:
+    """What a `VideoReader` is given, for a pass on a device."""
+    options: dict[str, Any] = {"draft": effort != Effort.exact, "mend": True}
+    if device.name.startswith("cuda"):
+        gpu = int(device.name.partition(":")[2] or 0)
+        options |= {"gpu": gpu, "hwaccel": choose_decoder(video, gpu) == "nvdec"}
+    return options

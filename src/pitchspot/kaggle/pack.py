@@ -187,10 +187,10 @@ def _copy_weights(spotter: Spotter, dataset: Path, chosen: bool) -> list[Path]:
     folder = dataset / "weights"
     folder.mkdir()
     copies: dict[Path, Path] = {}
-    for source in dict.fromkeys(file for member in spotter.origin.members for file in member.files):
+    for source in dict.fromkeys(file for member in spotter.ensemble.members for file in member.files):
         # Kaggle mangles or refuses other characters, and two runs both have a b0.
         name = re.sub(r"[^A-Za-z0-9_-]", "_", source.stem)
         copies[source] = shutil.copyfile(source, folder / f"{len(copies) + 1}-{name}.safetensors")
-    members = [replace(m, files=tuple(copies[file] for file in m.files)) for m in spotter.origin.members]
-    replace(spotter.origin, members=tuple(members)).save(folder / "ensemble.json")
+    members = [replace(m, files=tuple(copies[file] for file in m.files)) for m in spotter.ensemble.members]
+    replace(spotter.ensemble, members=tuple(members)).save(folder / "ensemble.json")
     return [folder / "ensemble.json"]

@@ -4,14 +4,18 @@ import argparse
 import importlib.util
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import fields
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pitchspot.batch.budget import Budget
+from pitchspot.batch.threads import exit_even_if_stalled
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import refuse_overwrite
 from pitchspot.formats import check_output
-from pitchspot.inference.budget import Budget
+from pitchspot.inference.presets import Effort
 from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.choices import HELP, Choices, TimeUnit
 from pitchspot.kaggle.inputs import read_inputs
@@ -31,7 +35,8 @@ KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 def main(arguments: Sequence[str], kaggle: Path, started: float) -> int:
     """The exit status: 0 if the submission holds any video, since Kaggle discards a failed run's output."""
     options = _parser().parse_args(arguments)
-    return run_program(lambda: 0 if _submit(options, kaggle, started) else 1)
+    exit_even_if_stalled(status := run_program(lambda: 0 if _submit(options, kaggle, started) else 1))
+    return status
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -41,7 +46,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--output", type=Path, metavar="FILE", help="default: submission.csv")
     add("--weights", action="append", metavar="FILE", help="a file, run or ensemble; may be repeated")
     add("--budget", metavar="D", help=f"time for the whole run, such as 20m; {KAGGLE_BUDGET} on Kaggle")
-    add("--exact", action="store_true", help="score every frame at full size, also on a CPU")
+    add("--effort", choices=[one.value for one in Effort], help="the most that a budget may buy")
+    add("--exact", action="store_true", help="score every frame at full size, whatever the budget")
     add("--device", default="auto", metavar="DEV", help="auto, cpu, cuda or cuda:N")
     add = parser.add_argument_group("what a competition's sample leaves open").add_argument
     add("--sample", type=Path, metavar="FILE", help=HELP["sample"])
@@ -61,7 +67,7 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
     if not (on_kaggle or options.input):
         raise UsageError("this is not Kaggle, so name the folder of videos with --input")
     spelling = KAGGLE_BUDGET if on_kaggle and options.budget is None else options.budget
-    budget = None if spelling is None else Budget(parse_duration(spelling), started)
+    budget = Budget() if spelling is None else Budget(parse_duration(spelling), started)
     output = options.output or (kaggle / "working" if on_kaggle else Path()) / SUBMISSION
 
     bundle = Bundle.running()
@@ -71,15 +77,16 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
         where = bundle.folder if bundle else "this copy of pitchspot"
         raise PitchspotError(f"PyAV is not installed, and {where} has no av-*.whl; `pitchspot pack` adds it")
     choices = Choices(**{field.name: getattr(options, field.name) for field in fields(Choices)})
-    videos, layout = read_inputs(
-        options.input or kaggle / "input", not options.input, options.sample, choices, bundle
+    videos, layout = budget.call(
+        read_inputs, options.input or kaggle / "input", not options.input, options.sample, choices, bundle
     )
     refuse_overwrite(output, filter(None, [layout.sample.path]))
     if output.name != SUBMISSION:  # an earlier one with no column of scores would pass for labels
         check_output(output, videos.values())
     from pitchspot.inference.spotter import Spotter
 
-    spotter = Spotter(options.weights or (bundle.weights if bundle else None), options.device, options.exact)
+    weights = options.weights or (bundle.weights if bundle else None)
+    spotter = budget.call(partial(Spotter, weights, options.device, options.exact, effort=options.effort))
     write = Writer(layout, spotter.classes, fill=on_kaggle or bool(layout.sample.path))
     if layout.sample.path or write.left_out:
         log.info(write)
@@ -94,10 +101,13 @@ def _spot(
     videos: Mapping[str, Path],
     output: Path,
     write: Callable[..., None],
-    budget: Budget | None,
+    budget: Budget,
 ) -> int:
     """Call `write(events, output)` with all the events so far as videos end. Return how many it holds."""
-    from pitchspot.inference.jobs import JobOptions, run_jobs
+    from pitchspot.batch.progress import ProgressBar
+    from pitchspot.batch.run import RunOptions, run_videos
     from pitchspot.inference.peaks import MIN_SCORE
 
-    return run_jobs(spotter, videos, JobOptions(MIN_SCORE, output, write, budget=budget)).written
+    with closing(ProgressBar()) as bar:
+        options = RunOptions(MIN_SCORE, output, write, budget=budget, spend_budget=True, progress=bar)
+        return run_videos(spotter, videos, options).written

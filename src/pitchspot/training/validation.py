@@ -13,17 +13,18 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
-from pitchspot.events import Events, within
-from pitchspot.inference.peaks import find_events
+from pitchspot.batch.run import score_spans
+from pitchspot.events import Events
+from pitchspot.inference.peaks import find_events, margin_of
 from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import Result, evaluate
 from pitchspot.models.checkpoint import save_model
 from pitchspot.scores import Scores, join
-from pitchspot.training.dataset import LabelledSet, LabelledVideo, merge_spans
+from pitchspot.spans import Span, pad_spans, within
+from pitchspot.training.dataset import LabelledSet, LabelledVideo
 
 log = logging.getLogger(__name__)
 
-MARGIN_S = 0.4  # scored on each side of a labelled span, so that a slope there is not taken for a peak
 TILE_S = 4.0
 
 Tile = tuple[LabelledVideo, float, float]
@@ -37,9 +38,7 @@ class Validator:
         self.share = 1.0  # of the held-out time that is scored
         tiles = []
         for video in held_out.videos:
-            for start, end in merge_spans(
-                (video.spans + np.array([-1, 1]) * MARGIN_S).clip(0, video.duration)
-            ):
+            for start, end in np.minimum(pad_spans(video.spans, margin_of(held_out.classes)), video.duration):
                 count = 1 if allowance_s is None else math.ceil((end - start) / TILE_S)
                 tiles += [(video, *span) for span in pairwise(np.linspace(start, end, count + 1).tolist())]
         self._tiles: list[Tile] = [tiles[index] for index in np.random.default_rng(0).permutation(len(tiles))]
@@ -56,14 +55,15 @@ class Validator:
         deadline = time.monotonic() + (math.inf if self._allowance_s is None else self._allowance_s)
         spotter, parts = Spotter(weights, self.device), defaultdict(list)
         for done, (video, start, end) in enumerate(self._tiles, 1):
-            parts[video].append(spotter.scores(video.path, start, end, video_id=video.video_id))
+            part = score_spans(spotter, video.path, [Span(start, end)], spotter.effort)
+            parts[video].append(part.named(video.video_id))
             if done < len(self._tiles) and time.monotonic() > deadline:
                 lengths = [end - start for _, start, end in self._tiles]
                 self._tiles, self.share = self._tiles[:done], sum(lengths[:done]) / sum(lengths)
                 log.warning(f"the budget has time to validate on {self.share:.0%} of the held-out labels")
                 break
         self._allowance_s = None
-        return [join(sorted(own, key=lambda part: part.start)) for own in parts.values()]
+        return [join(own) for own in parts.values()]
 
     def result(self, scores: Sequence[Scores]) -> Result:
         tiles = defaultdict(list)

@@ -161,7 +161,7 @@ def _score_once(weights: Path, unseen: LabelledSet, folder: Path, job: Job) -> N
         if not (saved.exists() and note.exists() and Ensemble.load(note, check=False) == origin):
             job.say(f"scoring {video.video_id}")
             spotter = spotter or Spotter(weights, str(job.peers.device))
-            scores = spotter.scores_on_all_lanes(video.path, video_id=video.video_id)
+            scores = spotter.scores(video.path, video_id=video.video_id)
             if scores.spans(LOST):
                 job.say(f"{video.path}: damaged; events in its lost frames count as missed")
             save_scores(scores, folder, origin)

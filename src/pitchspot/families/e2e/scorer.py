@@ -1,18 +1,19 @@
 """Running an E2E-Spot model over a stream of pictures, in overlapping clips."""
 
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import torch
 
 from pitchspot.devices import Shrinking, precision
-from pitchspot.errors import WeightsError
 from pitchspot.families.e2e.config import E2EConfig
-from pitchspot.inference.effort import Effort
-from pitchspot.inference.members import View
+from pitchspot.inference.hardware import Device, Precision
+from pitchspot.inference.scorer import NotFiniteError, Request
 from pitchspot.models.checkpoint import Checkpoint, load_model
-from pitchspot.video import fit_size
+from pitchspot.video import Frame, fit_size
+
+COST = 1.0  # about as much as a stack model's exact pass
 
 
 def picture_size(config: E2EConfig, aspect: float) -> tuple[int, int]:
@@ -20,45 +21,47 @@ def picture_size(config: E2EConfig, aspect: float) -> tuple[int, int]:
     return fit_size((config.width, config.height), aspect, multiple=2)
 
 
-class ClipMember:
-    """An E2E-Spot model loaded on one device. It has no cheap pass, and says nothing of positions."""
+def load_scorers(checkpoints: Sequence[Checkpoint], device: Device) -> list["E2EScorer"]:
+    return [E2EScorer(one, device) for one in checkpoints]
 
-    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+
+class E2EScorer:
+    """An E2E-Spot model loaded on one device. Every effort is the same to it, and it gives no positions."""
+
+    def __init__(self, checkpoint: Checkpoint, device: Device) -> None:
+        self.checkpoints, self._device = [checkpoint], device
         self.config: E2EConfig = checkpoint.config
-        self.classes = self.config.classes
-        self.context_s = (self.config.steps + 1) * self.config.stride / self.config.fps
-        self._path, self._device, self._dtype = checkpoint.path, torch.device(device), precision(device)
-        self._model = load_model(checkpoint).to(device, memory_format=torch.channels_last)
+        self.runtime = str(self._dtype).replace(".", " ")
+        self._model = load_model(checkpoint).to(device.name, memory_format=torch.channels_last)
         self._in_batches = Shrinking()
 
-    def view(self, aspect: float, effort: Effort) -> View:
-        return View(picture_size(self.config, aspect), True, self.config.fps)
+    @property
+    def _dtype(self) -> torch.dtype:
+        return torch.float32 if self._device.precision == Precision.float32 else precision(self._device.name)
 
-    def begin(self, first: int, wanted: range, view: View, effort: Effort) -> "ClipPass":
-        return ClipPass(self.config, first, lambda clip: self._score(clip, effort.mirror))
+    def cost(self, effort: str) -> float:
+        return COST
 
-    def _score(self, clip: np.ndarray, mirror: bool) -> np.ndarray:
+    def begin(self, request: Request) -> "ClipPass":
+        def score(clip: np.ndarray) -> np.ndarray:
+            return self._device.workers.submit(self._score, clip).result()
+
+        return ClipPass(self.config, request.wanted, picture_size(self.config, request.aspect), score)
+
+    @torch.inference_mode()
+    def _score(self, clip: np.ndarray) -> np.ndarray:
         """(L, H, W, 3) -> (L, K) probabilities."""
-        clips = torch.from_numpy(clip).to(self._device)[None]
+        clips, dtype = torch.from_numpy(clip).to(self._device.name)[None], self._dtype
         if self.config.centre_crop or self.config.focus:
             side = min(self.config.focus or clip.shape[1], *clip.shape[1:3])
             for axis in (2, 3):
                 clips = clips.narrow(axis, (clips.shape[axis] - side) // 2, side)
-        if mirror:
-            clips = torch.cat([clips, clips.flip(3)])
-        logits = torch.cat(self._in_batches(self._logits, clips))
-        return logits.softmax(-1).mean(0)[:, 1:].cpu().numpy()
-
-    @torch.inference_mode()
-    def _logits(self, clips: torch.Tensor) -> torch.Tensor:
-        with torch.autocast(self._device.type, self._dtype, enabled=self._dtype != torch.float32):
-            logits = self._model(clips).float()
-        if logits.isfinite().all():
-            return logits
-        if self._dtype == torch.float32:
-            raise WeightsError(f"{self._path}: the model's scores are not finite")
-        self._dtype = torch.float32  # half precision overflowed
-        return self._logits(clips)
+        with torch.autocast(clips.device.type, dtype, enabled=dtype != torch.float32):
+            logits = self._in_batches(self._model, clips)[0][0].float()
+        probabilities = logits.softmax(-1)[:, 1:].cpu().numpy()
+        if not np.isfinite(probabilities).all():
+            raise NotFiniteError(self.checkpoints[0], dtype == torch.float16)
+        return probabilities
 
 
 class ClipPass:
@@ -69,45 +72,66 @@ class ClipPass:
     `overhang` steps past the last picture, since training shows the model no more blank frames than that.
     """
 
-    def __init__(self, config: E2EConfig, first: int, score: Callable[[np.ndarray], np.ndarray]) -> None:
-        self._config, self._score = config, score
-        self._frames = range(first, first)
-        self._steps = range(first // config.stride, first // config.stride)
+    def __init__(
+        self,
+        config: E2EConfig,
+        wanted: range,
+        size: tuple[int, int],
+        score: Callable[[np.ndarray], np.ndarray],
+    ) -> None:
+        self._config, self._wanted, self._size, self._score = config, wanted, size, score
+        first = max(wanted.start // config.stride - config.steps, 0)
+        self.frames = range(first * config.stride, wanted.stop + (config.steps + 1) * config.stride)
+        self._steps = range(first, first)
         self._pictures: deque[np.ndarray] = deque(maxlen=config.steps)
-        latest = self._steps.start - (self._steps.start + config.overhang) % config.hop
+        latest = first - (first + config.overhang) % config.hop
         self._next_start = latest - config.overhang // config.hop * config.hop
-        self._scored: list[
-            tuple[int, np.ndarray]
-        ] = []  # each clip's first real step, and its rows from there
+        self._oldest = first  # the step of the first row of the sums, whose last column counts the clips
+        self._sums = np.zeros((0, len(config.classes) + 1))
 
-    def feed(self, picture: np.ndarray) -> None:
-        is_step = self._frames.stop % self._config.stride == 0 or not self._frames
-        self._frames = range(self._frames.start, self._frames.stop + 1)
-        if is_step:
-            self._pictures.append(picture)
-            self._steps = range(self._steps.start, self._steps.stop + 1)
-            if self._steps.stop == self._next_start + self._config.steps:
-                self._run(self._next_start)
-                self._next_start += self._config.hop
+    def wants(self, index: int) -> bool:
+        return index % self._config.stride == 0
 
-    def finish(self) -> tuple[np.ndarray, None]:
+    def feed(self, index: int, frame: Frame) -> np.ndarray:
+        config = self._config
+        self._pictures.append(frame.rgb(self._size))
+        self._steps = range(self._steps.start, self._steps.stop + 1)
+        if self._steps.stop == self._next_start + config.steps:
+            self._run(self._next_start)
+            self._next_start += config.hop
+        # Were the video to end here, its last clip would begin this far back.
+        final = min(self._next_start, self._steps.stop + config.overhang - config.steps)
+        return self._rows_until((final - 1) * config.stride + 1)
+
+    def finish(self, length: int) -> np.ndarray:
         config, steps = self._config, self._steps
-        last_start = max(steps.stop + config.overhang - config.steps, steps.start - config.overhang)
-        for start in (*range(self._next_start, last_start, config.hop), last_start):
-            self._run(start)
-        total, count = np.zeros((len(steps), len(config.classes))), np.zeros((len(steps), 1))
-        for first, rows in self._scored:
-            covered = slice(first - steps.start, first - steps.start + len(rows))
-            total[covered] += rows
-            count[covered] += 1
-        frames, known = np.array(self._frames), np.array(steps) * config.stride
-        curves = [np.interp(frames, known, curve) for curve in (total / count).T]
-        return np.stack(curves, 1).astype(np.float32), None
+        if self._wanted:
+            last_start = max(steps.stop + config.overhang - config.steps, steps.start - config.overhang)
+            for start in (*range(self._next_start, last_start, config.hop), last_start):
+                self._run(start)
+        return self._rows_until(length)
 
     def _run(self, start: int) -> None:
         """Score the clip from step `start`, which must reach the newest picture."""
+        if self._steps.stop <= self._wanted.start // self._config.stride or not self._wanted:
+            return  # it holds context alone
         first = max(start, self._steps.start)
         real = slice(first - start, self._steps.stop - start)
         clip = np.zeros((self._config.steps, *self._pictures[0].shape), np.uint8)
         np.stack(list(self._pictures)[first - self._steps.stop :], out=clip[real])
-        self._scored.append((first, self._score(clip)[real]))
+        self._sums = np.pad(self._sums, [(0, self._steps.stop - self._oldest - len(self._sums)), (0, 0)])
+        self._sums[first - self._oldest :] += np.pad(
+            self._score(clip)[real], [(0, 0), (0, 1)], constant_values=1
+        )
+
+    def _rows_until(self, stop: int) -> np.ndarray:
+        frames, stride = self._wanted[: max(stop - self._wanted.start, 0)], self._config.stride
+        rows = np.full((len(frames), len(self._config.classes), 3), np.nan, np.float32)
+        if frames:
+            self._wanted = self._wanted[len(frames) :]
+            known = (self._oldest + np.arange(len(self._sums))) * stride
+            for number, curve in enumerate(self._sums.T[:-1] / np.maximum(self._sums[:, -1], 1)):
+                rows[:, number, 0] = np.interp(frames, known, curve)
+            used = frames[-1] // stride - self._oldest
+            self._oldest, self._sums = self._oldest + used, self._sums[used:]
+        return rows

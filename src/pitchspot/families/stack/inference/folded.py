@@ -101,7 +101,7 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     for i, stage in enumerate(backbone_shapes(checkpoint.config.architecture)):
         features += [Block(layers(f"stages.{i}.{j}.layers", s), s.residual) for j, s in enumerate(stage)]
 
-    outputs = {"classifier": len(checkpoint.config.classes), "locator": 2}
+    outputs = {"classifier": len(checkpoint.config.outputs), "locator": 2}
     kernel = np.concatenate([tensor(f"{name}.weight", n, HEAD_WIDTH, 1, 1) for name, n in outputs.items()])
     bias = np.concatenate([tensor(f"{name}.bias", n) for name, n in outputs.items()])
     return FoldedStack(

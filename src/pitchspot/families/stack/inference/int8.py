@@ -3,7 +3,7 @@
 A block ends in a batch norm with no activation, which tells each channel's mean and deviation. The next
 block's first convolution reads those channels. Where it is 3x3, 8 bits save the most time for their error.
 The 1x1 layers save less, and many follow activations, whose rare large values, such as the ball, suffer in
-8 bits: they join in only where rough scores will do.
+8 bits.
 """
 
 from typing import NamedTuple
@@ -14,7 +14,6 @@ from pitchspot.families.stack.inference.folded import Block, Conv, FoldedStack, 
 from pitchspot.models.checkpoint import Checkpoint
 
 DEVIATIONS = 16  # the range of a channel, on each side of its mean
-ACTIVATED_DEVIATIONS = 12  # the same after an activation; with 8, the ball is clipped
 KERNEL_LEVELS = 63  # with more, AVX2's 16-bit sums of two products overflow
 SETTLED_BATCHES = 1000
 
@@ -33,29 +32,16 @@ def suits_int8(checkpoint: Checkpoint) -> bool:
     return checkpoint.config.multiscale and bool(np.all(batches >= SETTLED_BATCHES))
 
 
-def for_int8(model: FoldedStack, rough: bool = False) -> FoldedStack:
-    """A `rough` model keeps only its first, last and depthwise layers in float, which would gain nothing."""
+def for_int8(model: FoldedStack) -> FoldedStack:
     blocks: list[Block] = []
     source: Source | None = None
     for block in model.features:
-        blocks.append(block._replace(convs=_chain(block.convs, source, rough)))
+        first, *rest = block.convs
+        if source and not source.activated and first.groups == 1 and first.kernel.shape[-1] > 1:
+            first = _quantised(first, source.mean, np.abs(source.mean) + DEVIATIONS * source.deviation + 1e-4)
+        blocks.append(block._replace(convs=[first, *rest]))
         source = _output(block, source)
-    if not rough:
-        return model._replace(features=blocks)
-    mixed = _output(Block(model.mix, residual=True), source)
-    mix, head = _chain(model.mix, _thrice(source), rough), _chain(model.head[:1], _thrice(mixed), rough)
-    return FoldedStack(blocks, mix, head + model.head[1:])
-
-
-def _chain(convs: list[Conv], source: Source | None, rough: bool) -> list[Conv]:
-    chain = []
-    for conv in convs:
-        if source and conv.groups == 1 and (rough or (conv.kernel.shape[-1] > 1 and not source.activated)):
-            ranges = _activated if source.activated else _plain
-            conv = _quantised(conv, *ranges(source.mean, source.deviation))
-        chain.append(conv)
-        source = _output(Block([conv]), None)
-    return chain
+    return model._replace(features=blocks)
 
 
 def _output(block: Block, source: Source | None) -> Source | None:
@@ -69,24 +55,6 @@ def _output(block: Block, source: Source | None) -> Source | None:
     if source is None or source.activated or own.activated:
         return None
     return Source(source.mean + own.mean, np.hypot(source.deviation, own.deviation), False)
-
-
-def _thrice(source: Source | None) -> Source | None:
-    """The 3D layers read three neighbours, joined along the channels."""
-    return source and source._replace(mean=np.tile(source.mean, 3), deviation=np.tile(source.deviation, 3))
-
-
-def _plain(mean: np.ndarray, deviation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each channel's mean, and the largest value to allow for."""
-    return mean, np.abs(mean) + DEVIATIONS * deviation + 1e-4
-
-
-def _activated(mean: np.ndarray, deviation: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """As `_plain`, for normal values after hardswish or its likeness, SiLU."""
-    nodes, weights = np.polynomial.hermite_e.hermegauss(15)
-    x = mean[:, None] + deviation[:, None] * nodes
-    after = np.average(x * np.clip(x / 6 + 0.5, 0, 1), 1, weights).astype(np.float32)
-    return after, np.maximum(mean + ACTIVATED_DEVIATIONS * deviation, 0.5)
 
 
 def _quantised(conv: Conv, mean: np.ndarray, largest: np.ndarray) -> Conv:

@@ -14,7 +14,7 @@ from pitchspot.families.stack.config import CELL, STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.survey import Site
 from pitchspot.families.stack.training.whole_frames import known_bce
-from pitchspot.inference.effort import EFFORTS, LADDER
+from pitchspot.inference.presets import SMALL_SIZES
 from pitchspot.training.augment import augment
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.loop import Task
@@ -29,7 +29,7 @@ FROZEN_STAGES = 3  # these see the most pixels, and a few dozen events have litt
 REPLAY = "replay/"
 
 # The full size, and the sizes at which the cheap passes look: a tuned model must still serve them all.
-_SCOUT_ZOOMS = [scout.scale for name in LADDER if (scout := EFFORTS[name].scout)]
+_SCOUT_ZOOMS = [(width / 1024, height / 1024) for width, height in SMALL_SIZES]
 
 
 class Patch(NamedTuple):

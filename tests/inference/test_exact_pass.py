@@ -1,5 +1,6 @@
 """The exact pass against the training forward pass, on both runtimes."""
 
+from concurrent.futures import Future
 from functools import cache
 
 import numpy as np
@@ -7,14 +8,13 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from stack_weights import random_weights
+from stack_weights import random_weights, scorer_of
 from videos import noise_video
 
+from pitchspot import Spotter
 from pitchspot.families.stack.config import StackConfig
-from pitchspot.families.stack.inference.runtime import run_now
-from pitchspot.families.stack.inference.track import Model, Schedule, Track, covering
-from pitchspot.inference import Spotter
-from pitchspot.inference.effort import EFFORTS
+from pitchspot.families.stack.inference.curves import frames_to_score
+from pitchspot.families.stack.inference.stream import Batching, Model, StackStream
 from pitchspot.models.checkpoint import Checkpoint, load_model
 from pitchspot.scores import SCORED, join
 from pitchspot.video import VideoReader
@@ -46,13 +46,13 @@ def float32_spotter(files, runtime="torch"):
     return Spotter(files, "cpu", exact=True, runtime=runtime, precision="float32", threads=2)
 
 
-def uncached(file, video, frames, size=SIZE, mirror=False):
+def uncached(file, video, frames):
     """(N, K) probabilities from the model's own forward pass, with the end frames repeated."""
-    model, pictures = load_model(file), np.stack(list(VideoReader(video, size)))
+    model, pictures = load_model(file), np.stack(list(VideoReader(video, SIZE, mend=True)))
     numbers = np.clip(np.add.outer(frames, model.config.offsets), 0, len(pictures) - 1)
     stacks = torch.from_numpy(pictures[numbers])
     with torch.inference_mode():
-        return model(stacks.flip(-1) if mirror else stacks)[:, 0, :-2].amax((2, 3)).sigmoid().numpy()
+        return model(stacks)[:, 0, :-2].amax((2, 3)).sigmoid().numpy()
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -64,7 +64,7 @@ def test_streaming_equals_the_uncached_pass(tmp_path, weights, runtime, step, le
         expected = uncached(weights(step=step), video, np.arange(frames))
         assert frames < 7 or expected.std(0).min() > 0.01
         for batch in (1, 5, 32) if runtime == "torch" else (1,):
-            spotter.stations[0].runtime.batch_pixels = batch * SIZE[0] * SIZE[1]
+            scorer_of(spotter).backend.batch_pixels = batch * SIZE[0] * SIZE[1]
             scores = spotter.scores(video)
             np.testing.assert_allclose(scores.probabilities, expected, atol=1e-4, rtol=0)
             assert (scores.state == SCORED).all()
@@ -91,7 +91,7 @@ def test_a_pair_takes_turns_and_is_interpolated_before_it_is_blended(tmp_path, w
 
 def test_a_pair_costs_one_backbone_pass_a_frame(tmp_path, weights):
     spotter, passes = float32_spotter([weights("b0"), weights("b1")]), []
-    for model in spotter.stations[0].members[0].models:
+    for model in scorer_of(spotter).models:
         features = model.network.features
         model.network.features = lambda stacks, run=features: passes.extend(stacks) or run(stacks)
     for frames in (20, 45):
@@ -103,17 +103,9 @@ def test_a_pair_costs_one_backbone_pass_a_frame(tmp_path, weights):
 def test_segments_join_to_the_whole(tmp_path, weights):
     spotter, video = float32_spotter([weights("b0"), weights("b1")]), video_of(tmp_path, 70)
     whole = spotter.scores(video)
-    parts = [spotter.scores(video, *span) for span in ((0, 0.05), (0.05, 1.3), (1.3, 9), (9, None))]
-    assert [len(part) for part in parts] == [2, 31, 37, 0]
-    np.testing.assert_allclose(join(parts[:3]).probabilities, whole.probabilities, atol=1e-4)
-
-
-def test_larger_and_mirrored_efforts(tmp_path, weights):
-    spotter, video, frames = float32_spotter(weights()), video_of(tmp_path, 3), np.arange(3)
-    both = uncached(weights(), video, frames) + uncached(weights(), video, frames, mirror=True)
-    mirrored, large = (spotter.scores(video, effort=EFFORTS[name]) for name in ("mirrored", "large"))
-    np.testing.assert_allclose(mirrored.probabilities, both / 2, atol=1e-4)
-    np.testing.assert_allclose(large.probabilities, uncached(weights(), video, frames, (224, 192)), atol=1e-4)
+    parts = [spotter.scores(video, *span) for span in ((0, 0.05), (0.05, 1.3), (1.3, 9))]
+    assert [len(part) for part in parts] == [2, 31, 37]
+    np.testing.assert_allclose(join(parts).probabilities, whole.probabilities, atol=1e-4)
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
@@ -137,21 +129,27 @@ class Tracing:
         return lambda: np.array([[*before, *after[1:]] for before, _, after in triples])
 
 
+def run_now(function, *args):
+    (future := Future()).set_result(function(*args))
+    return future
+
+
 @given(
     step=st.integers(1, 6),
-    halved=st.booleans(),
+    stride=st.sampled_from([1, 2, 6]),
     phase=st.integers(0, 1),
     batch=st.integers(1, 9),
     ahead=st.integers(0, 3),
     first=st.integers(0, 9),
     length=st.integers(1, 40),
 )
-def test_every_prediction_gets_its_own_fifteen_frames(step, halved, phase, batch, ahead, first, length):
+def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch, ahead, first, length):
     config, fed = StackConfig(step=step), range(first, first + length)
-    frames = covering(fed, 2 if halved and step % 2 == 0 else 1, phase)
-    model = Model(Checkpoint(None, "stack", config, {}), Tracing())
-    track = Track(model, Schedule(run_now, batch, ahead), frames, first)
-    maps = [cells for number in fed for cells in track.feed(number)] + track.finish()
+    frames = frames_to_score(fed, stride if step % stride == 0 else step, phase)
+    stream = StackStream(
+        Model(Checkpoint(None, "stack", config, {}), Tracing()), Batching(run_now, batch, ahead), frames
+    )
+    maps = [cells for number in fed for cells in stream.feed(number, number)] + stream.finish()
     assert frames[0] <= fed[0]
     assert frames[-1] >= fed[-1]
     np.testing.assert_array_equal(maps, np.clip(np.add.outer(frames, config.offsets), fed[0], fed[-1]))

@@ -1,6 +1,7 @@
 """Stack models in PyTorch: on a GPU, and on a CPU that has no OpenVINO.
 
-On a GPU no call here waits for the device, except the function that `head` returns.
+The networks run on the device's one thread. On a GPU no call here waits for the device, except the
+function that `head` returns.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,35 +12,35 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot import devices
+from pitchspot.families.stack.inference.backend import Triple
 from pitchspot.families.stack.inference.folded import Conv, fold, for_bfloat16
-from pitchspot.families.stack.inference.runtime import Triple, run_now
+from pitchspot.inference.hardware import Device, Precision
 from pitchspot.models.checkpoint import Checkpoint
 
 
-class TorchRuntime:
-    name = "torch"
-    workers = 1
-    submit = staticmethod(run_now)
-
-    def __init__(self, device: str, precision: str = "auto") -> None:
+class TorchBackend:
+    def __init__(self, device: Device) -> None:
         self.device = device
-        native = str(devices.precision(device)).removeprefix("torch.")
-        self.precision = native if precision == "auto" else precision
-        self.batch_pixels = 2**19 if device.startswith("cpu") else 2**24
+        self.batch_pixels = 2**19 if device.is_cpu else 2**24
+        self._native = str(devices.precision(device.name)).removeprefix("torch.")
+
+    @property
+    def precision(self) -> str:
+        return self._native if self.device.precision == Precision.auto else self.device.precision
 
     def load(self, checkpoint: Checkpoint) -> "TorchNetwork":
         return TorchNetwork(checkpoint, self)
 
     def upload(self, picture: np.ndarray) -> Tensor:
-        staged = torch.empty(picture.shape, dtype=torch.uint8, pin_memory=self.device.startswith("cuda"))
+        staged = torch.empty(picture.shape, dtype=torch.uint8, pin_memory=self.device.name.startswith("cuda"))
         staged.numpy()[:] = picture
-        return staged.to(self.device, non_blocking=staged.is_pinned())
+        return staged.to(self.device.name, non_blocking=staged.is_pinned())
 
 
 class TorchNetwork:
-    def __init__(self, checkpoint: Checkpoint, runtime: TorchRuntime) -> None:
-        self._model = for_bfloat16(fold(checkpoint)) if runtime.precision == "bfloat16" else fold(checkpoint)
-        self._runtime = runtime
+    def __init__(self, checkpoint: Checkpoint, backend: TorchBackend) -> None:
+        self._model = for_bfloat16(fold(checkpoint)) if backend.precision == "bfloat16" else fold(checkpoint)
+        self._backend, self._submit = backend, backend.device.workers.submit
         self._shrinking = devices.Shrinking()
         self._tensors: dict[tuple[int, torch.dtype], tuple[Tensor, Tensor]] = {}
 
@@ -47,9 +48,12 @@ class TorchNetwork:
         return [row for batch in self._shrinking(self._features, stacks) for row in batch]
 
     def mix(self, triples: Sequence[Triple]) -> list[Tensor]:
-        return [row for batch in self._shrinking(self._mix, triples) for row in batch]
+        return [row for batch in self._submit(self._shrinking, self._mix, triples).result() for row in batch]
 
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
+        return self._submit(self._start_head, triples).result()
+
+    def _start_head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
         maps = torch.cat(self._shrinking(self._head, triples)).permute(0, 3, 1, 2).float()
         if not maps.is_cuda:
             return maps.cpu().numpy
@@ -61,9 +65,6 @@ class TorchNetwork:
             return copy.numpy()
 
         return wait
-
-    def rough(self) -> "TorchNetwork":
-        return self
 
     # Between layers, tensors are (N, h, w, channels): seen through `permute`, that is channels-last.
 
@@ -81,7 +82,7 @@ class TorchNetwork:
         return self._run(self._model.head, torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1))
 
     def _run(self, convs: list[Conv], x: Tensor) -> Tensor:
-        x = x.to(getattr(torch, self._runtime.precision)).permute(0, 3, 1, 2)
+        x = x.to(getattr(torch, self._backend.precision)).permute(0, 3, 1, 2)
         for conv in convs:
             kernel, bias = self._weights(conv, x)
             x = functional.conv2d(x, kernel, bias, conv.stride, kernel.shape[-1] // 2, groups=conv.groups)

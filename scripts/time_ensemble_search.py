@@ -1,4 +1,7 @@
-"""Times the ensemble search at the paper's size, on made-up scores: `python -m pitchspot.bench.search`."""
+"""Time the ensemble search at the paper's size, on made-up scores.
+
+python scripts/time_ensemble_search.py
+"""
 
 import os
 import subprocess

@@ -13,6 +13,7 @@ from pitchspot.families.e2e.scorer import ClipPass
 from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
+from pitchspot.inference.sources import ArrayFrame
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import load_model, save_model
 from pitchspot.scores import blend
@@ -27,12 +28,12 @@ configs = st.builds(
 )
 
 
-def run(config, frames, score):
+def run(config, wanted, length, score):
     """Pictures are one pixel, whose level is the frame's number plus one."""
-    clips = ClipPass(config, frames.start, lambda clip: score(clip[:, 0, 0, :1].astype(float)))
-    for frame in frames:
-        clips.feed(np.full((1, 1, 3), frame + 1, np.uint8))
-    return clips.finish()[0][:, 0]
+    clips = ClipPass(config, wanted, (1, 1), lambda clip: score(clip[:, 0, 0, :1].astype(float)))
+    shown = [index for index in clips.frames[: length - clips.frames.start] if clips.wants(index)]
+    rows = [clips.feed(index, ArrayFrame(np.full((1, 1, 3), index + 1, np.uint8))) for index in shown]
+    return np.concatenate([*rows, clips.finish(length)])[:, 0, 0]
 
 
 @given(configs, st.integers(0, 40), st.integers(1, 90))
@@ -40,7 +41,9 @@ def test_every_frame_gets_its_own_score(config, first, count):
     first *= config.stride
     frames = range(first, first + count)
     last_step = frames[-1] - frames[-1] % config.stride
-    assert run(config, frames, lambda levels: levels) == pytest.approx(np.minimum(frames, last_step) + 1)
+    assert run(config, frames, frames.stop, lambda levels: levels) == pytest.approx(
+        np.minimum(frames, last_step) + 1
+    )
 
 
 @given(configs, st.integers(0, 150), st.integers(1, 50))
@@ -48,16 +51,13 @@ def test_a_segment_with_context_scores_as_the_whole_video_does(config, start, co
     def score(levels):  # depends on the whole clip, and on the place in it
         return np.cumsum(levels, 0) + levels.sum()
 
-    context = (config.steps + 1) * config.stride
-    whole = run(config, range(200), score)
-    fed = range(max(start - context, 0), min(start + count + context, 200))
-    part = run(config, fed, score)[start - fed.start :][:count]
-    assert part == pytest.approx(whole[start : start + count])
+    whole = run(config, range(10**9), 200, score)
+    assert run(config, range(start, start + count), 200, score) == pytest.approx(whole[start : start + count])
 
 
 def test_clips_overlap_by_half_and_overhang_by_five_steps():
     seen = []
-    run(E2EConfig(classes=("PASS",)), range(220), lambda levels: seen.append(levels[:, 0]) or levels)
+    run(E2EConfig(classes=("PASS",)), range(220), 220, lambda levels: seen.append(levels[:, 0]) or levels)
     assert [clip[50] - 51 for clip in seen] == [-5, 45, 95, 125]
     assert [(clip == 0).sum() for clip in seen] == [5, 0, 0, 5]
 
@@ -78,11 +78,13 @@ def folder(tmp_path_factory):
 
 
 def test_the_spotter_runs_a_clip_model_from_its_checkpoint_alone(folder):
-    scores = Spotter(folder / "clip.safetensors", "cpu").scores(folder / "match.mp4")
+    spotter = Spotter(folder / "clip.safetensors", "cpu")
+    scores = spotter.scores(folder / "match.mp4")
     clip = np.zeros((1, 8, 36, 64, 3), np.uint8)
     clip[0, 2:6] = VideoReader(folder / "match.mp4", (64, 36), colour=True).read(range(0, 8, 2))
     with torch.no_grad():
         expected = load_model(folder / "clip.safetensors")(torch.from_numpy(clip)).softmax(-1)[0, 2:6, 1:]
+    assert str(spotter).startswith("torch ")
     assert (scores.classes, len(scores)) == (("PASS", "DRIVE"), 8)
     assert np.ptp(expected.numpy()[:, 0]) > 0.15
     assert scores.probabilities[::2] == pytest.approx(expected.numpy(), abs=0.04)

@@ -1,0 +1,53 @@
+"""Finding a scored video's replays, from cues that were read on the scoring pass."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from tqdm import tqdm
+
+from pitchspot.batch.budget import Budget, OutOfTime
+from pitchspot.batch.job import Job
+from pitchspot.batch.store import Store
+from pitchspot.grounding.replays import Broadcast, choose_replays
+from pitchspot.grounding.shots import Changes
+from pitchspot.scores import SKIPPED, Scores
+from pitchspot.spans import Span, subtract_spans, within
+
+
+class ReplaySearch:
+    """Cuts, wipes and slow motion cost little. Comparing a shot with the play before it costs much more, so
+    that is done only for shots that hold one of the `moments`, within the budget, and once.
+    """
+
+    def __init__(self, job: Job, moments: np.ndarray, budget: Budget, store: Store) -> None:
+        self.unchecked: list[Span] = []  # for want of time
+        self._job, self._moments, self._budget, self._store = job, moments, budget, store
+        self._verdicts = store.load_verdicts(job)
+        self._broadcast: Broadcast | None = None
+
+    def run(self, scores: Scores, shown: bool) -> list[Span]:
+        replays = []
+        label = f"{self._job.video_id}: looking for replays"
+        with tqdm(desc=label, unit=" shots", leave=False, disable=None if shown else True) as self._bar:
+            for span in subtract_spans([(scores.start, scores.end)], scores.spans(SKIPPED)):
+                if len(part := scores.between(*span)):
+                    changes = Changes.from_cues(part.auxiliary, part.rate)
+                    replays += choose_replays(changes, self._repeats, part.start)
+        return replays
+
+    def _repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
+        if not within([shot], self._moments).any():
+            return False
+        if (key := f"{shot.start:.2f}-{shot.end:.2f}") not in self._verdicts:
+            try:
+                self._verdicts[key] = self._budget.call(self._compare, shot, replays)
+            except OutOfTime:
+                self.unchecked.append(shot)
+                return False
+            self._store.save_verdicts(self._job, self._verdicts)
+            self._bar.update()
+        return self._verdicts[key]
+
+    def _compare(self, shot: Span, replays: Sequence[Span]) -> bool:
+        self._broadcast = self._broadcast or Broadcast(self._job.video)
+        return self._broadcast.repeats(shot, replays)

@@ -1,0 +1,53 @@
+"""What runs a stack model on a device."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
+
+import numpy as np
+
+from pitchspot.inference.hardware import Device, Runtime
+from pitchspot.models.checkpoint import Checkpoint
+
+MAX_BATCH = 32
+
+Triple = Sequence[Any]  # before, centre and after, in the backend's own kind of array
+
+
+class Network(Protocol):
+    """The three stages of a stack model. Each gives one output for each triple of the stage before."""
+
+    def features(self, stacks: Sequence[Triple]) -> Sequence[Any]:
+        """This is called on one of the device's threads."""
+
+    def mix(self, triples: Sequence[Triple]) -> Sequence[Any]: ...
+
+    def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
+        """Start the work. The result waits for it and gives (N, outputs + 2, h, w) float32 maps."""
+
+
+class Backend(Protocol):
+    device: Device
+    batch_pixels: int  # the pixels that a batch should hold
+
+    @property
+    def precision(self) -> str: ...
+
+    def load(self, checkpoint: Checkpoint) -> Network: ...
+
+    def upload(self, picture: np.ndarray) -> Any:
+        """An 8-bit grey picture, where the networks can read it."""
+
+
+def batch_size(backend: Backend, size: tuple[int, ...]) -> int:
+    return min(max(backend.batch_pixels // (size[0] * size[1]), 1), MAX_BATCH)
+
+
+def open_backend(device: Device, checkpoints: Sequence[Checkpoint]) -> Backend:
+    """PyTorch takes seconds to import, so a run on OpenVINO avoids it."""
+    if device.runtime == Runtime.openvino:
+        from pitchspot.families.stack.inference.openvino_backend import OpenVinoBackend
+
+        return OpenVinoBackend(device, checkpoints)
+    from pitchspot.families.stack.inference.torch_backend import TorchBackend
+
+    return TorchBackend(device)

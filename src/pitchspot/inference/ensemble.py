@@ -1,0 +1,54 @@
+"""From `--weights` values to the scorers that run, and how much each counts."""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+from pitchspot.errors import UsageError, WeightsError
+from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
+from pitchspot.inference.hardware import Device
+from pitchspot.inference.scorer import Scorer
+from pitchspot.models.checkpoint import WeightsArgument, find_weights, read_checkpoint
+from pitchspot.models.registry import FAMILIES, resolve
+from pitchspot.scores import blended_classes
+
+
+class Member(NamedTuple):
+    scorer: Scorer
+    weight: float
+
+
+class LoadedEnsemble:
+    """An ensemble with its checkpoints read. Plain weights files are an ensemble of one member."""
+
+    def __init__(self, weights: WeightsArgument) -> None:
+        self.given = find_weights(weights)
+        self.files = list(self.given)
+        if not any(map(is_ensemble_file, self.files)):
+            self.ensemble = Ensemble.of(self.files)
+        elif len(self.files) == 1:
+            self.ensemble = Ensemble.load(self.files[0])
+            self.files += [file for member in self.ensemble.members for file in member.files]
+        else:
+            raise UsageError("an ensemble file names all of its weights, so give it as the only --weights")
+        self._checkpoints = [[*map(read_checkpoint, member.files)] for member in self.ensemble.members]
+
+        every = [one for own in self._checkpoints for one in own]
+        for one in every:
+            if not FAMILIES[one.family].scorer:
+                raise WeightsError(
+                    f"{one.path}: a {one.family} model spots no events; it is for `pitchspot ground`"
+                )
+        self.classes = blended_classes((str(one.path), one.config.classes) for one in every)
+        self.rate: float = max(one.config.fps for one in every)
+
+    def load(self, device: Device) -> list[Member]:
+        """Files that are given together count equally."""
+        members = []
+        for member, checkpoints in zip(self.ensemble.members, self._checkpoints, strict=True):
+            by_family = defaultdict(list)
+            for one in checkpoints:
+                by_family[FAMILIES[one.family].scorer or ""].append(one)
+            for load_scorers, own in by_family.items():
+                for scorer in resolve(load_scorers)(own, device):
+                    members.append(Member(scorer, member.weight * len(scorer.checkpoints) / len(checkpoints)))
+        return members

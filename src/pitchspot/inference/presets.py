@@ -1,0 +1,37 @@
+"""What each `--effort` does. This table is all that needs retuning for new weights."""
+
+from enum import StrEnum
+from typing import Literal, NamedTuple
+
+Size = tuple[int, int]  # width and height, for 16:9 video; other shapes get about as many pixels
+
+
+class Effort(StrEnum):
+    """Best first."""
+
+    exact = "exact"
+    thorough = "thorough"
+    standard = "standard"
+    quick = "quick"
+
+
+class Pass(NamedTuple):
+    """One way of showing the video to stack models. An effort is the weighted mean of its passes."""
+
+    models: Literal["both", "larger", "smaller"]  # of a pair; models that are not a pair all run
+    # A small pass scores one frame in four. With no sizes, every frame is scored at the models' full size.
+    sizes: tuple[Size, ...] = ()
+    weight: float = 1.0
+
+
+DEFAULT_SIZE = 512, 320
+
+PRESETS: dict[str, tuple[Pass, ...]] = {
+    Effort.exact: (Pass("both"),),
+    Effort.thorough: (Pass("both", (DEFAULT_SIZE,)),),
+    Effort.standard: (Pass("larger", (DEFAULT_SIZE,)),),
+    Effort.quick: (Pass("smaller", ((384, 256),)),),
+}
+CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact
+
+SMALL_SIZES = sorted({size for passes in PRESETS.values() for one in passes for size in one.sizes})

@@ -1,0 +1,86 @@
+"""What rides on a decoding pass: a model family's scorers, and other readers of frames."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from pitchspot.errors import WeightsError
+from pitchspot.inference.hardware import Device
+from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.scores import Scores
+from pitchspot.video import Frame
+
+
+class NotFiniteError(WeightsError):
+    """A model's output is not a number. If it worked in `half` precision, float32 is tried next."""
+
+    def __init__(self, checkpoint: Checkpoint, half: bool) -> None:
+        super().__init__(f"{checkpoint.path}: the model's output is not finite")
+        self.half = half
+
+    def __reduce__(self) -> tuple[type, tuple[str]]:
+        return WeightsError, (str(self),)
+
+
+class Request(NamedTuple):
+    """What a scorer is asked for. Frames are numbered on its own grid, from the start of the video."""
+
+    wanted: range  # the frames to score, which may run on past the video's end
+    aspect: float  # of the upright picture: width over height
+    effort: str
+    live: bool = False  # whether rows are needed at once, even at the cost of speed
+
+
+class FrameConsumer(Protocol):
+    frames: range  # those that it may need: the wanted ones, and their context
+
+    def wants(self, index: int) -> bool:
+        """Whether it needs this one of `frames`. A frame that nothing needs may never be decoded."""
+
+
+class ScoringPass(FrameConsumer, Protocol):
+    """Scores the wanted frames just as a pass over the whole video would.
+
+    Rows are float32 (N, outputs, 3): a probability, and x and y from 0 to 1 or NaN. All the calls together
+    give one row for each wanted frame, in order.
+    """
+
+    def feed(self, index: int, frame: Frame) -> np.ndarray:
+        """Take the next frame that it wants, and give the rows that have become final."""
+
+    def finish(self, length: int) -> np.ndarray:
+        """The rest of the rows, for a video of `length` frames. At least one frame has been fed."""
+
+
+class Scorer(Protocol):
+    """A model, or several that share the frames between them, loaded on one device."""
+
+    checkpoints: Sequence[Checkpoint]  # the first one's config gives `classes`, `fps` and any `auxiliary`
+    runtime: str  # what runs it, such as `torch float16`
+
+    def cost(self, effort: str) -> float:
+        """Its rough time at an effort, where a stack model's exact pass is 1."""
+
+    def begin(self, request: Request) -> ScoringPass: ...
+
+
+# A family's `scorer` in the registry. Its checkpoints in one call were given to `--weights` together.
+LoadScorers = Callable[[Sequence[Checkpoint], Device], Sequence[Scorer]]
+
+
+class FrameReader(FrameConsumer, Protocol):
+    """Adds arrays to `Scores.auxiliary`, such as replays' cues. It is made as `Reader(wanted, rate)`."""
+
+    names: tuple[str, ...]  # of its arrays
+
+    def feed(self, index: int, frame: Frame) -> None:
+        """Take the next frame that it wants, on the scores' grid."""
+
+    def read(self, scores: Scores) -> dict[str, np.ndarray]:
+        """Its arrays for the next rows, whose frames have all been offered to it."""
+
+
+def outputs_of(checkpoint: Checkpoint) -> tuple[str, ...]:
+    """The classes, then any auxiliary maps."""
+    return (*checkpoint.config.classes, *getattr(checkpoint.config, "auxiliary", ()))

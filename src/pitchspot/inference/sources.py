@@ -1,0 +1,113 @@
+"""Where a pass gets its frames: from a file, or from pictures that a program hands over one by one."""
+
+import math
+import sys
+from collections.abc import Generator, Iterable
+from typing import Any, NamedTuple, Protocol
+
+import cv2
+import numpy as np
+
+from pitchspot.errors import VideoError
+from pitchspot.spans import Span
+from pitchspot.video import Frame, Recording, VideoReader, prefetch, scale, stretch_levels
+from pitchspot.video.scaling import Box, Size
+
+PREFETCH = 8  # frames
+ENDLESS = sys.maxsize
+
+
+class Source(Protocol):
+    aspect: float
+
+    def length(self, fps: float) -> int:
+        """The video's frames on a grid; `ENDLESS` until that is known."""
+
+    def frames_at(self, times: Iterable[float]) -> Generator[Any, None, None]:
+        """The `Frame` nearest to each of the ascending times."""
+
+    def lost(self) -> list[tuple[float, float]]:
+        """The damage met so far."""
+
+
+class FileSource:
+    """Decodes on a thread of its own. `options` are a `VideoReader`'s."""
+
+    def __init__(self, video: Recording, span: Span, rate: float, **options: Any) -> None:
+        self._video = video
+        self._reader = VideoReader(video, fps=rate, start=span.start, end=span.end, **options)
+        self._lengths = {rate: len(self._reader.times)}
+        self.aspect = self._reader.info.aspect
+
+    def length(self, fps: float) -> int:
+        if fps not in self._lengths:
+            self._lengths[fps] = len(VideoReader(self._video, fps=fps).times)
+        return self._lengths[fps]
+
+    def frames_at(self, times: Iterable[float]) -> Generator[Frame, None, None]:
+        return prefetch(self._reader.frames_at(times), PREFETCH)
+
+    def lost(self) -> list[tuple[float, float]]:
+        return self._reader.lost
+
+
+class ArraySource:
+    """Takes no picture before it is needed, since a live camera makes its reader wait."""
+
+    def __init__(self, pictures: Iterable[np.ndarray], fps: float) -> None:
+        self._pictures, self._fps = iter(pictures), fps
+        self._count, self._ended = 0, False
+        self._advance()
+        if self._ended:
+            raise VideoError("the source gave no frame")
+        height, width = self._picture.shape[:2]
+        self.aspect = width / height
+
+    def length(self, fps: float) -> int:
+        return max(math.ceil(self._count / self._fps * fps - 0.25), 1) if self._ended else ENDLESS
+
+    def frames_at(self, times: Iterable[float]) -> Generator["ArrayFrame", None, None]:
+        for time in times:
+            while not self._ended and self._count <= math.ceil(time * self._fps - 0.5 - 1e-6):
+                self._advance()
+            yield ArrayFrame(self._picture)
+
+    def lost(self) -> list[tuple[float, float]]:
+        return []
+
+    def _advance(self) -> None:
+        try:
+            picture = np.array(next(self._pictures))  # a copy, since cameras refill one buffer
+        except StopIteration:
+            self._ended = True
+            return
+        if (
+            picture.dtype != np.uint8
+            or picture.ndim < 2
+            or picture.shape[2:] not in ((), (1,), (3,))
+            or min(picture.shape[:2]) < 4
+        ):
+            raise VideoError(
+                f"frame {self._count} is {picture.dtype} of shape {picture.shape}; "
+                "give uint8 arrays of (height, width) for grey, or (height, width, 3) for RGB"
+            )
+        self._picture = picture[..., 0] if picture.shape[2:] == (1,) else picture
+        self._count += 1
+
+
+class ArrayFrame(NamedTuple):
+    """What scorers and readers use of a `Frame`, for a grey or RGB array."""
+
+    pixels: np.ndarray
+    lost: bool = False
+
+    def grey(self, size: Size, box: Box | None = None) -> np.ndarray:
+        whole = self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        return stretch_levels(scale(whole, size, box))
+
+    def rgb(self, size: Size, box: Box | None = None) -> np.ndarray:
+        picture = scale(self.pixels, size, box)
+        return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
+
+    def thumbnail(self, size: Size) -> np.ndarray:
+        return self.rgb(size)
