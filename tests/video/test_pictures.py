@@ -99,7 +99,9 @@ def test_a_range_of_rows_is_those_rows_of_the_whole(shape):
         {"aspect": "2"},
         {"pix_fmt": "yuvj422p"},
         {"pix_fmt": "yuv420p10le"},
-    , {"options": {"colorspace": "bt709"}}, {"codec": "libx264rgb", "pix_fmt": "rgb24"}],
+        {"options": {"colorspace": "bt709"}},
+        {"codec": "libx264rgb", "pix_fmt": "rgb24"},
+    ],
     ids=str,
 )
 def test_thumbnails_and_patches_have_the_whole_pictures_colours(tmp_path, options):
