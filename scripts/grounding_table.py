@@ -12,10 +12,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from pitchspot.families.faster_tad import windows
+from pitchspot.families.swin.task import STYLES
 from pitchspot.formats.cameras import CAMERA_LABELS
-from pitchspot.grounding import windows
 from pitchspot.grounding.recordings import labelled_recordings
-from pitchspot.grounding.swin_task import STYLES
 from pitchspot.metrics.grounding import Case, average_map, average_recall, read_cases
 from pitchspot.simulation.broadcast import write_broadcast
 from pitchspot.simulation.dataset import stage_shot
@@ -54,7 +54,6 @@ def main() -> None:
     parser.add_argument(
         "--features", nargs=2, help="two streams to use instead of Swin, such as motion grass"
     )
-    parser.add_argument("--spotter", help="for the training-free default, instead of the shipped pair")
     parser.add_argument("--small", action="store_true", help="models that a CPU can train")
     parser.add_argument("--steps", type=int, help="for each model, instead of the paper's epochs")
     for option in DETECTOR_OPTIONS:
@@ -72,10 +71,6 @@ def main() -> None:
     streams = [f"--features={name}" for name in args.features or [folder / "swin-3s", folder / "swin-6s"]]
 
     rows = {"Always the commonest offset": commonest_offset(train, test)}
-    pitchspot(
-        "ground", test, "-o", folder / "default.zip", *(["--spotter", args.spotter] if args.spotter else [])
-    )
-    rows["Training-free default"] = read_cases(test, folder / "default.zip")
     for count, name in ((1, "one stream"), (2, "two streams")):
         run = folder / name.replace(" ", "-")
         if count == 2 and not run.exists():  # the first stream has been extracted already

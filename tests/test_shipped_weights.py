@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -12,7 +11,6 @@ import pytest
 
 import pitchspot
 from pitchspot.formats import read_events, read_labels
-from pitchspot.formats.ensemble import SHIPPED_DIGESTS, Ensemble
 from pitchspot.metrics import evaluate
 from pitchspot.models.checkpoint import find_weights, read_checkpoint
 from pitchspot.video import write_video
@@ -24,19 +22,6 @@ def test_the_pair_is_small_and_has_an_even_step():
     assert [config.architecture for config in configs] == ["b0", "b1"]
     assert {(config.width, config.height, config.step) for config in configs} == {(1024, 1024, 4)}
     assert all(path.stat().st_size < 15 * 2**20 for path in files)
-
-
-def test_an_ensemble_of_the_first_shipped_pair_runs_todays(tmp_path, caplog):
-    today = Ensemble.of(find_weights("shipped"))
-    (member,) = today.members
-    first = tuple(SHIPPED_DIGESTS[name][0] for name in ("b0", "b1"))
-    Ensemble((replace(member, digests=first),)).save(tmp_path / "old.json")
-    assert pitchspot.Spotter(tmp_path / "old.json", "cpu").ensemble == today
-    assert "another release's shipped weights" in caplog.text
-
-    Ensemble((replace(member, digests=first[::-1]),)).save(tmp_path / "other.json")
-    with pytest.raises(pitchspot.PitchspotError, match="has changed"):
-        pitchspot.Spotter(tmp_path / "other.json", "cpu")
 
 
 def test_the_demo_finds_the_passes_of_a_match_that_was_never_trained_on(cli):

@@ -7,7 +7,10 @@ from pathlib import Path
 import torch
 
 from pitchspot.errors import VideoError
-from pitchspot.training.loop import LoopOptions, fit
+from pitchspot.training.loop import fit
+from pitchspot.training.parallel import process_group
+from pitchspot.training.recipe import Recipe
+from pitchspot.training.schedule import LoopOptions
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,21 @@ class ToyTask:
         }
 
 
+@dataclass(frozen=True, kw_only=True)
+class ToyRecipe(Recipe):
+    name = "toy"
+    dropout: float = 0.0
+
+    def train(self, data, run):
+        run.fit(Toy(self.dropout), ToyTask(), "toy")
+        return [run.weights("toy")]
+
+
 PEER_OPTIONS = LoopOptions(steps=12, lr=0.01, mixed_precision=False, workers=0, device="cpu")
 
 if __name__ == "__main__":
-    fit(Toy(), ToyTask(), Path(sys.argv[1]), "toy", PEER_OPTIONS)
+    with process_group("cpu"):
+        fit(Toy(), ToyTask(), Path(sys.argv[1]), "toy", PEER_OPTIONS)
+    # One that outlived Python would abort the process, on some runs.
+    threads = [path.read_text() for path in Path("/proc/self/task").glob("*/comm")]
+    assert not any("gloo" in name for name in threads), threads

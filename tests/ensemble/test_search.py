@@ -137,7 +137,7 @@ def test_other_wrong_input_is_named(folders, tmp_path):
         build_ensemble(LABELS, [*folders, folders[0]])
     with pytest.raises(UsageError, match="--hold-out z: no such video"):
         build_ensemble(LABELS, folders, hold_out=["z"])
-    with pytest.raises(UsageError, match="leaves none for the search"):
+    with pytest.raises(UsageError, match="--hold-out holds out every video"):
         build_ensemble(LABELS, folders, hold_out=VIDEOS)
 
 
@@ -188,7 +188,7 @@ HEAD = '{"format": "pitchspot-ensemble", "version": '
         ("[" * 10**5, "not a valid ensemble file"),
         (" " * 2**21, "too large"),
         ('{"annotations": []}', "not an ensemble file"),
-        (HEAD + "2}", "ensemble format 2; this pitchspot reads 1"),
+        (HEAD + "3}", "ensemble format 3; this pitchspot reads up to 2"),
         (HEAD + "1}", "lacks the key 'members'"),
         (HEAD + '1, "members": []}', "from 1 to 100 members"),
         (HEAD + '1, "members": [{"name": "m", "weight": NaN}]}', "the weight of m must be a number above 0"),

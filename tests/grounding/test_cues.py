@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from pitchspot.grounding import cues
+from pitchspot.families.faster_tad import cues
 
 
 def panned(right, down):

@@ -4,6 +4,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pitchspot.families.faster_tad import windows
 from pitchspot.families.faster_tad.layers import (
     ProposalMap,
     apply_offsets,
@@ -14,7 +15,7 @@ from pitchspot.families.faster_tad.layers import (
 )
 from pitchspot.families.faster_tad.loss import NOWHERE, faster_tad_loss
 from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
-from pitchspot.grounding import Moment, Span, windows
+from pitchspot.grounding import Moment, Span
 
 
 def test_the_default_model_gives_120_proposals_from_two_streams():

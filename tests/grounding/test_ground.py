@@ -16,7 +16,7 @@ from pitchspot.grounding.spans import parse_span
 
 def rows(text):
     return [
-        {name: cell if name == "video_id" else float(cell) for name, cell in row.items()}
+        {name: cell if name == "video_id" else float(cell) if cell else None for name, cell in row.items()}
         for row in csv.DictReader(text.splitlines())
     ]
 
@@ -25,7 +25,7 @@ def changes_of(frames):
     return shots.Changes.measure((cv2.resize(frame, shots.SIZE) for frame in frames), 25)
 
 
-def test_replays_are_found_and_only_the_same_footage_scores_well(broadcast, cli):
+def test_replays_are_found_and_only_the_same_footage_is_answered(broadcast, cli):
     done = cli("ground", broadcast.path, "--middle")
     assert done.returncode == 0, done.stderr
     assert done.stdout.startswith("video_id,replay_start,replay_end,time,score\nmatch,")
@@ -34,7 +34,8 @@ def test_replays_are_found_and_only_the_same_footage_scores_well(broadcast, cli)
     np.testing.assert_allclose(spans, broadcast.replays, atol=0.15)
     assert found[0]["time"] == pytest.approx(np.mean(broadcast.shown), abs=0.1)
     assert found[0]["score"] > 0.8
-    assert max(row["score"] for row in found[1:]) < 0.1
+    assert [(row["time"], row["score"]) for row in found[1:]] == [(None, None)] * 2
+    assert "2 of 3 replays repeat no live pictures, so have no answer" in done.stderr
 
 
 def test_the_answer_is_the_spotted_event_inside_the_match(broadcast, cli, tmp_path):
@@ -113,9 +114,8 @@ def test_replays_that_cannot_be_traced_are_named_and_the_rest_are_written(broadc
     done = cli("ground", broadcast.path, "--middle", *replays)
     assert done.returncode == 1
     early, traced = rows(done.stdout)
-    assert 0 <= early["time"] <= 1
-    assert (early["score"] < 0.3, traced["score"] > 0.8) == (True, True)
-    assert [line.split("match.mp4: ")[1] for line in done.stderr.splitlines()] == [
+    assert (early["replay_start"], early["time"], traced["score"] > 0.8) == (1, None, True)
+    assert [line.split("match.mp4: ")[1] for line in done.stderr.splitlines()[:-1]] == [
         "the replay 0-0.5 has no live play before it to search",
         "the replay 22-40 is outside the video, which ends at 24.00 s (0:24.00)",
         "the replay 90-95 is outside the video, which ends at 24.00 s (0:24.00)",

@@ -1,4 +1,5 @@
 import csv
+import logging
 import shutil
 
 import numpy as np
@@ -9,24 +10,24 @@ from torchvision.models.video import swin3d_t
 from typer.testing import CliRunner
 from videos import encode
 
+import pitchspot
 from pitchspot.cli.app import app
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Events, Labels
+from pitchspot.families.faster_tad.detector import Detector, replay_feature
+from pitchspot.families.faster_tad.features import frames_of, open_stream, read_streams
 from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
+from pitchspot.families.faster_tad.task import DetectorTask, VariedTask, example_of
 from pitchspot.families.swin.network import Swin, SwinConfig
+from pitchspot.families.swin.task import STYLES, cut_clips
 from pitchspot.formats.cameras import CameraShot, Link, write_shots
 from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
 from pitchspot.grounding import Span
-from pitchspot.grounding.detector import Detector, replay_feature
-from pitchspot.grounding.detector_task import DetectorTask, VariedTask, example_of
-from pitchspot.grounding.features import frames_of, open_stream
-from pitchspot.grounding.recordings import Recording, hold_out, labelled_recordings
-from pitchspot.grounding.swin_task import STYLES, cut_clips
-from pitchspot.grounding.training import Recipe, train_grounding
+from pitchspot.grounding.recordings import Recording, labelled_recordings, split_recordings
 from pitchspot.metrics.grounding import evaluate_grounding
 from pitchspot.models.checkpoint import load_model, save_model
 
-QUICK = {"device": "cpu", "workers": 0, "validations": 0, "mixed_precision": False}
+QUICK = {"device": "cpu", "workers": 0}
 
 
 def camera_shots(replays):
@@ -70,15 +71,22 @@ def untrained(tmp_path_factory):
 
 def test_faster_tad_learns_to_use_the_replay_on_held_out_features(untrained, tmp_path):
     data, test = feature_game(tmp_path / "data", "a", 0, 40), feature_game(tmp_path / "test", "b", 1, 12)
-    recipe = Recipe(["made.npy"], negatives=2, init=str(untrained), batch=6, lr=0.03)
-    train_grounding(data, tmp_path / "run", "faster-tad", recipe, steps=140, **QUICK)
+    options = {
+        "features": "made.npy",
+        "negatives": 2,
+        "init": untrained,
+        "batch": 6,
+        "lr": 0.03,
+        "steps": 140,
+    }
+    pitchspot.train(data, tmp_path / "run", model="faster-tad", **options, **QUICK)
     done = CliRunner().invoke(app, ["ground", str(test), f"--weights={tmp_path}/run", f"-o{tmp_path}/out"])
     assert done.exit_code == 0, done.output
     # A model that ignored the replay would find the three actions and score about a third.
     assert evaluate_grounding(test, tmp_path / "out", "grounding-tight") > 0.7
 
 
-def test_swin_path_from_video_to_answer(cli, tmp_path):
+def test_swin_path_from_video_to_answer(tmp_path, caplog):
     frames = np.full((200, 32, 32, 3), 60, np.uint8)  # 40 s
     actions = [(4.0, "Foul"), (14.0, "Corner"), (24.0, "Foul")]
     for time, name in actions:
@@ -93,24 +101,33 @@ def test_swin_path_from_video_to_answer(cli, tmp_path):
     save_model(Swin(SwinConfig(("x",), 1, frames=4, size=16, embedding=32, depths=(1, 1))), tiny)
 
     for name, classes in (("swin-6s", 18), ("swin-3s", 35)):
-        recipe = Recipe(init=str(tiny), batch=4, lr=5e-3)
-        weights = train_grounding(data, tmp_path / name, name, recipe, steps=20, **QUICK | {"validations": 1})
+        (weights,) = pitchspot.train(
+            data, tmp_path / name, model=name, init=tiny, batch=4, lr=5e-3, steps=20, **QUICK
+        )
         assert len(load_model(weights).config.classes) == classes
         log = losses(tmp_path / name, name)
         assert np.mean(log[-5:]) < 0.7 * log[0]
 
-    streams = [f"--features={tmp_path / name}" for name in STYLES]
-    done = cli("train", data, "-o", run, "--model=faster-tad", *streams, "--small", "--steps=2", "--batch=2")
-    assert done.returncode == 0, done.stderr
-    assert "offset prior to the power" in done.stderr
+    caplog.set_level(logging.INFO, "pitchspot")
+    options = {"model": "faster-tad", "small": True, "batch": 2}
+    pitchspot.train(data, run, features=[tmp_path / name for name in STYLES], steps=1, **options)
+    assert "offset prior to the power" in caplog.text
+    recording, trained = (
+        Recording.of_video("match", data / "b" / "1_224p.mkv"),
+        load_model(run / "faster-tad.safetensors"),
+    )
+    streams = [open_stream(str(tmp_path / name), tmp_path / "first cache", "cpu") for name in STYLES]
+    expected = [Detector(trained, streams).trace(recording, replay) for replay in (Span(32, 36), Span(2, 5))]
     for name in STYLES:
         shutil.rmtree(tmp_path / name)  # the run keeps its own copies
-    recording = Recording.of_video("match", data / "b" / "1_224p.mkv")
     detector = Detector.load(run, tmp_path / "cache", "cpu")
-    for replay in (Span(32, 36), Span(2, 5)):
-        moments = detector.trace(recording, replay)
-        assert 1 <= len(moments) <= 100
-        assert all(0 <= time < replay.start and 0 <= score <= 1 for time, score in moments)
+    for replay, moments in zip((Span(32, 36), Span(2, 5)), expected, strict=True):
+        assert (
+            detector.trace(recording, replay) == moments == sorted(moments, key=lambda moment: -moment.score)
+        )
+        assert moments and all(0 <= time < replay.start for time, _ in moments)
+    (weights,) = pitchspot.train(data, run, steps=2, **options)
+    assert "from step 1" in caplog.text and load_model(weights).config.streams == trained.config.streams
 
 
 def test_the_default_swin_fits_torchvisions_kinetics_weights():
@@ -178,17 +195,22 @@ def test_no_moment_lies_inside_another_replay(untrained, tmp_path):
     assert detector.trace(recording, replay, [Span(0, 60)]) == []
 
 
-def test_cues_from_video_to_answer(broadcast, tmp_path):
+def test_the_default_streams_are_the_measured_ones_from_video_to_answer(broadcast, tmp_path):
     data, run = tmp_path / "data", tmp_path / "run"
     write_shots(data, {"a": camera_shots([(19.0, 22.0, 3.0)])})
     shutil.copy(broadcast.path, data / "a" / "1_144p.mp4")
-    recipe = Recipe(["motion", "grass"], batch=2, small=True)
-    config = load_model(train_grounding(data, run, "faster-tad", recipe, steps=2, **QUICK)).config
-    assert (config.streams, config.replay_parts, config.surroundings) == (("motion", "grass"), 4, True)
-    (recording,) = labelled_recordings(data)
+    (weights,) = pitchspot.train(data, run, model="faster-tad", small=True, batch=2, steps=2, **QUICK)
+    model, (recording,) = load_model(weights), labelled_recordings(data)
+    assert (model.config.streams, model.config.replay_parts, model.config.surroundings) == (
+        ("motion", "grass"),
+        4,
+        True,
+    )
+    streams = [open_stream(name, tmp_path / "other cache", "cpu") for name in ("motion", "grass")]
+    first_window = read_streams(streams, recording, np.arange(64))
+    np.testing.assert_allclose(model.feature_mean, first_window.mean(0), atol=1e-4)
     moments = Detector.load(run, run / "cache", "cpu").trace(recording, Span(19, 22))
-    assert moments
-    assert all(0 <= time < 19 and 0 <= score <= 1 for time, score in moments)
+    assert moments and moments == Detector(model, streams).trace(recording, Span(19, 22))
 
 
 def test_a_backbones_features_are_extracted_only_where_needed_and_cached(broadcast, tmp_path, monkeypatch):
@@ -241,7 +263,7 @@ def test_a_spotters_weights_are_not_taken_for_a_faster_tad(tmp_path):
 
 def test_validation_holds_out_whole_games(tmp_path):
     halves = [Recording(f"league/{game}/{half}", None, tmp_path) for game in "abc" for half in (1, 2)]
-    assert hold_out(halves, [])[1] == halves[2:4]
-    assert hold_out(halves, ["c"]) == (halves[:4], halves[4:])
-    with pytest.raises(UsageError, match="no such game"):
-        hold_out(halves, ["d"])
+    assert split_recordings(halves, [])[1] == halves[2:4]
+    assert split_recordings(halves, ["c"]) == (halves[:4], halves[4:])
+    with pytest.raises(UsageError, match="no such video"):
+        split_recordings(halves, ["d"])

@@ -1,10 +1,13 @@
 import json
 import pickle
+from contextlib import suppress
 
 import numpy as np
 import pytest
 import safetensors.numpy
 import torch
+from hypothesis import given
+from hypothesis import strategies as st
 from stack_weights import random_weights
 
 from pitchspot.errors import WeightsError
@@ -35,6 +38,23 @@ def test_weights_that_name_no_activation_are_silu(saved, tmp_path):
     record = json.dumps({"version": 1, "family": "stack", "config": config})
     safetensors.numpy.save_file(read_checkpoint(saved).arrays, tmp_path / "old", {"pitchspot": record})
     assert load_model(tmp_path / "old").config.activation == "silu"
+
+
+@given(st.floats(0, 1), st.integers(0, 7), st.booleans())
+def test_a_flipped_bit_is_refused_or_changes_nothing(saved, place, bit, in_description):
+    content = bytearray(saved.read_bytes())
+    length = content.index(b"}", content.index(b"checksum")) if in_description else len(content) - 1
+    content[int(place * length)] ^= 1 << bit
+    (damaged := saved.parent.parent / "damaged.safetensors").write_bytes(content)
+    with suppress(WeightsError):
+        found, whole = read_checkpoint(damaged), read_checkpoint(saved)
+        np.testing.assert_equal((vars(found.config), found.arrays), (vars(whole.config), whole.arrays))
+
+
+def test_damage_is_named(saved, tmp_path):
+    (tmp_path / "b0.safetensors").write_bytes(saved.read_bytes()[:-4096] + bytes(4096))
+    with pytest.raises(WeightsError, match=r"b0\.safetensors: damaged, since its checksum is wrong"):
+        load_model(tmp_path / "b0.safetensors")
 
 
 def test_a_diverged_model_does_not_replace_a_good_file(saved):

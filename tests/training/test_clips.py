@@ -8,20 +8,19 @@ import timm
 import torch
 from videos import encode, number_of, numbered_video
 
+import pitchspot
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.events import Events, Labels
-from pitchspot.families.e2e import grid, grid_matches
+from pitchspot.families.e2e import grid, simulated
 from pitchspot.families.e2e.config import E2EConfig
-from pitchspot.families.e2e.recipe import PAPER_LR, SWA_SHARE, ClipRecipe, PaperSchedule
-from pitchspot.families.e2e.task import ClipTask, clip_targets, jitter
+from pitchspot.families.e2e.recipe import E2ERecipe
+from pitchspot.families.e2e.task import E2ETask, clip_targets, jitter
 from pitchspot.formats import soccernet
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
 from pitchspot.models.checkpoint import load_model
 from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled
-from pitchspot.training.job import Job
-from pitchspot.training.loop import LoopOptions
 
 TINY = {"size": (58, 32), "clip_length": 12, "batch": 2}
 
@@ -53,7 +52,7 @@ def test_an_event_labels_its_step_and_those_within_delta(events, stride, delta, 
 def test_clips_are_drawn_from_labelled_time_and_line_up_with_their_targets(tmp_path):
     path = numbered_video(tmp_path / "v.mp4", 100, size=(160, 160))
     video = replace(labelled([(6, 0), (60, 1)], [(0, 1), (2.2, 2.6)], path), aspect=16 / 9)
-    task = ClipTask(E2EConfig(width=80, height=80, steps=8, stride=2), [video], 0, 80, 1, 0)
+    task = E2ETask(E2EConfig(width=80, height=80, steps=8, stride=2), [video], 0, 80, 1, 0)
     rng, starts = np.random.default_rng(0), set()
     for _ in range(40):
         clip, targets = task.sample(rng)
@@ -74,7 +73,7 @@ def test_with_a_focus_crops_roam_the_middle_square_and_never_leave_it(tmp_path):
     picture[30:78, 72:120] = 100
     picture[30:32, 72:120] = picture[30:78, 118:120] = 250
     video = labelled([], path=encode(tmp_path / "v.mkv", [picture] * 100))
-    task = ClipTask(E2EConfig(width=192, height=108, steps=4, focus=48), [video], 0, 40, 1, 0)
+    task = E2ETask(E2EConfig(width=192, height=108, steps=4, focus=48), [video], 0, 40, 1, 0)
     rng = np.random.default_rng(0)
     crops = np.stack([task.sample(rng)[0][2, ..., 1] for _ in range(40)])
     assert crops.min() > 50
@@ -88,7 +87,7 @@ def test_with_a_focus_crops_roam_the_middle_square_and_never_leave_it(tmp_path):
 )
 def test_a_focus_must_fit_between_the_crop_and_the_picture(options, message):
     with pytest.raises(UsageError, match=message):
-        ClipRecipe.of("b2-gsm", **options)
+        E2ERecipe(**options)
 
 
 def test_augmentation_varies_between_clips_and_not_within_one():
@@ -101,35 +100,32 @@ def test_augmentation_varies_between_clips_and_not_within_one():
 
 
 def test_the_defaults_and_the_schedule_are_the_papers():
-    recipe = ClipRecipe.of("b2-gsm")
-    assert (recipe.crop, recipe.batch, recipe.model.steps, recipe.model.hop) == (224, 8, 100, 50)
-    plain = PaperSchedule(1, lr=PAPER_LR)
-    rates = [plain.rate(0, done) for done in (0, 0.03, 0.515, 1)]
-    assert rates == pytest.approx([1e-5, 1e-3, 5e-4, 0])
-    assert {replace(plain, swa_share=SWA_SHARE).rate(0, done) for done in (0.42, 0.99)} == {5e-4}
+    recipe = E2ERecipe()
+    config, plain = recipe.config(("PASS",)), recipe.loop_options()
+    assert (recipe.crop_side, recipe.batch, config.steps, config.hop, plain.steps) == (224, 8, 100, 50, 62500)
+    assert [plain.rate(0, done) for done in (0, 0.03, 0.515, 1)] == pytest.approx([1e-5, 1e-3, 5e-4, 0])
+    assert {E2ERecipe(swa=True).loop_options().rate(0, done) for done in (0.42, 0.99)} == {5e-4}
 
 
-def test_the_presets_vary_every_factor():
-    assert len({recipe.name for recipe in grid.PRESETS["paper"].recipes()}) == 20
-    small = grid.PRESETS["two-core"].candidates
-    assert len(set(small)) >= 6
-    assert all(len(set(factor)) > 1 for factor in zip(*small, strict=True))
+@pytest.mark.parametrize("name", grid.GRIDS)
+def test_no_two_candidates_of_a_grid_learn_the_same(name, tmp_path):
+    recipes = grid.GRIDS[name].plan(tmp_path)
+    assert len({(one.model, one.stride, one.delta // one.stride, one.swa) for one in recipes}) == len(recipes)
+    assert len(recipes) == {"paper": 16, "two-core": 6, "backbones": 2}[name]
 
 
 def test_a_backbones_first_candidate_trains_longest_and_starts_the_others(tmp_path):
-    recipes = grid.PRESETS["two-core"].recipes(["regnet-gsm"])
-    job = Job(tmp_path, LoopOptions(10, 1600, lr=1e-3))
-    planned, options = zip(*grid.plan(recipes, job, lead=6), strict=True)
-    assert [(one.steps, one.budget_s) for one in options] == [(60, 600), (10, 100), (10, 100)] * 2
-    assert [one.lr for one in options] == pytest.approx([1e-3, 3e-4, 3e-4] * 2)
+    planned = grid.GRIDS["two-core"].plan(tmp_path, 10, 1600, ["regnet-gsm"])
+    assert [(one.steps, one.budget) for one in planned] == [(60, 600), (10, 100), (10, 100)] * 2
+    assert [one.lr for one in planned] == pytest.approx([4e-4, 1.2e-4, 1.2e-4] * 2)
     b2, regnet = (
         str(tmp_path / f"{name}-s2-d4" / f"{name}.safetensors") for name in ("b2-gsm", "regnet-gsm")
     )
     assert [one.init for one in planned] == [None, b2, b2, None, regnet, regnet]
+    assert [one.from_scratch for one in planned] == [False, False, False, True, False, False]
 
-    planned, options = zip(*grid.plan(recipes[:4], job, lead=1), strict=True)
-    assert list(planned) == recipes[:4]
-    assert {(one.steps, one.budget_s, one.lr) for one in options} == {(10, 400, 1e-3)}
+    planned = grid.GRIDS["paper"].plan(tmp_path, 10, 1600)
+    assert {(one.steps, one.budget, one.lr, one.init) for one in planned} == {(10, 100, 1e-3, None)}
 
 
 def test_a_grid_splits_by_match():
@@ -152,7 +148,7 @@ def test_a_failed_download_stops_a_grid_before_it_starts(monkeypatch, tmp_path):
 
     monkeypatch.setattr(timm, "create_model", offline)
     with pytest.raises(WeightsError, match=r"regnety_008.*--from-scratch trains regnet-gsm"):
-        grid.fetch_backbones(grid.PRESETS["backbones"].recipes(["b2-gsm"]), tmp_path)
+        grid.fetch_backbones(grid.GRIDS["backbones"].plan(tmp_path, from_scratch=["b2-gsm"]), tmp_path)
 
 
 @pytest.fixture(scope="module")
@@ -172,9 +168,11 @@ def flashes(tmp_path_factory):
 @pytest.fixture(scope="module")
 def trained(flashes, tmp_path_factory):
     run = tmp_path_factory.mktemp("run")
-    recipe = ClipRecipe.of("regnet-gsm", delta=2, swa=True, from_scratch=True, **TINY)
+    options = {"delta": 2, "swa": True, "from_scratch": True, "steps": 30, "device": "cpu", "workers": 0}
     train, held_out = load_labelled(flashes, classes=("PASS", "DRIVE")).split(["b"])
-    (weights,) = recipe(train, Job(run, LoopOptions(30, device="cpu", workers=0)))
+    (weights,) = pitchspot.train(
+        train.labels, run, videos=flashes, model="regnet-gsm", classes="PASS,DRIVE", **options, **TINY
+    )
     return weights, held_out
 
 
@@ -192,8 +190,8 @@ def test_the_averaged_models_batch_norms_are_measured_again(trained):
 
 
 def test_other_classes_keep_the_rows_that_the_starting_model_knows(trained):
-    recipe, old = ClipRecipe.of("regnet-gsm", init=str(trained[0])), load_model(trained[0])
-    new = recipe.starting_model(replace(recipe.model, classes=("shot", "drive")))
+    recipe, old = E2ERecipe(model="regnet-gsm", init=str(trained[0])), load_model(trained[0])
+    new = recipe.starting_model(recipe.config(("shot", "drive")))
     assert torch.equal(new.classifier.weight[[0, 2]], old.classifier.weight[[0, 2]])
     assert torch.equal(new.gru.weight_hh_l0, old.gru.weight_hh_l0)
 
@@ -226,11 +224,11 @@ def test_the_grid_trains_scores_and_ensembles_and_then_does_only_what_is_left(fl
 
 
 def test_simulated_close_views_are_a_ball_dataset_that_is_made_once(tmp_path, monkeypatch):
-    monkeypatch.setattr(grid_matches, "SIZE", (64, 36))
-    folder = grid_matches.simulate_close_views(tmp_path, 2, 8, 0)
-    data = load_labelled(folder, classes=grid_matches.CLASSES)
+    monkeypatch.setattr(simulated, "SIZE", (64, 36))
+    folder = simulated.simulate_close_views(tmp_path, 2, 8, 0)
+    data = load_labelled(folder, classes=simulated.CLASSES)
     assert (data.metric, data.labels.events.classes) == ("ball", ["DRIVE", "PASS"])
     assert [video.duration for video in data.videos] == pytest.approx([8, 8])
     ages = [video.path.stat().st_mtime_ns for video in data.videos]
-    grid_matches.simulate_close_views(tmp_path, 2, 8, 0)
+    simulated.simulate_close_views(tmp_path, 2, 8, 0)
     assert [video.path.stat().st_mtime_ns for video in data.videos] == ages

@@ -2,15 +2,13 @@ import json
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from videos import numbered_video
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import within
 from pitchspot.formats.soccernet import BALL_CLASSES
-from pitchspot.training.dataset import load_labelled, merge_spans
+from pitchspot.training.dataset import load_labelled
 
 ROWS = [
     "a_0,0.2,start",
@@ -71,8 +69,16 @@ def test_own_classes_keep_their_order_and_spelling(load):
 
 def test_the_starting_weights_give_the_classes_only_if_they_fit(load):
     wider = ("shot", "throwin", "play", "challenge")
-    assert load(usual=wider).classes == wider
-    assert load(usual=BALL_CLASSES).classes == ("challenge", "play", "throwin")
+    assert load(usual=[wider]).classes == wider
+    assert load(usual=[BALL_CLASSES]).classes == ("challenge", "play", "throwin")
+
+
+def test_a_class_that_no_list_has_joins_the_others(load, tmp_path, videos):
+    data = load("b_0,1.5,corner", "b_1,0.4,Pass")
+    assert data.counts == {"challenge": 1, "play": 3, "throwin": 1, "corner": 1}
+    assert load("b_0,1.5,corner", drop_others=True).classes == ("challenge", "play", "throwin")
+    (tmp_path / "own.csv").write_text("video_id,time,event\na_0,0.4,pass\na_0,0.8,tackle\na_0,1.2,restart\n")
+    assert load_labelled(tmp_path / "own.csv", videos).classes == ("pass", "restart", "tackle")
 
 
 def test_an_event_outside_the_intervals_is_reported_and_left_out(load, caplog):
@@ -116,9 +122,23 @@ def test_a_soccernet_folder_brings_its_classes_and_metric(tmp_path):
     assert train.videos[0].spans.tolist() == [[0, pytest.approx(1)]]
 
 
-@given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 6)), min_size=1, max_size=8))
-def test_merged_spans_cover_the_same_time_and_are_apart(pairs):
-    spans, times = np.cumsum(np.array(pairs, float), axis=1), np.arange(0, 40, 0.5)
-    merged = merge_spans(spans)
-    assert (within(merged, times) == within(spans, times)).all()
-    assert (merged[1:, 0] > merged[:-1, 1]).all()
+@pytest.mark.parametrize("metric", [None, "tight"])
+def test_labels_and_metric_are_those_that_evaluate_takes(tmp_path, videos, metric):
+    (tmp_path / "labels.csv").write_text("video_id,time,event\na_0,0.8,PASS\n")
+    assert load_labelled(tmp_path / "labels.csv", videos, metric=metric).metric == (metric or "dfl")
+
+    numbered_video(tmp_path / "games" / "one" / "1_224p.mkv", 25)
+    for file, label in (("Labels-ball.json", "DRIVE"), ("Labels-v2.json", "Corner")):
+        event = {"gameTime": "1 - 00:00", "label": label, "position": "480"}
+        (tmp_path / "games" / "one" / file).write_text(json.dumps({"annotations": [event]}))
+    data = load_labelled(tmp_path / "games", metric=metric)
+    assert (data.metric, data.labels.events.classes) == (
+        ("tight", ["Corner"]) if metric else ("ball", ["DRIVE"])
+    )
+
+
+def test_labels_can_be_a_data_frame(load, videos):
+    table = pd.DataFrame([row.split(",") for row in ROWS], columns=["video_id", "time", "event"])
+    assert load_labelled(table.astype({"time": float}), videos).digest == load().digest
+    with pytest.raises(UsageError, match="need `videos`"):
+        load_labelled(table)

@@ -5,20 +5,25 @@ import socket
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 import torch
 import toy_task
+from safetensors import safe_open
 from safetensors.torch import load_file
 from toy_task import Toy, ToyTask
 
 from pitchspot.devices import training_precision
 from pitchspot.errors import PitchspotError, UsageError, VideoError, WeightsError
-from pitchspot.training import job, loop
-from pitchspot.training.loop import LoopOptions, fit
+from pitchspot.training import loop, step
+from pitchspot.training import run as runs
+from pitchspot.training.loop import fit
+from pitchspot.training.optimiser import MOMENTUM, STEP_SIZE, Optimiser
 from pitchspot.training.parallel import batches
-from pitchspot.training.record import Record
+from pitchspot.training.run_files import RunFiles
+from pitchspot.training.schedule import LoopOptions
 
 OPTIONS = LoopOptions(steps=24, lr=0.02, workers=0, device="cpu")
 
@@ -26,7 +31,7 @@ OPTIONS = LoopOptions(steps=24, lr=0.02, workers=0, device="cpu")
 @pytest.fixture(autouse=True)
 def no_plots(monkeypatch):
     """Drawing takes longer than these runs. The tests of the command check the plot."""
-    monkeypatch.setattr(Record, "draw", lambda *_: None)
+    monkeypatch.setattr(RunFiles, "draw", lambda *_: None)
 
 
 @pytest.fixture
@@ -41,7 +46,7 @@ def timed_task(monkeypatch):
             return super().loss(model, batch)
 
     task = Timed()
-    for module in (loop, job):
+    for module in (loop, runs):
         monkeypatch.setattr(module, "time", SimpleNamespace(monotonic=lambda: task.now))
     return task
 
@@ -73,7 +78,7 @@ def test_it_learns_in_the_fast_precision_and_keeps_a_record(tmp_path, device):
 
 
 def test_scaled_half_precision_resumes_with_its_scale(tmp_path, monkeypatch):
-    monkeypatch.setattr(loop, "training_precision", lambda device: torch.float16)
+    monkeypatch.setattr(step, "training_precision", lambda device: torch.float16)
     options = replace(OPTIONS, save_every_s=0)
     fit(Toy(), ToyTask(), tmp_path / "whole", "toy", options)
     with pytest.raises(VideoError):
@@ -122,12 +127,87 @@ def test_the_budget_counts_earlier_commands_and_a_larger_one_extends(tmp_path, t
     assert 28 <= timed_task.now - ended <= 30
 
 
+def test_a_run_that_ends_early_says_finished_and_keeps_its_true_time(tmp_path, timed_task):
+    options = replace(OPTIONS, steps=None, budget_s=200)
+    fit(Toy(), timed_task, tmp_path, "toy", options)
+    with safe_open(tmp_path / "toy.resume", "pt") as file:
+        progress = json.loads(file.metadata()["progress"])
+    assert progress["finished"] and progress["spent_s"] == timed_task.now < 200
+    written = (tmp_path / "toy.safetensors").stat()
+    fit(Toy(), timed_task, tmp_path, "toy", options, finish=lambda model: pytest.fail("finished twice"))
+    assert (
+        timed_task.now == progress["spent_s"]
+        and (tmp_path / "toy.safetensors").stat().st_ino == written.st_ino
+    )
+
+
+def test_a_run_too_short_to_learn_is_called_so(tmp_path, caplog):
+    options = replace(OPTIONS, steps=3, fewest_steps=5)
+    fit(Toy(), ToyTask(), tmp_path, "toy", options)
+    assert "toy: 3 step(s) are too few to learn anything" in caplog.text and "larger --steps" in caplog.text
+    caplog.clear()
+    fit(Toy(), ToyTask(), tmp_path, "toy", replace(options, steps=5))
+    assert "too few" not in caplog.text
+
+
+def test_the_weights_that_validated_best_are_kept_too(tmp_path):
+    scores, biases = [0.2, 0.9, 0.5, 0.4], []
+
+    def validate(model):
+        biases.append(model[3].bias.item())
+        return scores[len(biases) - 1]
+
+    fit(Toy(), ToyTask(), tmp_path, "toy", OPTIONS, validate=validate)
+    assert len(set(biases)) == 4
+    assert [
+        load_file(folder / "toy.safetensors")["3.bias"] for folder in (tmp_path / "best", tmp_path)
+    ] == biases[1::2]
+
+
+def test_cudnn_times_its_plans_for_training_steps_alone(tmp_path):
+    model, seen = Toy(), set()
+    model.register_forward_hook(lambda *_: seen.add(torch.backends.cudnn.benchmark))
+    fit(model, ToyTask(), tmp_path, "toy", OPTIONS, validate=lambda model: torch.backends.cudnn.benchmark)
+    assert seen == {True} and log(tmp_path, "validation") == [0] * 4 and not torch.backends.cudnn.benchmark
+
+
+def test_a_log_that_a_spreadsheet_holds_open_does_not_end_the_run(tmp_path, monkeypatch, caplog):
+    def as_on_windows(scratch, target, replace=Path.replace):
+        if target.suffix == ".csv":
+            raise PermissionError(13, "Access is denied")
+        return replace(scratch, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        fit(Toy(), ToyTask(), tmp_path, "toy", replace(OPTIONS, steps=4, save_every_s=0))
+    assert caplog.text.count("toy.log.csv: cannot write: Access is denied") == 1
+    fit(Toy(), ToyTask(), tmp_path, "toy", replace(OPTIONS, steps=5))
+    assert log(tmp_path, "step") == [1, 2, 3, 4, 5]
+
+
+@pytest.mark.parametrize("shape", [(16, 24, 3, 3), (48, 16, 1, 1)])
+def test_muon_moves_each_kernel_along_its_own_orthogonalised_gradient(shape):
+    torch.manual_seed(0)
+    kernels = [torch.zeros(shape).to(memory_format=torch.channels_last).requires_grad_() for _ in range(3)]
+    gradients = [scale * torch.randn_like(kernels[0]) for scale in (1e-3, 1, 1e3)]
+    for kernel, gradient in zip(kernels, gradients, strict=True):
+        kernel.grad = gradient.clone()
+    optimiser = Optimiser(kernels, 0.0, torch.float32)
+    optimiser.param_groups[0]["lr"] = 1.0
+    optimiser.step()
+    for kernel, gradient in zip(kernels, gradients, strict=True):
+        left, _, right = torch.linalg.svd(gradient.flatten(1), full_matrices=False)
+        assert torch.cosine_similarity(-kernel.flatten(), (left @ right).flatten(), 0) > 0.97
+        assert kernel.square().mean().sqrt().item() == pytest.approx(STEP_SIZE, rel=0.2)
+        torch.testing.assert_close(optimiser.state[kernel]["exp_avg"], (1 - MOMENTUM) * gradient)
+
+
 def test_shares_and_validation_stay_inside_the_budget(tmp_path, timed_task):
     def validate(model):
         timed_task.now += 6
         return 0.5
 
-    whole = job.Job(tmp_path, replace(OPTIONS, steps=None, budget_s=200), 0.0, validate=validate)
+    whole = runs.Run(tmp_path, replace(OPTIONS, steps=None, budget_s=200), 0.0, validate=validate)
     for name, share in zip("ab", whole.split([0.6, 0.4]), strict=True):
         share.fit(Toy(), timed_task, name)
     assert 194 <= timed_task.now <= 200
@@ -163,8 +243,8 @@ def test_divergence_keeps_the_last_good_save(tmp_path):
 def test_a_worker_gives_the_same_batches_and_a_one_line_error():
     task = ToyTask(fail_at=7)
     loaded = batches(task.batch, range(3, 99, 2), 1, torch.device("cpu"))
-    for step in (3, 5):
-        assert torch.equal(next(loaded)["x"], task.batch(step)["x"])
+    for index in (3, 5):
+        assert torch.equal(next(loaded)["x"], task.batch(index)["x"])
     with pytest.raises(VideoError, match=r"^match\.mp4: gone$"):
         next(loaded)
 

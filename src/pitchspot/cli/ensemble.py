@@ -44,12 +44,11 @@ def ensemble(
             raise UsageError(f"{output}: exists and is not an ensemble file; choose another -o") from error
 
     from pitchspot.ensemble import build_ensemble
-    from pitchspot.formats import read_labels
-    from pitchspot.formats.soccernet import ACTION_LABELS, BALL_LABELS
+    from pitchspot.metrics import choose_labels
 
-    metric = metric.lower() if metric else "dfl" if truth.suffix.lower() == ".csv" else None
-    names = (ACTION_LABELS, BALL_LABELS) if metric in ("tight", "loose") else (BALL_LABELS, ACTION_LABELS)
-    held_out = () if search_all else hold_out or None
-    found, report = build_ensemble(read_labels(truth, names), scores, metric, held_out, tune_radius)
+    labels, metric = choose_labels(truth, metric)
+    found, report = build_ensemble(
+        labels, scores, metric, () if search_all else hold_out or None, tune_radius
+    )
     print(json.dumps(report.as_dict()) if as_json else report)
     found.save(output)

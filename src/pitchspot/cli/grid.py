@@ -2,24 +2,32 @@
 
 import json
 import math
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
-from pitchspot.cli.train import parse_classes, parse_size
 from pitchspot.errors import UsageError
 from pitchspot.families.e2e.config import BACKBONES
-from pitchspot.files import write_text
+from pitchspot.files import check_folder, write_text
 from pitchspot.times import parse_duration
+from pitchspot.training.options import parse_classes, parse_size
+
+
+class GridName(StrEnum):
+    PAPER = "paper"
+    TWO_CORE = "two-core"
+    BACKBONES = "backbones"
 
 
 def grid(
     data: Annotated[str, Argument(help="Labelled video, as for `train`, or `sim`: simulated close views.")],
     output: Annotated[Path, Option("--output", "-o", help="A folder for the candidates and the ensemble.")],
     preset: Annotated[
-        str, Option(help="paper (20 candidates, for a GPU), two-core (6 small ones) or backbones (2).")
-    ] = "paper",
+        GridName,
+        Option(help="paper has 16 candidates, for a GPU; two-core has 6 small ones, and backbones 2."),
+    ] = GridName.PAPER,
     budget: Annotated[str | None, Option(help="Training time, shared by the candidates.")] = None,
     steps: Annotated[int | None, Option(min=1, help="Steps for each candidate.")] = None,
     val: Annotated[list[str] | None, Option(help="A video or match for the search. Repeatable.")] = None,
@@ -51,38 +59,30 @@ def grid(
     shape = {name: value for name, value in given.items() if value is not None}
     if unknown := set(from_scratch or ()) - BACKBONES.keys():
         raise UsageError(f"--from-scratch {min(unknown)}: choose from {', '.join(BACKBONES)}")
-    if any(path.is_file() for path in (output, *output.parents)):
-        raise UsageError(f"{output}: a grid needs a folder, and a file is in the way")
+    check_folder(output)
 
     from pitchspot.ensemble import build_ensemble
-    from pitchspot.families.e2e import grid as grids
-    from pitchspot.families.e2e import grid_matches
-    from pitchspot.families.e2e.recipe import PAPER_LR, SMALL_LR
+    from pitchspot.families.e2e import simulated
+    from pitchspot.families.e2e.grid import GRIDS, choose_split, fetch_backbones, train_grid
     from pitchspot.training.dataset import load_labelled
-    from pitchspot.training.job import Job
-    from pitchspot.training.loop import LoopOptions
+    from pitchspot.training.parallel import World, process_group
 
-    if preset not in grids.PRESETS:
-        raise UsageError(f"unknown preset {preset!r}; choose from {', '.join(grids.PRESETS)}")
-    chosen = grids.PRESETS[preset]
-    if data == "sim" and chosen.small and size is None and crop is None:
-        shape = grid_matches.SMALL_SHAPE | shape
-    recipes = chosen.recipes(from_scratch or (), **shape)
-    if steps is None and budget_s is None:
-        steps, budget_s = chosen.steps, chosen.budget_s
-    lr = SMALL_LR if chosen.small else PAPER_LR
-    job = Job(output, LoopOptions(steps, budget_s, lr, seed=seed, device=device, workers=workers))
-    grids.fetch_backbones(recipes, output)
-    most = math.inf
-    if data == "sim":
-        data = str(grid_matches.simulate_close_views(output, matches, seconds, seed, job.peers.rank == 0))
-        names, most = names or grid_matches.CLASSES, grid_matches.SCORED_S / seconds
-        job.peers.agree(0)
-
-    labelled = load_labelled(data, videos, names, drop_others=drop_others, metric=metric and metric.lower())
-    searched, held_out = grids.choose_split(labelled, val or (), test or (), most)
-    folders = grids.train_grid(recipes, *labelled.split(searched + held_out), job, chosen.lead)
-    if job.peers.rank == 0:
+    if data == "sim" and preset != GridName.PAPER and size is None and crop is None:
+        shape = simulated.SMALL_SHAPE | shape
+    recipes = GRIDS[preset].plan(
+        output, steps, budget_s, from_scratch or (), seed, device=device, workers=workers, **shape
+    )
+    fetch_backbones(recipes, output)
+    world, most = World(device), math.inf
+    with process_group(device):
+        if data == "sim":
+            data = str(simulated.simulate_close_views(output, matches, seconds, seed, world.rank == 0))
+            names, most = names or simulated.CLASSES, simulated.SCORED_S / seconds
+            world.wait()
+        labelled = load_labelled(data, videos, names, drop_others=drop_others, metric=metric)
+        searched, held_out = choose_split(labelled, val or (), test or (), most)
+        folders = train_grid(recipes, *labelled.split(searched + held_out), output)
+    if world.rank == 0:
         labels = labelled.labels.of_videos(searched + held_out)
         ensemble, report = build_ensemble(labels, folders, labelled.metric, held_out)
         print(json.dumps(report.as_dict()) if as_json else report)

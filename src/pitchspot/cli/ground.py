@@ -1,17 +1,21 @@
 """`pitchspot ground`."""
 
-import sys
 import tempfile
+from functools import cache as remembered
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.errors import FormatError, UsageError, VideoError
+from pitchspot.errors import UsageError
 from pitchspot.files import refuse_overwrite, write_text
 
 if TYPE_CHECKING:
     from pitchspot.grounding.recordings import Recording
+    from pitchspot.grounding.tracing import FindEvent
+    from pitchspot.spans import Span
+
+LEAST_EVENT_SCORE = 0.05
 
 
 def ground(
@@ -58,39 +62,35 @@ def ground(
         raise UsageError(f"{video}: holds {len(recordings)} videos, and --replay is for one")
     for_soccernet = output is not None and _is_soccernet(output, recordings)
 
-    results, problems = [], []
-
-    def refuse(problem: object) -> None:
-        problems.append(problem)
-        print(f"pitchspot: {problem}", file=sys.stderr)
-
     with tempfile.TemporaryDirectory() as scratch:
         detector = None
         if weights:
-            from pitchspot.grounding.detector import Detector
+            from pitchspot.families.faster_tad.detector import Detector
 
             detector = Detector.load(weights, cache or Path(scratch), device, features or ())
-        grounder = Grounder(detector, spotter, not middle, device, top or (None if for_soccernet else 1))
-        for recording in recordings:
-            before = len(problems)
-            try:
-                traced = list(grounder.ground(recording, replays, refuse))
-            except (VideoError, FormatError) as error:
-                refuse(error)
-                continue
-            if traced or len(problems) == before:
-                results.append((recording, traced))
-            if not traced and len(problems) == before:
-                print(f"{recording}: no replay found", file=sys.stderr)
-            if lost := ", ".join(f"{start:.2f}-{end:.2f} s" for start, end in recording.lost):
-                refuse(f"{recording}: damaged; nothing was read at {lost}")
+        find_event = None if middle else _event_finder(spotter, device)
+        grounder = Grounder(detector, find_event, top or (None if for_soccernet else 1))
+        results = grounder.ground(recordings, replays)
 
     if results and output is None:
         print(as_csv(results), end="")
     elif results and output:
         write_soccernet(results, output) if for_soccernet else write_text(output, as_csv(results))
-    if problems:
+    if grounder.problems:
         raise typer.Exit(1)
+
+
+def _event_finder(weights: list[Path] | None, device: str) -> "FindEvent":
+    """The models are loaded only once a replay has been matched."""
+    from pitchspot.inference.spotter import Spotter
+
+    load = remembered(lambda: Spotter(weights, device))
+
+    def find_event(video: Path, span: "Span") -> float | None:
+        events = load().spot(video, LEAST_EVENT_SCORE, span.start, span.end)
+        return float(events["time"][events["score"].idxmax()]) if len(events) else None
+
+    return find_event
 
 
 def _recordings(path: Path, labelled: bool) -> list["Recording"]:

@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli.train import parse_size
 from pitchspot.errors import UsageError
+from pitchspot.training.options import parse_size
 
 MIXED_VIEWS = ("broadcast", "wide", "endzone", "fixed")
 MAX_MATCHES = 1000  # also the distance between the match seeds of neighbouring --seed values

@@ -10,10 +10,10 @@ import numpy as np
 
 from pitchspot.ensemble.candidates import Candidate, load_candidates
 from pitchspot.ensemble.search import Judge, Weights, greedy_search
-from pitchspot.errors import FormatError, UsageError
+from pitchspot.errors import FormatError
 from pitchspot.events import Labels
+from pitchspot.formats import matches
 from pitchspot.formats.ensemble import Ensemble
-from pitchspot.formats.matches import by_match, choose_videos
 from pitchspot.formats.text import listed
 from pitchspot.metrics import Evaluator, default_metric
 
@@ -134,16 +134,10 @@ def build_ensemble(
     return Ensemble(members, report.radii), report
 
 
-def _split(video_ids: list[str], hold_out: Sequence[str] | None) -> tuple[list[str], list[str]]:
-    if hold_out is None:
-        matches = by_match(video_ids)
-        searched = len(matches) - max(1, len(matches) // 3) or 1
-        held_out = [video_id for match in matches[searched:] for video_id in match]
-    else:
-        held_out = choose_videos(hold_out, video_ids, "--hold-out")
-    if len(held_out) == len(video_ids):
-        raise UsageError("--hold-out names every video that has scores, which leaves none for the search")
-    return [video_id for video_id in video_ids if video_id not in held_out], held_out
+def _split(video_ids: list[str], names: Sequence[str] | None) -> tuple[list[str], list[str]]:
+    count = len(matches.by_match(video_ids))
+    last_third = slice(count - max(1, count // 3) or 1, None)
+    return matches.hold_out(video_ids, names or (), "--hold-out", last_third if names is None else slice(0))
 
 
 def _judge(candidates: list[Candidate], labels: Labels, metric: str) -> Judge:

@@ -15,26 +15,19 @@ from typing import Any
 
 from pitchspot.errors import WeightsError
 from pitchspot.files import write_text
+from pitchspot.formats.shipped import SHIPPED, shipped_folder
 from pitchspot.scores import Scores
 
 FORMAT = "pitchspot-ensemble"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # version 1 gave the shipped pair's paths, like any other files'
 SUFFIX = ".json"
 ORIGIN_SUFFIX = ".weights.json"
 MAX_BYTES = 1 << 20
 MAX_MEMBERS = 100
-# Every release of each shipped model, oldest first. An upgrade replaces the file that an ensemble names.
-SHIPPED_DIGESTS = {
-    "b0": [
-        "7449ca82800ec80964e73112b51b68ed8be11e47344521f16fc22fc944d4905c",
-        "f33bb8a8f648f10e612bcf9fba5d5f2a09e0ec66654561dc4fda9d3d0b9829dd",
-        "77b1c173e7e7b26cfa15447d800bb0e696f17a67504bada64f905f9a75bb8f2c",
-    ],
-    "b1": [
-        "6bb2118817c030ff58dfa79f9da894675fffb03b829992ad37fb551566762a4e",
-        "933fb2ef63ff38e8b234909bd08734e212f22897465347d3747186e5450d8a8d",
-        "794b968dbaf9576b0c290f46e9d5f221224c2daa0a6fbd86c69dbabe97b687fd",
-    ],
+# The pair that was shipped while version 1 was written.
+FIRST_SHIPPED = {
+    "77b1c173e7e7b26cfa15447d800bb0e696f17a67504bada64f905f9a75bb8f2c": "b0",
+    "794b968dbaf9576b0c290f46e9d5f221224c2daa0a6fbd86c69dbabe97b687fd": "b1",
 }
 
 log = logging.getLogger(__name__)
@@ -64,7 +57,7 @@ class EnsembleMember:
             if not path.is_file():
                 raise WeightsError(f"{where} is missing: no such weights file as {path}")
             found.append(now := _digest(path))
-            if now != digest and not any(now in one and digest in one for one in SHIPPED_DIGESTS.values()):
+            if now != digest and not _is_shipped(path):
                 raise WeightsError(f"{where} has changed: {path} is not the file that made its scores")
         if tuple(found) != self.digests:
             log.warning(f"{where} was scored with another release's shipped weights; this one's stand in")
@@ -73,7 +66,10 @@ class EnsembleMember:
 
 @dataclass(frozen=True)
 class Ensemble:
-    """On disk, paths are relative to the file, so it can move together with its members."""
+    """On disk, paths are relative to the file, so it can move together with its members.
+
+    The shipped pair is named instead, and is found wherever pitchspot is installed.
+    """
 
     members: tuple[EnsembleMember, ...]
     radii: Mapping[str, float] = field(default_factory=dict)  # seconds, for classes that leave the default
@@ -90,7 +86,7 @@ class Ensemble:
                 "name": member.name,
                 "weight": member.weight,
                 "files": [
-                    {"path": _relative(file, folder), "sha256": digest}
+                    _locator(file, folder) | {"sha256": digest}
                     for file, digest in zip(member.files, member.digests, strict=True)
                 ],
             }
@@ -137,8 +133,10 @@ def origin_path(folder: str | Path, video_id: str) -> Path:
 def _parse(record: Any, path: Path) -> Ensemble:
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise WeightsError(f"{path}: not an ensemble file; `pitchspot ensemble` writes them")
-    if (version := record["version"]) != FORMAT_VERSION:
-        raise WeightsError(f"{path}: ensemble format {version!r}; this pitchspot reads {FORMAT_VERSION}")
+    if (version := record["version"]) not in (1, FORMAT_VERSION):
+        raise WeightsError(
+            f"{path}: ensemble format {version!r}; this pitchspot reads up to {FORMAT_VERSION}"
+        )
     if not 1 <= len(record["members"]) <= MAX_MEMBERS:
         raise ValueError(f"it must have from 1 to {MAX_MEMBERS} members")
     folder = path.resolve().parent
@@ -146,7 +144,7 @@ def _parse(record: Any, path: Path) -> Ensemble:
         EnsembleMember(
             str(member["name"]),
             _positive(member["weight"], f"the weight of {member['name']}"),
-            tuple((folder / file["path"]).resolve() for file in member["files"]),
+            tuple(_find(file, folder, version) for file in member["files"]),
             tuple(file["sha256"] for file in member["files"]),
         )
         for member in record["members"]
@@ -169,6 +167,25 @@ def _digest(path: Path) -> str:
         raise WeightsError(f"{path}: {error.strerror or error}") from error
 
 
-def _relative(file: Path, folder: Path) -> str:
+def _is_shipped(file: Path) -> bool:
+    return file.resolve() == _shipped_file(file.stem)
+
+
+def _shipped_file(name: str) -> Path:
+    return (shipped_folder() / f"{Path(name).name}.safetensors").resolve()
+
+
+def _locator(file: Path, folder: Path) -> dict[str, str]:
+    if _is_shipped(file):
+        return {SHIPPED: file.stem}
     file = file.resolve()
-    return Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()
+    return {"path": Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()}
+
+
+def _find(entry: dict[str, Any], folder: Path, version: int) -> Path:
+    if SHIPPED in entry:
+        return _shipped_file(entry[SHIPPED])
+    path, digest = (folder / entry["path"]).resolve(), entry["sha256"]
+    if version == 1 and digest in FIRST_SHIPPED and not (path.is_file() and _digest(path) == digest):
+        return _shipped_file(FIRST_SHIPPED[digest])
+    return path

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
 from pitchspot.errors import UsageError
 from pitchspot.formats.games import game_and_half
@@ -36,3 +37,13 @@ def choose_videos(names: Iterable[str], video_ids: Sequence[str], option: str) -
             raise UsageError(f"{option} {name}: no such video; the first ones are {', '.join(video_ids[:5])}")
         chosen.update(named)
     return sorted(chosen)
+
+
+def hold_out(
+    video_ids: Sequence[str], names: Iterable[str], option: str, otherwise: slice = slice(0)
+) -> tuple[list[str], list[str]]:
+    """The videos that are left, and those that an option names; without names, these of the matches."""
+    held = choose_videos(names, video_ids, option) or [*chain(*by_match(video_ids)[otherwise])]
+    if held and len(held) == len(video_ids):
+        raise UsageError(f"{option} holds out every video, which leaves none to learn from")
+    return sorted(set(video_ids) - set(held)), held

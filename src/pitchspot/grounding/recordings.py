@@ -1,13 +1,15 @@
 """What grounding works on: a video, or a half of a SoccerNet game, which may have only features."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pitchspot.errors import PitchspotError, UsageError, VideoError
+from pitchspot.errors import PitchspotError, VideoError
 from pitchspot.formats.cameras import CameraShot, Link, read_shots
 from pitchspot.formats.dataset import one_a_half
 from pitchspot.formats.games import game_and_half, half_id
+from pitchspot.formats.matches import hold_out
 from pitchspot.spans import Span, merge_spans
 from pitchspot.times import format_time
 from pitchspot.video import find_videos, videos_in
@@ -74,9 +76,7 @@ def half_videos(folder: Path) -> dict[str, Recording]:
 
 def labelled_recordings(folder: Path) -> list[Recording]:
     """Each half that a Labels-cameras.json below `folder` describes."""
-    if not folder.is_dir():
-        raise PitchspotError(f"{folder}: is not a folder of SoccerNet games")
-    videos, recordings = half_videos(folder), []
+    videos, recordings = half_videos(games_folder(folder)), []
     for game, shots in read_shots(folder).items():
         for half in sorted({shot.half for shot in shots}):
             name = half_id(game, half)
@@ -85,21 +85,21 @@ def labelled_recordings(folder: Path) -> list[Recording]:
     return recordings
 
 
-def hold_out(
+def split_recordings(
     recordings: Sequence[Recording], names: Sequence[str]
 ) -> tuple[list[Recording], list[Recording]]:
-    """Split into training and validation: the games or halves named, or else every fifth game."""
-    games = {recording: game_and_half(recording.video_id)[0] for recording in recordings}
-    held: set[Recording] = set()
-    for name in names:
-        wanted = name.replace("\\", "/").strip("/")
-        named = {r for r, game in games.items() if wanted in (r.video_id, game, game.rpartition("/")[2])}
-        if not named:
-            raise UsageError(f"--val {name}: the data has no such game or video")
-        held |= named
-    if not names:
-        chosen = sorted(set(games.values()))[1::HELD_OUT_EVERY]
-        held = {recording for recording, game in games.items() if game in chosen}
-    if held and len(held) == len(recordings):
-        raise UsageError("--val leaves nothing to train on")
-    return [r for r in recordings if r not in held], [r for r in recordings if r in held]
+    """Training and validation: the games or halves named, or else every fifth game."""
+    _, held = hold_out([one.video_id for one in recordings], names, "--val", slice(1, None, HELD_OUT_EVERY))
+    return [r for r in recordings if r.video_id not in held], [r for r in recordings if r.video_id in held]
+
+
+def split_identity(training: Sequence[Recording], held_out: Sequence[Recording]) -> dict[str, object]:
+    """What a run records of its split, so that it resumes on no other."""
+    return {"training halves": len(training), "validation": [recording.video_id for recording in held_out]}
+
+
+def games_folder(data: object) -> Path:
+    if not (isinstance(data, str | os.PathLike) and Path(data).is_dir()):
+        name = data if isinstance(data, str | os.PathLike) else "a table of labels"
+        raise PitchspotError(f"{name}: is not a folder of SoccerNet games")
+    return Path(data)

@@ -2,63 +2,83 @@
 
 import csv
 import io
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
 from tqdm import tqdm
 
-from pitchspot.errors import PitchspotError
+from pitchspot.errors import FormatError, PitchspotError, VideoError
 from pitchspot.formats.cameras import Answer, write_answers
 from pitchspot.formats.games import game_and_half
 from pitchspot.formats.table import as_cell
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.replays import Broadcast
-from pitchspot.grounding.spans import Moment, Span
+from pitchspot.grounding.spans import Moment
+from pitchspot.spans import Span, describe_spans
 
-if TYPE_CHECKING:
-    from pitchspot.grounding.detector import Detector
-    from pitchspot.inference.spotter import Spotter
+log = logging.getLogger(__name__)
 
 COLUMNS = ("video_id", "replay_start", "replay_end", "time", "score")
-LEAST_EVENT_SCORE = 0.05
-SPOTTING_MARGIN_S = 0.4  # so that a score that is still rising at the span's end is not taken for a peak
+LEAST_MATCH = 0.25  # a camera that has only returned to the same view scores up to 0.2
+
+FindEvent = Callable[[Path, Span], float | None]  # the time of the strongest event in a span of a video
+
+
+class Detector(Protocol):
+    """A trained model, such as Faster-TAD."""
+
+    def check(self, recording: Recording, replays: Sequence[Span]) -> None: ...
+
+    def trace(self, recording: Recording, replay: Span, replays: Sequence[Span]) -> list[Moment]: ...
 
 
 class Traced(NamedTuple):
     replay: Span
-    moments: list[Moment]  # best first
+    moments: list[Moment]  # best first; none if the replay's pictures are nowhere in the live play
 
 
 class Grounder:
     """Traces replays with a trained `detector`, or without one by matching their pictures.
 
-    A match is answered with the strongest event that the `spotter` weights find in it. With
-    `spot=False`, or if they find none, the answer is the middle of the match.
+    A match is answered with the event that `find_event` finds in it, or else with its middle.
     """
 
     def __init__(
-        self,
-        detector: "Detector | None" = None,
-        spotter: Sequence[Path] | None = None,
-        spot: bool = True,
-        device: str = "auto",
-        top: int | None = 1,
+        self, detector: Detector | None = None, find_event: FindEvent | None = None, top: int | None = 1
     ) -> None:
-        self.detector, self.spot, self.top = detector, spot, top
-        self._spotter_weights, self._device = spotter, device
+        self.detector, self.find_event, self.top = detector, find_event, top
+        self.problems = 0  # each has been logged, and the work went on
 
-    @cached_property
-    def spotter(self) -> "Spotter":
-        from pitchspot.inference.spotter import Spotter
+    def ground(self, recordings: Iterable[Recording], replays: Sequence[Span] = ()) -> "Results":
+        """Trace `replays`, or else each recording's labelled ones, or else those that are found."""
+        results = []
+        for recording in recordings:
+            before = self.problems
+            try:
+                traced = list(self._ground(recording, replays))
+            except (VideoError, FormatError) as error:
+                self._report(error)
+                continue
+            if traced or self.problems == before:
+                results.append((recording, traced))
+            if not traced and self.problems == before:
+                log.info(f"{recording}: no replay found")
+            if unanswered := sum(not moments for _, moments in traced):
+                log.warning(
+                    f"{recording}: {unanswered} of {len(traced)} replays repeat no live pictures, so have no "
+                    "answer; another camera's angle needs a trained Faster-TAD, as --weights"
+                )
+            if recording.lost:
+                self._report(f"{recording}: damaged; nothing was read at {describe_spans(recording.lost)}")
+        return results
 
-        return Spotter(self._spotter_weights, self._device)
+    def _report(self, problem: object) -> None:
+        self.problems += 1
+        log.error(problem)
 
-    def ground(
-        self, recording: Recording, replays: Sequence[Span], refuse: Callable[[PitchspotError], None]
-    ) -> Iterator[Traced]:
-        """Trace `replays`, or else the labelled ones, or else those found. `refuse` hears of each bad one."""
+    def _ground(self, recording: Recording, replays: Sequence[Span]) -> Iterator[Traced]:
         known = bool(replays) or recording.shots is not None
         broadcast = None if self.detector and known else Broadcast(recording.need_video())
         replays = broadcast.find_replays() if broadcast and not known else replays or recording.replays
@@ -73,38 +93,34 @@ class Grounder:
                 elif broadcast:
                     recording.check(replay, broadcast.duration)
             except PitchspotError as error:
-                refuse(error)
+                self._report(error)
                 continue
             moments = self._trace(recording, broadcast, replay, replays)
-            if moments:
-                yield Traced(replay, moments)
+            if moments is None:
+                self._report(f"{recording}: the replay {replay} is too short, or follows no live play")
             else:
-                refuse(
-                    PitchspotError(f"{recording}: the replay {replay} is too short, or follows no live play")
-                )
+                yield Traced(replay, moments)
         recording.note_lost(broadcast.lost if broadcast else [])
 
     def _trace(
         self, recording: Recording, broadcast: Broadcast | None, replay: Span, replays: Sequence[Span]
-    ) -> list[Moment]:
+    ) -> list[Moment] | None:
+        """None if there was nothing to compare."""
         if self.detector:
-            return self.detector.trace(recording, replay, replays)[: self.top]
+            return self.detector.trace(recording, replay, replays)[: self.top] or None
         assert broadcast
-        matches = broadcast.match(replay, replays)[: self.top]
-        return [Moment(self._moment(broadcast.path, match.span), match.score) for match in matches]
+        if not (matches := broadcast.match(replay, replays)[: self.top]):
+            return None
+        return [
+            Moment(self._moment(broadcast.path, m.span), m.score) for m in matches if m.score >= LEAST_MATCH
+        ]
 
     def _moment(self, video: Path, span: Span) -> float:
-        if not self.spot:
-            return span.middle
-        scores = self.spotter.scores(
-            video, max(0, span.start - SPOTTING_MARGIN_S), span.end + SPOTTING_MARGIN_S
-        )
-        events = self.spotter.events(scores, LEAST_EVENT_SCORE).table
-        inside = events[events["time"].between(*span)]
-        return float(inside["time"][inside["score"].idxmax()]) if len(inside) else span.middle
+        time = self.find_event(video, span) if self.find_event and span.length > 0 else None
+        return span.middle if time is None else time
 
 
-Results = Iterable[tuple[Recording, Sequence[Traced]]]
+Results = Sequence[tuple[Recording, Sequence[Traced]]]
 
 
 def as_csv(results: Results) -> str:
@@ -113,9 +129,11 @@ def as_csv(results: Results) -> str:
     writer.writerow(COLUMNS)
     for recording, traced in results:
         for replay, moments in traced:
-            for time, score in moments:
-                times = (f"{seconds:.3f}" for seconds in (*replay, time))
-                writer.writerow([as_cell(recording.video_id), *times, f"{score:.4f}"])
+            answers = [(f"{time:.3f}", f"{score:.4f}") for time, score in moments] or [("", "")]
+            for answer in answers:
+                writer.writerow(
+                    [as_cell(recording.video_id), f"{replay.start:.3f}", f"{replay.end:.3f}", *answer]
+                )
     return text.getvalue()
 
 

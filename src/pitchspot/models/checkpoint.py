@@ -2,6 +2,7 @@
 
 import dataclasses
 import json
+import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -11,11 +12,11 @@ import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
 from pitchspot.errors import WeightsError
-from pitchspot.files import atomic
+from pitchspot.files import write_bytes
+from pitchspot.formats.shipped import SHIPPED, shipped_folder
 from pitchspot.models.registry import FAMILIES, resolve
 
 FORMAT_VERSION = 1
-SHIPPED = "shipped"  # the name of the pair that comes with the package
 MAX_BYTES = 2**30
 
 WeightsArgument = str | Path | Iterable[str | Path] | None
@@ -47,12 +48,6 @@ def find_weights(weights: WeightsArgument = None) -> list[Path]:
     return files
 
 
-def shipped_folder() -> Path:
-    """`weights` inside an installed package, or at the top of a checkout."""
-    package = Path(__file__).resolve().parents[1]
-    return package / "weights" if (package / "weights").is_dir() else package.parents[1] / "weights"
-
-
 def save_model(model: Any, path: str | Path) -> None:
     """Write kernels in half precision. Norms and biases are few and can pass its range, so stay single."""
     arrays = {}
@@ -63,8 +58,18 @@ def save_model(model: Any, path: str | Path) -> None:
                 raise WeightsError(f"{path}: not written, since the tensor {name!r} is not finite")
         arrays[name] = tensor.cpu().contiguous().numpy()
     record = {"version": FORMAT_VERSION, "family": model.family, "config": dataclasses.asdict(model.config)}
-    with atomic(path) as scratch:
-        scratch.write_bytes(safetensors.numpy.save(arrays, {"pitchspot": json.dumps(record)}))
+    record["checksum"] = _checksum(record, arrays)
+    write_bytes(path, safetensors.numpy.save(arrays, {"pitchspot": json.dumps(record)}))
+
+
+def _checksum(record: dict[str, Any], arrays: dict[str, np.ndarray]) -> int:
+    """CRC-32 of the description and the tensors. It is against damage, and quicker than a look for NaNs."""
+    checksum = zlib.crc32(json.dumps([record["family"], record["config"]]).encode())
+    for name, array in sorted(arrays.items()):
+        checksum = zlib.crc32(
+            array.tobytes(), zlib.crc32(f"{name}{array.dtype}{array.shape}".encode(), checksum)
+        )
+    return checksum
 
 
 def read_checkpoint(path: str | Path) -> Checkpoint:
@@ -75,14 +80,17 @@ def read_checkpoint(path: str | Path) -> Checkpoint:
         raise WeightsError(f"{path}: too large for a weights file (over {MAX_BYTES >> 20} MiB)")
     try:
         with safe_open(path, framework="numpy") as file:
-            family, config = _describe(path, file.metadata() or {})
+            record, config = _describe(path, file.metadata() or {})
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (SafetensorError, OSError, TypeError, AttributeError) as error:
         raise WeightsError(f"{path}: not a readable safetensors file ({error})") from error
-    for name, array in arrays.items():
-        if not np.isfinite(array).all():
-            raise WeightsError(f"{path}: the tensor {name!r} is not finite")
-    return Checkpoint(path, family, config, arrays)
+    if "checksum" not in record:  # version 0.1.0 wrote none
+        for name, array in arrays.items():
+            if not np.isfinite(array).all():
+                raise WeightsError(f"{path}: the tensor {name!r} is not finite")
+    elif record["checksum"] != _checksum(record, arrays):
+        raise WeightsError(f"{path}: damaged, since its checksum is wrong; copy or download it again")
+    return Checkpoint(path, record["family"], config, arrays)
 
 
 def load_model(source: str | Path | Checkpoint) -> Any:
@@ -99,7 +107,7 @@ def load_model(source: str | Path | Checkpoint) -> Any:
     return model.eval()
 
 
-def _describe(path: Path, metadata: dict[str, str]) -> tuple[str, Any]:
+def _describe(path: Path, metadata: dict[str, str]) -> tuple[dict[str, Any], Any]:
     if "pitchspot" not in metadata:
         raise WeightsError(f"{path}: not pitchspot weights: the file does not describe its model")
     if len(metadata["pitchspot"]) > 2**16:
@@ -113,6 +121,6 @@ def _describe(path: Path, metadata: dict[str, str]) -> tuple[str, Any]:
         if family not in FAMILIES:
             raise WeightsError(f"{path}: unknown model family {family!r}; known: {', '.join(FAMILIES)}")
         settings = {key: tuple(v) if isinstance(v, list) else v for key, v in record["config"].items()}
-        return family, resolve(FAMILIES[family].config)(**settings)
+        return record, resolve(FAMILIES[family].config)(**settings)
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise WeightsError(f"{path}: the model's description is invalid ({error!r})") from error

@@ -1,1 +1,1 @@
-"""Samples, augmentation and one training loop for every model."""
+"""What every family's training shares: labelled data, recipes, a run's folder and the one loop."""

@@ -14,7 +14,11 @@ class Average:
     def __init__(self, model: nn.Module, decay: float) -> None:
         self.model = copy.deepcopy(model).eval().requires_grad_(False)
         self.decay = decay
-        self._pairs = list(zip(self.model.state_dict().values(), model.state_dict().values(), strict=True))
+        means, live = list(self.model.state_dict().values()), list(model.state_dict().values())
+        self._weights = [[tensor for tensor in side if tensor.is_floating_point()] for side in (means, live)]
+        self._counts = [
+            [tensor for tensor in side if not tensor.is_floating_point()] for side in (means, live)
+        ]
 
     def exponential_share(self, step: int) -> float:
         """What an update takes from the live weights. The memory is about a ninth of the run so far."""
@@ -22,8 +26,7 @@ class Average:
 
     @torch.no_grad()
     def update(self, share: float) -> None:
-        for mean, live in self._pairs:
-            if mean.is_floating_point():
-                mean.lerp_(live, share)
-            else:
-                mean.copy_(live)
+        means, live = self._weights
+        torch._foreach_lerp_(means, live, share)
+        if self._counts[0]:
+            torch._foreach_copy_(*self._counts)

@@ -1,28 +1,33 @@
 """Labelled video, checked before any training starts, and its splits. Every spotting family reads this."""
 
+import difflib
 import hashlib
 import logging
+import os
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels, within
-from pitchspot.families.stack.config import DFL_CLASSES
-from pitchspot.formats import read_dataset
-from pitchspot.formats.matches import by_match, choose_videos
+from pitchspot.events import Events, Labels
+from pitchspot.formats import Source, dfl, read_dataset
+from pitchspot.formats.matches import by_match, hold_out
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
-from pitchspot.metrics import METRICS, default_metric
+from pitchspot.metrics import choose_labels
+from pitchspot.spans import merge_spans, within
 from pitchspot.times import format_duration
+from pitchspot.training.heads import matching_rows
 from pitchspot.video import VideoReader
 
 log = logging.getLogger(__name__)
 
 END_SLACK_S = 1.0  # an `end` row is often the video's length rounded up
+MISSPELT = 0.75  # a new name that is this like a known one is taken for a slip
 
 Floats = NDArray[np.float64]
 
@@ -38,10 +43,16 @@ class LabelledVideo:
     positions: Floats  # (N, 2) from 0 to 1, or NaN
     spans: Floats  # (M, 2): the labelled time, ascending, apart and inside the video
 
-    def targets(self, frames: NDArray[np.intp], fps: float, classes: int, reach: int) -> NDArray[np.float32]:
-        """(frames, classes): 1 within `reach` frames of an event, 0 in other labelled time, else NaN."""
+    def targets(
+        self, frames: NDArray[np.intp], fps: float, classes: int, reach: int | NDArray[np.intp]
+    ) -> NDArray[np.float32]:
+        """(frames, classes): 1 within `reach` frames of an event, 0 in other labelled time, else NaN.
+
+        `reach` is one number, or one for each class.
+        """
         targets = np.zeros((len(frames), classes), np.float32)
-        row, event = np.nonzero(np.abs(frames[:, None] - self.event_frames(fps)) <= reach)
+        reaches = np.broadcast_to(reach, classes)[self.kinds]
+        row, event = np.nonzero(np.abs(frames[:, None] - self.event_frames(fps)) <= reaches)
         targets[row, self.kinds[event]] = 1
         spans = self.frame_spans(fps).astype(np.float64)
         targets[~within(spans, frames.astype(np.float64))] = np.nan
@@ -65,10 +76,15 @@ class LabelledSet:
     metric: str = "dfl"  # what validation is scored with
 
     def __str__(self) -> str:
-        counts = np.bincount(np.concatenate([v.kinds for v in self.videos]), minlength=len(self.classes))
-        events = ", ".join(f"{count} {name}" for name, count in zip(self.classes, counts, strict=True))
+        events = ", ".join(f"{count} {name}" for name, count in self.counts.items())
         seconds = sum(np.diff(video.spans).sum() for video in self.videos)
         return f"{len(self.videos)} video(s), {format_duration(seconds)} labelled: {events}"
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """The number of events of each class."""
+        counts = np.bincount(np.concatenate([v.kinds for v in self.videos]), minlength=len(self.classes))
+        return dict(zip(self.classes, counts.tolist(), strict=True))
 
     @property
     def labels(self) -> Labels:
@@ -90,7 +106,7 @@ class LabelledSet:
 
     def split(self, held_out: Iterable[str]) -> tuple["LabelledSet", "LabelledSet"]:
         """The videos to train on and those held out. A match or a folder names all of its videos."""
-        chosen = choose_videos(held_out, [video.video_id for video in self.videos], "--val")
+        _, chosen = hold_out([video.video_id for video in self.videos], held_out, "--val")
         train, held = (
             tuple(v for v in self.videos if (v.video_id in chosen) == side) for side in (False, True)
         )
@@ -111,37 +127,38 @@ class LabelledSet:
 
 
 def load_labelled(
-    data: str | Path,
+    data: Source,
     videos: Path | None = None,
     classes: Sequence[str] = (),
     *,
-    usual: Sequence[str] = (),
+    usual: Sequence[Sequence[str]] = (),
     drop_others: bool = False,
     metric: str | None = None,
 ) -> LabelledSet:
     """Read and check a dataset.
 
-    Without `classes`, the list is whichever fits best of `usual`, E2E-Spot's class.txt, the DFL's and
-    SoccerNet's. A label outside the list is refused, unless `drop_others`.
+    A label outside `classes` is refused, unless `drop_others`. Without `classes`, the list is whichever
+    fits best of the `usual` ones, E2E-Spot's class.txt, the DFL's and SoccerNet's, and other names join it.
     """
-    if metric not in (None, *METRICS):
-        raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
-    found = read_dataset(data, videos)
+    labels, metric = choose_labels(data, metric)
+    if isinstance(data, str | os.PathLike):
+        found, usual = read_dataset(data, videos, labels), [*usual, _class_file(Path(data))]
+    elif videos:
+        found, data = read_dataset("the labels", videos, labels), "the labels"
+    else:
+        raise UsageError("labels that are not in a file need `videos`: the video, or its folder")
     table = found.labels.events.table
-    table = table.assign(source=table.get("source", str(data)), name=table["event"].str.casefold())
+    table = table.assign(source=table.get("source", str(data)))
     if not classes:
-        lists = [usual, _class_file(Path(data)), DFL_CLASSES, BALL_CLASSES, ACTION_CLASSES]
-        fits = [table["name"].isin([name.casefold() for name in names]).sum() for names in lists]
-        classes = max((pair for pair in zip(fits, lists, strict=True) if pair[1]), key=lambda pair: pair[0])[
-            1
-        ]
-    table["kind"] = table["name"].map({name.casefold(): index for index, name in enumerate(classes)})
+        classes = _best_fit(table["event"], [*usual, dfl.CLASSES, BALL_CLASSES, ACTION_CLASSES])
+        classes = classes if drop_others else _with_new_classes(classes, table)
+    table["kind"] = table["event"].map(matching_rows(classes, table["event"].unique()))
     unknown = table["kind"].isna()
     if unknown.any() and not drop_others:
         row = table[unknown].iloc[0]
         raise FormatError(
             f"{row['source']}: the class {row['event']!r} is not one of {', '.join(classes)}; "
-            "correct it, or name your own with --classes"
+            "add it to --classes, or leave it out with --drop-others"
         )
 
     checked, outside = [], []
@@ -152,7 +169,7 @@ def load_labelled(
         sources = marked.get("source", [f"{data}, an end row"] * len(marked))
         _check_times(zip(own["time"], own["source"], strict=True), reader, 0.0)
         _check_times(zip(marked["end"], sources, strict=True), reader, END_SLACK_S)
-        spans = merge_spans(found.labels.spans(video_id).clip(0, reader.duration))
+        spans = np.array(merge_spans(found.labels.spans(video_id).clip(0, reader.duration).tolist()))
         inside = within(spans, own["time"].to_numpy())
         outside += own["source"][~inside].tolist()
         times, kinds, positions = (own[inside][name].to_numpy(float) for name in ("time", "kind", ["x", "y"]))
@@ -162,14 +179,39 @@ def load_labelled(
         log.warning(f"{outside[0]}: not between start and end rows; {len(outside)} such event(s) left out")
     if not any(len(video.times) for video in checked):
         raise FormatError(f"{data}: holds no event of the classes {', '.join(classes)} in labelled time")
-    return LabelledSet(tuple(classes), tuple(checked), metric or default_metric(found.labels))
+    return LabelledSet(tuple(classes), tuple(checked), metric)
 
 
-def merge_spans(spans: Floats) -> Floats:
-    """(N, 2) spans in order, with those that touch or overlap made one."""
-    starts, ends = np.sort(spans, axis=0).T
-    apart = starts[1:] > ends[:-1]
-    return np.column_stack([starts[np.r_[True, apart]], ends[np.r_[apart, True]]])
+def _best_fit(events: pd.Series, lists: Sequence[Sequence[str]]) -> Sequence[str]:
+    """The list that names the most events. Of equals, the first that spells them as the labels do."""
+    names = events.unique().tolist()
+    return max(
+        filter(None, lists),
+        key=lambda known: (events.isin(list(matching_rows(known, names))).sum(), set(names) <= set(known)),
+    )
+
+
+def _with_new_classes(known: Sequence[str], table: pd.DataFrame) -> Sequence[str]:
+    """`known` and the labels' other classes; or only the labels' own, if most of them are other."""
+    names = sorted(table["event"].unique())
+    rows = matching_rows(known, names)
+    own: list[str] = []
+    for name in names:
+        if not matching_rows(own, [name]):
+            own.append(name)
+    new = [name for name in own if name not in rows]
+    for name in new:
+        if close := difflib.get_close_matches(
+            name.casefold(), [one.casefold() for one in known], 1, MISSPELT
+        ):
+            source = table.loc[table["event"] == name, "source"].iloc[0]
+            raise FormatError(
+                f"{source}: the class {name!r} is not one of {', '.join(known)}; "
+                f"correct it if {close[0]} is meant, or name your own with --classes"
+            )
+    if 2 * len(new) > len(own):
+        return own
+    return [*known, *new]
 
 
 def _check_times(rows: Iterable[tuple[float, str]], reader: VideoReader, slack_s: float) -> None:

@@ -1,28 +1,31 @@
 """The one training loop. A `Task` says what to learn; `fit` does the rest for any model."""
 
-import math
-import sys
+import logging
 import time
 from collections import defaultdict
-from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
-from torch.nn.parallel import DistributedDataParallel
+from tqdm import tqdm
 
-from pitchspot.devices import training_precision
 from pitchspot.errors import PitchspotError
 from pitchspot.models.checkpoint import save_model
 from pitchspot.training import averaging
-from pitchspot.training.optimiser import Optimiser
-from pitchspot.training.parallel import Batch, Peers, batches, default_workers
-from pitchspot.training.record import Record
+from pitchspot.training.parallel import Batch, World, batches, default_workers
+from pitchspot.training.run_files import RunFiles
+from pitchspot.training.schedule import LoopOptions
+from pitchspot.training.step import Learner
+
+log = logging.getLogger(__name__)
 
 LOG_ROWS = 20  # at least this many to a run, besides one at each save
 ENDLESS = 2**31
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Task(Protocol):
@@ -35,42 +38,10 @@ class Task(Protocol):
         """Named terms, which the loop sums and logs. It runs under autocast."""
 
 
-@dataclass(frozen=True)
-class LoopOptions:
-    """A run ends at `steps` or `budget_s`, whichever is first. Both count earlier commands on the run."""
-
-    steps: int | None = None
-    budget_s: float | None = None
-    lr: float = 1e-3
-    weight_decay: float = 0.02
-    muon: bool = False  # see `optimiser`
-    warm_up: float = 0.03  # share of the run
-    clip_norm: float = 2.0
-    ema_decay: float = 0.999  # 0 saves the live weights
-    swa_share: float = 0.0  # this last share of the run holds its rate and is averaged equally
-    validations: int = 4  # spread evenly, the last at the end
-    seed: int = 0
-    device: str = "auto"
-    mixed_precision: bool = True
-    workers: int | None = None
-    compile: bool = False
-    save_every_s: float = 60.0
-
-    def __post_init__(self) -> None:
-        if self.steps is None and self.budget_s is None:
-            raise ValueError("a run needs steps or a budget")
-
-    def rate(self, step: int, done: float) -> float:
-        """The learning rate at `step`, with the share `done` of the run behind it."""
-        rise = min(1.0, max(done / self.warm_up if self.warm_up else 1.0, (step + 1) / 300))
-        fall = (1 + math.cos(math.pi * min(done, 1 - self.swa_share))) / 2
-        return self.lr * rise * (0.01 + 0.99 * fall)
-
-
 def fit(
     model: Any,
     task: Task,
-    run: Path,
+    folder: Path,
     name: str,
     options: LoopOptions,
     *,
@@ -78,42 +49,40 @@ def fit(
     settings: dict[str, Any] | None = None,
     started: float | None = None,
     validate: Callable[[Any], float] | None = None,
+    finish: Callable[[Any], None] | None = None,
 ) -> Any:
-    """Train `model`, or resume it, and return its average as saved in `run/name.safetensors`.
+    """Train `model`, or resume it, and return its average as saved in `folder/name.safetensors`.
 
     A run refuses to resume with another `identity` or model config; `settings` are only recorded.
     The budget counts from `started`, a `time.monotonic()`, so that it can cover the caller's preparation.
-    `validate` stands in for the task's own.
+    `validate` stands in for the task's own. `finish` may change the average before it is saved for good.
     """
+    if options.steps is None and options.budget_s is None:
+        raise ValueError("a run needs steps or a budget")
     started = time.monotonic() if started is None else started
-    config = asdict(model.config)
-    record = Record(Path(run), name, {"family": model.family, **config, **(identity or {})})
-    loop = _Loop(model, task, record, options, validate or getattr(task, "validate", None))
-    if loop.done() < 1:
-        if loop.peers.rank == 0:
-            record.write_settings({**(settings or {}), **asdict(options), "processes": loop.peers.count})
-        try:
+    files = RunFiles(Path(folder), name, {"family": model.family, **asdict(model.config), **(identity or {})})
+    try:
+        loop = _Loop(model, task, files, options, validate or getattr(task, "validate", None), finish)
+        if loop.done() < 1:
+            if loop.world.rank == 0:
+                files.write_settings({**(settings or {}), **asdict(options), "processes": loop.world.size})
             loop.run(started)
-        except torch.OutOfMemoryError as error:
-            raise PitchspotError(
-                f"{loop.device} ran out of memory; run again with a smaller --batch"
-            ) from error
-    elif loop.peers.rank == 0:
-        save_model(loop.average.model, record.weights)  # in case the run was killed between its last files
-        loop.say(f"already trained for {loop.progress.step} steps; raise --budget or --steps to go on")
-    return loop.average.model
-
-
-class _Objective(nn.Module):
-    """The task's loss as a forward pass, which is what DDP and the compiler hook into."""
-
-    def __init__(self, model: nn.Module, task: Task) -> None:
-        super().__init__()
-        self.model = model
-        self.loss = task.loss
-
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        return self.loss(self.model, batch)
+        else:
+            # Finished weights are left as they are: an ensemble knows its members by their bytes.
+            if not (loop.progress.finished and files.weights.exists()) and loop.world.rank == 0:
+                loop.store(finished=True)
+            loop.world.wait()
+            loop.say(f"already trained for {loop.progress.step} steps; raise --budget or --steps to go on")
+    except torch.OutOfMemoryError as error:
+        raise PitchspotError("the GPU ran out of memory; run again with a smaller --batch") from error
+    if (steps := loop.progress.step) < options.fewest_steps:
+        larger = "--steps" if steps == options.steps else "--budget"
+        loop.say(
+            f"{steps} step(s) are too few to learn anything, which takes {options.fewest_steps} or more; "
+            f"run the same command with a larger {larger}",
+            logging.WARNING,
+        )
+    return loop.learner.average.model
 
 
 class _Loop:
@@ -121,43 +90,30 @@ class _Loop:
         self,
         model: nn.Module,
         task: Task,
-        record: Record,
+        files: RunFiles,
         options: LoopOptions,
         validate: Callable[[Any], float] | None,
+        finish: Callable[[Any], None] | None,
     ) -> None:
-        self.task, self.record, self.options = task, record, options
+        self.task, self.files, self.options, self.finish = task, files, options, finish
         self.validate = validate if options.validations else None
-        self.peers = Peers(options.device)
-        self.device = self.peers.device
-        torch.backends.cudnn.benchmark = True  # batches repeat a few shapes
-        self.model = model.float().to(self.device).train()
-        for parameter in model.parameters():
-            if parameter.ndim == 4:
-                parameter.data = parameter.data.to(memory_format=torch.channels_last)
-        self.parameters = [p for p in model.parameters() if p.requires_grad]
-        self.dtype = training_precision(self.device) if options.mixed_precision else torch.float32
-        muon = torch.bfloat16 if self.dtype == torch.bfloat16 else torch.float32
-        self.optimiser = Optimiser(self.parameters, options.weight_decay, muon if options.muon else None)
-        self.average = averaging.Average(model, options.ema_decay)
-        self.modules = {"live": model, "average": self.average.model}
-        self.progress = record.restore(self.modules, self.optimiser)
-        self.scaler = torch.amp.GradScaler(self.device.type, enabled=self.dtype == torch.float16)
+        self.world = World(options.device)
+        self.learner = Learner(model, task.loss, options, self.world)
+        self.modules = {"live": model, "average": self.learner.average.model}
+        self.progress = files.restore(self.modules, self.learner.optimiser)
         if self.progress.scaler:
-            self.scaler.load_state_dict(self.progress.scaler)
-        self.objective: Any = _Objective(model, task)
-        if self.peers.count > 1:
-            self.objective = DistributedDataParallel(self.objective, find_unused_parameters=True)
-        if options.compile:
-            self.objective = torch.compile(self.objective)
+            self.learner.scaler.load_state_dict(self.progress.scaler)
         self.terms: dict[str, list[Tensor]] = defaultdict(list)  # since the last row of the log
 
-    def say(self, message: str) -> None:
-        if self.peers.rank == 0:
-            print(f"{self.record.name}: {message}", file=sys.stderr, flush=True)
+    def say(self, message: str, level: int = logging.INFO) -> None:
+        if self.world.rank == 0:
+            log.log(level, f"{self.files.name}: {message}")
 
     def done(self, reserve_s: float = 0.0) -> float:
         """The share of the run that is over. A run takes at least one step."""
         progress, steps, budget_s = self.progress, self.options.steps, self.options.budget_s
+        if progress.is_final(steps, budget_s):
+            return 1.0
         share = progress.step / steps if steps else 0.0
         if budget_s is not None and progress.step:
             usable_s = budget_s - progress.lead_in_s - reserve_s
@@ -165,23 +121,36 @@ class _Loop:
         return min(share, 1.0)
 
     def run(self, started: float) -> None:
-        options, progress, peers = self.options, self.progress, self.peers
-        origin = started - progress.spent_s
-        workers = default_workers(self.device) if options.workers is None else options.workers
-        dtype = str(self.dtype).removeprefix("torch.")
-        self.say(f"from step {progress.step} on {self.device} in {dtype}, {workers} loader workers")
-        indices = range(progress.step * peers.count + peers.rank, ENDLESS, peers.count)
+        options, progress, world = self.options, self.progress, self.world
+        workers = default_workers(world.device) if options.workers is None else options.workers
+        dtype = str(self.learner.dtype).removeprefix("torch.")
+        self.say(f"from step {progress.step} on {world.device} in {dtype}, {workers} loader workers")
+        indices = range(progress.step * world.size + world.rank, ENDLESS, world.size)
+        hidden = world.rank > 0 or None
+        with (
+            closing(batches(self.task.batch, indices, workers, world.device)) as loaded,
+            tqdm(
+                None, self.files.name, 1.0, False, initial=self.done(), bar_format=_BAR, disable=hidden
+            ) as bar,
+        ):
+            for done in self._steps(zip(indices, loaded, strict=True), started - progress.spent_s):
+                bar.set_postfix_str(f"step {progress.step}", refresh=False)
+                bar.update(done - bar.n)
+
+    def _steps(self, loaded: Iterator[tuple[int, Batch]], origin: float) -> Iterator[float]:
+        """Train to the end, giving the share that is done after each step but the last."""
+        options, progress = self.options, self.progress
         done, saved_s = self.done(), progress.spent_s
         waited_s, logged_s, ready = 0.0, time.monotonic() - origin, time.monotonic()
-        for index, batch in zip(
-            indices, batches(self.task.batch, indices, workers, self.device), strict=True
-        ):
+        for index, batch in loaded:
             waited_s += time.monotonic() - ready
             torch.manual_seed(options.seed * ENDLESS + index)  # dropout, too, resumes exactly
             rate = options.rate(progress.step, done)
-            self._step(batch, rate)
+            for name, term in self.learner.step(batch, rate).items():
+                self.terms[name].append(term)
+            progress.step += 1
             now = time.monotonic()
-            progress.spent_s, step_s = peers.agree(now - origin, now - ready)
+            progress.spent_s, step_s = self.world.agree(now - origin, now - ready)
             if progress.step == 1:
                 progress.lead_in_s, step_s = progress.spent_s, 0.0
             # Stop early enough for one more step, the last validation and the files.
@@ -195,35 +164,20 @@ class _Loop:
                 self._log(rate, done, waited_s / max(progress.spent_s - logged_s, 1e-9))
                 waited_s, logged_s = 0.0, progress.spent_s
             if saving:
-                self._save(done, bool(validating), origin)
+                self._save(done == 1, bool(validating), origin)
                 saved_s = progress.spent_s
             if done == 1:
                 return
+            yield done
             ready = time.monotonic()
 
-    def _step(self, batch: Batch, rate: float) -> None:
-        for group in self.optimiser.param_groups:
-            group["lr"] = rate
-        with torch.autocast(self.device.type, self.dtype, enabled=self.dtype != torch.float32):
-            terms = self.objective(batch)
-        loss = torch.stack([term.float() for term in terms.values()]).sum()
-        self.scaler.scale(loss).backward()
-        self.scaler.unscale_(self.optimiser)
-        nn.utils.clip_grad_norm_(self.parameters, self.options.clip_norm, foreach=True)
-        self.scaler.step(self.optimiser)
-        self.scaler.update()
-        self.optimiser.zero_grad()
-        for name, term in {"loss": loss, **terms}.items():
-            self.terms[name].append(term.detach().float())
-        self.progress.step += 1
-
     def _average(self, done: float) -> None:
-        progress = self.progress
+        progress, average = self.progress, self.learner.average
         if progress.step % averaging.EVERY and done < 1:
             return
         progress.swa_updates = progress.swa_updates + 1 if done > 1 - self.options.swa_share else 0
         swa = progress.swa_updates
-        self.average.update(1 / swa if swa else self.average.exponential_share(progress.step))
+        average.update(1 / swa if swa else average.exponential_share(progress.step))
 
     def _log(self, rate: float, done: float, loading: float) -> None:
         progress = self.progress
@@ -231,31 +185,55 @@ class _Loop:
         self.terms.clear()
         row = {"step": progress.step, "seconds": progress.spent_s, "lr": rate, "loading": loading}
         progress.log.append(row | means)
-        terms = "  ".join(f"{name} {value:.4f}" for name, value in means.items())
+        loss = f"loss {means.pop('loss'):.4f}"
+        if len(means) > 1:
+            loss += f" ({' + '.join(f'{name} {value:.4f}' for name, value in means.items())})"
         self.say(
-            f"{done:4.0%}  step {progress.step}  {progress.spent_s:.0f} s  {terms}  loading {loading:.0%}"
+            f"{done:4.0%}  step {progress.step}  {progress.spent_s:.0f} s  {loss}  "
+            f"waiting for data {loading:.0%}"
         )
 
-    def _save(self, done: float, validating: bool, origin: float) -> None:
-        progress, options = self.progress, self.options
-        if not all(value.isfinite().all() for value in self.model.state_dict().values()):
+    def _save(self, finished: bool, validating: bool, origin: float) -> None:
+        progress = self.progress
+        tensors = self.learner.model.state_dict().values()
+        if not torch.stack([tensor.isfinite().all() for tensor in tensors]).all():
             raise PitchspotError(
-                f"{self.record.weights}: training diverged by step {progress.step}; "
+                f"{self.files.weights}: training diverged by step {progress.step}; "
                 "the last save is kept, so run again with a lower --lr"
             )
-        if self.peers.rank == 0:
-            if validating and self.validate:
-                began = time.monotonic()
-                with torch.no_grad():
-                    score = progress.log[-1]["validation"] = float(self.validate(self.average.model))
-                progress.validation_s = time.monotonic() - began
-                self.say(f"validation {score:.4f}")
+        if self.world.rank == 0:
+            if validating:
+                self._validate()
             progress.spent_s = time.monotonic() - origin
-            if done == 1 and progress.step < (options.steps or ENDLESS):
-                progress.spent_s = max(progress.spent_s, options.budget_s or 0.0)
-            progress.scaler = self.scaler.state_dict()
-            self.record.store(self.modules, self.optimiser, progress)
-            save_model(self.average.model, self.record.weights)
-            if done == 1 or validating or len(progress.log) % 5 == 0:
-                self.record.draw(progress.log)
-        progress.spent_s, progress.validation_s = self.peers.agree(progress.spent_s, progress.validation_s)
+            self.store(finished)
+            if finished or validating or len(progress.log) % 5 == 0:
+                self.files.draw(progress.log)
+        progress.spent_s, progress.validation_s = self.world.agree(progress.spent_s, progress.validation_s)
+
+    def _validate(self) -> None:
+        assert self.validate
+        progress, average, began = self.progress, self.learner.average.model, time.monotonic()
+        with torch.no_grad():
+            score = float(self.validate(average))
+        if all(score >= row["validation"] for row in progress.log if "validation" in row):
+            save_model(average, self.files.best)
+        progress.log[-1]["validation"], progress.validation_s = score, time.monotonic() - began
+        self.say(f"validation score {score:.4f}")
+
+    def store(self, finished: bool) -> None:
+        progress, average = self.progress, self.learner.average.model
+        if finished and self.finish:
+            with torch.no_grad():
+                self.finish(average)
+        progress.finished, progress.steps, progress.budget_s = (
+            finished,
+            self.options.steps,
+            self.options.budget_s,
+        )
+        progress.scaler = self.learner.scaler.state_dict()
+        # Whenever a kill comes, weights never lie without a state, nor older than one that says finished.
+        if first := not self.files.state.exists():
+            self.files.store(self.modules, self.learner.optimiser, progress)
+        save_model(average, self.files.weights)
+        if not first:
+            self.files.store(self.modules, self.learner.optimiser, progress)

@@ -1,5 +1,6 @@
 """AdamW, with Muon's orthogonalised steps for the kernels that mix channels if a run asks for them."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,33 +21,43 @@ class Optimiser(torch.optim.AdamW):
         ]
         # A fused step would be trusted to skip float16 overflows itself, which Muon's part does not.
         fused = parameters[0].device.type in (("cpu",) if muon else ("cpu", "cuda"))
-        super().__init__(groups, betas=(0.9, 0.99), fused=fused)
+        # None leaves a GPU its `foreach` kernels; False would mean a loop over the tensors.
+        super().__init__(groups, betas=(0.9, 0.99), fused=fused or None)
         self.muon = muon
 
     @torch.no_grad()
     def step(self, closure: Any = None) -> Any:
-        group = self.param_groups[0]
+        group, by_shape = self.param_groups[0], defaultdict(list)
         for kernel in group["params"] if self.muon else ():
             if kernel.grad is not None and min(kernel.shape[:2]) >= SMALLEST:
-                state = self.state[kernel]
-                if not state:
-                    state.update(step=torch.zeros(()), exp_avg=torch.zeros_like(kernel))
-                ahead = kernel.grad.lerp(state["exp_avg"].lerp_(kernel.grad, 1 - MOMENTUM), MOMENTUM)
-                update = orthogonal(ahead.flatten(1).to(self.muon))
-                kernel.mul_(1 - group["lr"] * group["weight_decay"])
-                kernel.sub_(
-                    update.reshape(kernel.shape), alpha=group["lr"] * STEP_SIZE * max(update.shape) ** 0.5
-                )
-                kernel.grad = None
+                by_shape[kernel.shape].append(kernel)
+        for kernels in by_shape.values():
+            self._muon_step(kernels, group["lr"], group["weight_decay"])
         return super().step(closure)
 
+    def _muon_step(self, kernels: list[Tensor], rate: float, weight_decay: float) -> None:
+        """Kernels of one shape go together: on a GPU the launches would cost more than the arithmetic."""
+        for kernel in kernels:
+            if not self.state[kernel]:
+                self.state[kernel].update(step=torch.zeros(()), exp_avg=torch.zeros_like(kernel))
+        gradients: list[Any] = [kernel.grad for kernel in kernels]
+        momenta = [self.state[kernel]["exp_avg"] for kernel in kernels]
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)
+        torch._foreach_lerp_(gradients, momenta, MOMENTUM)
+        updates = orthogonal(torch.stack(gradients).flatten(2).to(self.muon))
+        torch._foreach_copy_(gradients, updates.unflatten(2, kernels[0].shape[1:]).float().unbind())
+        torch._foreach_mul_(kernels, 1 - rate * weight_decay)
+        torch._foreach_sub_(kernels, gradients, alpha=rate * STEP_SIZE * max(updates.shape[1:]) ** 0.5)
+        for kernel in kernels:
+            kernel.grad = None
 
-def orthogonal(matrix: Tensor) -> Tensor:
-    """`matrix` with its singular values brought near 1, by five Newton-Schulz steps."""
-    if matrix.shape[0] > matrix.shape[1]:
-        return orthogonal(matrix.T).T
-    x = (matrix / (matrix.norm() + 1e-12)).contiguous()
+
+def orthogonal(matrices: Tensor) -> Tensor:
+    """(N, rows, columns), each with its singular values brought near 1 by five Newton-Schulz steps."""
+    if matrices.shape[1] > matrices.shape[2]:
+        return orthogonal(matrices.mT).mT
+    x = (matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)).contiguous()
     for _ in range(5):
-        gram = x @ x.T
-        x = torch.addmm(x, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
+        gram = x @ x.mT
+        x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=-4.775, alpha=2.0315), x, beta=3.4445)
     return x

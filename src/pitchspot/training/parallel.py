@@ -1,9 +1,11 @@
-"""The processes of a run: its peers under `torchrun`, and the workers that load its batches."""
+"""The processes of a run: those that `torchrun` starts, and the workers that load its batches."""
 
-import atexit
+import gc
+import importlib
 import os
-import time
-from collections.abc import Callable, Iterator
+import traceback
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, suppress
 from datetime import timedelta
 
 import torch
@@ -11,42 +13,69 @@ from torch import Tensor, distributed
 from torch.utils.data import DataLoader, Dataset
 
 from pitchspot.devices import find_devices
-from pitchspot.errors import PitchspotError
+from pitchspot.errors import PitchspotError, UsageError
 
 Batch = dict[str, Tensor]
 
 
-class Peers:
+class World:
     """This process's place among those that `torchrun` started. Alone, it is rank 0 of 1."""
 
     def __init__(self, device: str) -> None:
         self.rank = int(os.environ.get("RANK", 0))
-        self.count = int(os.environ.get("WORLD_SIZE", 1))
-        devices = find_devices(device)
-        self.device = torch.device(devices[int(os.environ.get("LOCAL_RANK", 0)) % len(devices)])
+        self.size = int(os.environ.get("WORLD_SIZE", 1))
+        self.device = torch.device(_own_device(device, int(os.environ.get("LOCAL_RANK", 0))))
         if self.device.type == "cuda":
+            self.device = torch.device("cuda", self.device.index or 0)
             torch.cuda.set_device(self.device)
-        if self.count > 1 and not distributed.is_initialized():
-            nccl = self.device.type == "cuda" and distributed.is_nccl_available()
-            # The others wait while rank 0 validates, which can take hours on whole matches.
-            distributed.init_process_group(
-                "cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=timedelta(days=1)
-            )
-            atexit.register(_leave)
 
     def agree(self, *values: float) -> list[float]:
         """Rank 0's values. Every decision that rests on a clock goes through here."""
-        if self.count == 1:
+        if self.size == 1:
             return list(values)
         shared = torch.tensor(values, dtype=torch.float64)
         distributed.broadcast(shared, 0)
         return shared.tolist()
 
+    def wait(self) -> None:
+        """Go on once rank 0 has come this far."""
+        self.agree(0)
 
-def _leave() -> None:
-    """Gloo's threads free their last tensors late, and abort the process if Python has gone by then."""
-    time.sleep(0.5)
-    distributed.destroy_process_group()
+
+def _own_device(wanted: str, local_rank: int) -> str:
+    """Only this process's own GPU is tried: trying one leaves a context on it, of hundreds of megabytes."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    names = gpus if gpus and wanted in ("auto", "cuda") else wanted.split(",")
+    if wanted != "auto":
+        return find_devices(names[local_rank % len(names)].strip())[0]
+    with suppress(UsageError):
+        return find_devices(names[local_rank % len(names)])[0]
+    working = find_devices("auto")  # this says what is wrong with the GPU
+    return working[local_rank % len(working)]
+
+
+@contextmanager
+def process_group(device: str) -> Iterator[None]:
+    """Join the other processes, if `torchrun` started any and the caller has not joined them itself."""
+    world = World(device)
+    if world.size == 1 or distributed.is_initialized():
+        yield
+        return
+    # Gloo's threads abort the process if they free a tensor after Python has gone, and they end only with
+    # the last reference to the group. Every optimiser imports this module, and with it others that keep the
+    # group for good in default arguments, if there is one by then.
+    importlib.import_module("torch._dynamo")
+    nccl = world.device.type == "cuda" and distributed.is_nccl_available()
+    # The others wait while rank 0 validates, which can take hours on whole matches.
+    distributed.init_process_group("cpu:gloo,cuda:nccl" if nccl else "gloo", timeout=timedelta(days=1))
+    try:
+        yield
+    except BaseException as error:
+        traceback.clear_frames(error.__traceback__)  # they hold the model, and through it the group
+        raise
+    finally:
+        gc.collect()  # DistributedDataParallel holds the group in a cycle
+        distributed.destroy_process_group()
 
 
 def default_workers(device: torch.device) -> int:
@@ -76,7 +105,7 @@ def _start_worker(_: int) -> None:
 
 def batches(
     make: Callable[[int], Batch], indices: range, workers: int, device: torch.device
-) -> Iterator[Batch]:
+) -> Generator[Batch, None, None]:
     """`make(index)` for each index in order, on `device`."""
     loader = DataLoader(
         _Batches(make),

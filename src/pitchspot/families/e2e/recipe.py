@@ -1,7 +1,10 @@
-"""Training one E2E-Spot model: the paper's recipe and schedule, on the one loop."""
+"""Training one E2E-Spot model: the paper's recipe and schedule, and a smaller one for a CPU."""
 
+import logging
 import math
-from dataclasses import asdict, dataclass, fields, replace
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,23 +15,20 @@ from pitchspot.devices import training_precision
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.families.e2e.config import BACKBONES, E2EConfig
 from pitchspot.families.e2e.network import E2ENet
-from pitchspot.families.e2e.task import ClipTask
-from pitchspot.families.stack.training.heads import matching_rows
-from pitchspot.models.checkpoint import find_weights, load_model, save_model
+from pitchspot.families.e2e.task import E2ETask
 from pitchspot.training.dataset import LabelledSet
-from pitchspot.training.job import Job
-from pitchspot.training.loop import LoopOptions
+from pitchspot.training.heads import matching_rows, swap_head
+from pitchspot.training.labelled import LabelledRecipe
+from pitchspot.training.recipe import Recipe
+from pitchspot.training.run import Run
+from pitchspot.training.schedule import LoopOptions
+from pitchspot.training.step import autocast
 
-PAPER_LR = 1e-3
 PAPER_STEPS = 100 * 5000 // 8  # 100 epochs of 5,000 clips, 8 to a step
 SWA_SHARE = 0.59  # from epoch 41
 NORM_SHARE = 0.003  # of a run's steps, 30% of an epoch, to measure the averaged model's batch norms again
 MIN_NORM_BATCHES = 24
 CPU_PIXELS = 8 * 10**6  # a step; the paper's takes five times as many
-
-# Short clips and small crops, for close views on a CPU.
-SMALL: dict[str, Any] = {"size": (228, 128), "clip_length": 24, "centre_crop": True, "batch": 4}
-SMALL_LR = 4e-4  # a step sees about a tenth of the paper's frames
 
 
 @dataclass(frozen=True)
@@ -42,103 +42,116 @@ class PaperSchedule(LoopOptions):
         return self.lr * (1 + math.cos(math.pi * (done - self.warm_up) / (1 - self.warm_up))) / 2
 
 
-@dataclass(frozen=True)
-class ClipRecipe:
+@dataclass(frozen=True, kw_only=True)
+class E2ERecipe(LabelledRecipe):
     """The defaults are the paper's. Without `init` or `from_scratch`, a model starts from ImageNet."""
 
-    model: E2EConfig  # its classes are replaced by those of the labels
-    delta: int = 5
-    swa: bool = False
-    crop: int = 224
+    name = "clips"
+    usual_steps = PAPER_STEPS
+
+    model: str = "b2-gsm"
+    lr: float = 1e-3
     batch: int = 8
-    init: str | None = None
+    size: tuple[int, int] = (398, 224)
+    clip_length: int = 100
+    stride: int = 1
+    delta: int = 5
+    crop: int | None = None  # by default, the largest square that there is room for
+    overlap: float = 0.5
+    centre_crop: bool = False
+    focus: int = 0
+    swa: bool = False
     from_scratch: bool = False
 
-    @classmethod
-    def of(cls, architecture: str, small: bool = False, **options: Any) -> "ClipRecipe":
-        """From the options of `train`: the recipe's fields, and the model's settings."""
-        options = (SMALL if small else {}) | options
-        own = {field.name: options.pop(field.name) for field in fields(cls) if field.name in options}
-        if own.get("init") and own.get("from_scratch"):
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(clip_length=(4, 500), delta=(0, 100))
+        if self.init and self.from_scratch:
             raise UsageError("give --init or --from-scratch, not both")
-        if "size" in options:
-            options["width"], options["height"] = options.pop("size")
-        if "clip_length" in options:
-            options["steps"] = options.pop("clip_length")
-        try:
-            model = E2EConfig(architecture, **options)
-        except ValueError as error:
-            raise UsageError(f"{architecture}: {error}") from error
-        side = model.focus or min(model.width, model.height)
-        if own.setdefault("crop", side) > side or own["crop"] < 32:
-            limit = "--focus" if model.focus else "the picture's shorter side"
+        self.config(("event",))
+        side = self.focus or min(self.size)
+        if not 32 <= self.crop_side <= side:
+            limit = "--focus" if self.focus else "the picture's shorter side"
             raise UsageError(f"--crop must be from 32 to {limit}, {side}")
-        return cls(model, **own)
+
+    @classmethod
+    def choose(cls, simulated: bool, options: Mapping[str, Any]) -> type[Recipe]:
+        super().choose(simulated, options)
+        return SmallE2ERecipe if options.get("small") else E2ERecipe
 
     @property
-    def name(self) -> str:
-        return f"{self.model.architecture}-s{self.model.stride}-d{self.delta}" + "-swa" * self.swa
+    def crop_side(self) -> int:
+        return self.focus or min(self.size) if self.crop is None else self.crop
 
-    def __call__(self, data: LabelledSet, job: Job) -> list[Path]:
-        """Train or resume the model, and give its weights."""
-        name = self.model.architecture
-        paper: dict[str, Any] = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
-        on_cpu = job.peers.device.type == "cpu"
-        if on_cpu and name == "b2-gsm":  # the gradients of its depthwise convolutions are slower in bf16
-            paper["mixed_precision"] = False
-        identity = {
-            "delta": self.delta,
-            "swa": self.swa,
-            "crop": self.crop,
-            "from scratch": self.from_scratch,
-        }
-        job = replace(
-            job, options=PaperSchedule(**asdict(job.options) | paper), identity=job.identity | identity
+    def config(self, classes: tuple[str, ...]) -> E2EConfig:
+        width, height = self.size
+        sampling = self.clip_length, self.stride, self.overlap, self.centre_crop
+        try:
+            return E2EConfig(self.model, classes, width, height, *sampling, focus=self.focus)
+        except ValueError as error:
+            raise UsageError(f"{self.model}: {error}") from error
+
+    def loop_options(self) -> LoopOptions:
+        paper = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
+        return PaperSchedule(**asdict(super().loop_options()) | paper)
+
+    def fit(self, data: LabelledSet, run: Run) -> list[Path]:
+        crop, on_cpu = self.crop_side, run.world.device.type == "cpu"
+        run = run.with_identity(
+            {"delta": self.delta, "swa": self.swa, "crop": crop, "from scratch": self.from_scratch}
         )
-        if on_cpu and self.batch * self.model.steps * self.crop**2 > CPU_PIXELS:
-            job.say("steps of this size are meant for a GPU and need tens of GB; for a CPU, give --small")
+        if (
+            on_cpu and self.model == "b2-gsm"
+        ):  # the gradients of its depthwise convolutions are slower in bf16
+            run = run.with_options(mixed_precision=False)
+        if on_cpu and self.batch * self.clip_length * crop**2 > CPU_PIXELS:
+            run.say(
+                "steps of this size are meant for a GPU and need tens of GB; for a CPU, give --small",
+                logging.WARNING,
+            )
 
-        torch.manual_seed(job.options.seed)
-        config = replace(self.model, classes=data.classes)
-        model = E2ENet(config) if job.weights(name).exists() else self.starting_model(config)
-        task = ClipTask(config, data.videos, self.delta, self.crop, self.batch, job.options.seed)
-        average = job.fit(model, task, name)
-        if self.swa and job.peers.rank == 0:
-            _measure_norms(average, task, job)
-            save_model(average, job.weights(name))
-        return [job.weights(name)]
+        torch.manual_seed(self.seed)
+        config, weights = self.config(data.classes), run.weights(self.model)
+        model = E2ENet(config) if weights.exists() else self.starting_model(config)
+        task = E2ETask(config, data.videos, self.delta, crop, self.batch, self.seed)
+        run.fit(model, task, self.model, partial(_measure_norms, task, run) if self.swa else None)
+        return [weights]
 
     def starting_model(self, config: E2EConfig) -> E2ENet:
-        if self.init is not None:
-            return _with_other_head(config, self.init)
-        try:
-            return E2ENet(config, imagenet=not self.from_scratch)
-        except (OSError, RuntimeError) as error:
-            raise WeightsError(
-                f"cannot download the ImageNet weights timm/{BACKBONES[config.architecture]} "
-                f"({type(error).__name__}); --from-scratch trains {config.architecture} without them"
-            ) from error
+        """From `init`, the background and each class that it knew keep their rows of the last layer."""
+        if self.init is None:
+            try:
+                return E2ENet(config, imagenet=not self.from_scratch)
+            except (OSError, RuntimeError) as error:
+                raise WeightsError(
+                    f"cannot download the ImageNet weights timm/{BACKBONES[self.model]} "
+                    f"({type(error).__name__}); --from-scratch trains {self.model} without them"
+                ) from error
+        old, model = self.load_init(E2ENet.family), E2ENet(config)
+        if old.config.architecture != self.model:
+            raise UsageError(f"--init {self.init}: give the weights of one {self.model} model")
+        known = matching_rows(old.config.classes, config.classes)
+        swap_head(
+            old, model, {0: 0} | {1 + config.classes.index(name): 1 + row for name, row in known.items()}
+        )
+        return model
 
 
-def _measure_norms(average: E2ENet, task: ClipTask, job: Job) -> None:
+@dataclass(frozen=True, kw_only=True)
+class SmallE2ERecipe(E2ERecipe):
+    """Short clips and small crops, for close views on a CPU."""
+
+    small: bool = True
+    lr: float = 4e-4  # a step sees about a tenth of the paper's frames
+    batch: int = 4
+    size: tuple[int, int] = (228, 128)
+    clip_length: int = 24
+    centre_crop: bool = True
+
+
+def _measure_norms(task: E2ETask, run: Run, average: E2ENet) -> None:
     """A mean of weights has other activations than any of them, so its batch norms need new statistics."""
-    steps, device = job.options.steps, job.peers.device
+    steps, device = run.options.steps, run.world.device
     count = min(steps, max(MIN_NORM_BATCHES, round(NORM_SHARE * steps))) if steps else MIN_NORM_BATCHES
-    dtype = training_precision(device)
-    with torch.autocast(device.type, dtype, enabled=dtype != torch.float32):
+    with autocast(device, training_precision(device)):
         update_bn((task.batch(step)["clips"] for step in range(count)), average, device)
-
-
-def _with_other_head(config: E2EConfig, init: str) -> E2ENet:
-    """The background, and each class that the old model knew, keep their rows of its last layer."""
-    path, *others = find_weights(init)
-    old, model = load_model(path), E2ENet(config)
-    if others or not isinstance(old, E2ENet) or old.config.architecture != config.architecture:
-        raise UsageError(f"--init {init}: give the weights of one {config.architecture} model")
-    known, state = matching_rows(old.config.classes, config.classes), old.state_dict()
-    rows = {0: 0} | {1 + config.classes.index(name): 1 + row for name, row in known.items()}
-    for key, fresh in model.classifier.state_dict(prefix="classifier.").items():
-        fresh[list(rows)] = state[key][list(rows.values())]
-        state[key] = fresh
-    model.load_state_dict(state)
-    return model

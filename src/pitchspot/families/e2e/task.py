@@ -26,7 +26,7 @@ _LUMA = np.array([0.299, 0.587, 0.114])
 
 
 @dataclass
-class ClipTask:
+class E2ETask:
     config: E2EConfig
     videos: Sequence[LabelledVideo]
     delta: int  # frames on each side of an event that carry its label
@@ -54,7 +54,7 @@ class ClipTask:
 
     def loss(self, model: Any, batch: Batch) -> dict[str, Tensor]:
         logits = model(batch["clips"]).float().flatten(0, 1)
-        weights = logits.new_tensor([1.0] + [EVENT_WEIGHT] * len(self.config.classes))
+        weights = torch.where(torch.arange(logits.shape[1], device=logits.device) > 0, EVENT_WEIGHT, 1.0)
         return {"classes": functional.cross_entropy(logits, batch["targets"].flatten(0, 1), weights)}
 
     def sample(self, rng: np.random.Generator) -> tuple[Pictures, NDArray[np.float32]]:

@@ -31,8 +31,13 @@ def sample(shared: Tensor, positions: Tensor) -> Tensor:
 
 def map_cells(device: torch.device) -> Tensor:
     """(cells, 2): the start and end of every cell of the map that stays inside the window."""
-    cells = _all_cells(device)
-    return cells[cells[:, 1] <= STEPS]
+    return _all_cells(device)[_inside(device)]
+
+
+def _inside(device: torch.device) -> Tensor:
+    """The places of those cells among all. A mask would make the host wait for a GPU to count them."""
+    rows = [torch.arange(row * STEPS, (row + 1) * STEPS - row, device=device) for row in range(DURATIONS)]
+    return torch.cat(rows)
 
 
 def _all_cells(device: torch.device) -> Tensor:
@@ -130,7 +135,7 @@ class ProposalMap(nn.Module):
     def forward(self, shared: Tensor) -> Tensor:
         """(B, C, STEPS) -> (B, 2, cells), in the order of `map_cells`."""
         grid = self.layers(self.match(self.prepare(shared)).contiguous(memory_format=torch.channels_last))
-        return grid.flatten(2)[..., _all_cells(shared.device)[:, 1] <= STEPS]
+        return grid.flatten(2)[..., _inside(shared.device)]
 
 
 class Refinement(NamedTuple):

@@ -17,10 +17,10 @@ def faster_tad_loss(model: FasterTad, windows: Tensor, replays: Tensor, targets:
     """`targets` is (B, 2): each window's segment as shares of its length, or `NOWHERE`."""
     targets = targets[:, None] * STEPS
     found = model(windows, replays)
-    shifts = torch.tensor(FAKE_SHIFTS, device=targets.device)
+    shifts = torch.tensor(FAKE_SHIFTS).to(targets.device, non_blocking=True)
     fakes = targets + torch.cartesian_prod(shifts, shifts) * targets.diff()
     # An empty window has nothing to fake: it repeats its own proposals.
-    repeats = found.proposals[:, torch.arange(fakes.shape[1]) % found.proposals.shape[1]]
+    repeats = found.proposals[:, torch.arange(fakes.shape[1], device=fakes.device) % found.proposals.shape[1]]
     fakes = torch.where(targets[..., 1:] > 0, fakes, repeats)
     stages = model.refine(found.shared, torch.cat([found.proposals, fakes], 1))
     refinement = [_refinement_loss(*pair, targets) for pair in zip(stages, STAGE_IOUS, strict=True)]
@@ -45,9 +45,9 @@ def _bands(iou: Tensor) -> Tensor:
 
 
 def _balanced(losses: Tensor, groups: Tensor) -> Tensor:
-    """The mean in which every group that is present weighs the same."""
-    counts = torch.bincount(groups.flatten())
-    return (losses / counts[groups]).sum() / counts.count_nonzero()
+    """The mean in which each of up to three groups that is present weighs the same."""
+    counts = (groups.reshape(-1, 1) == torch.arange(3, device=groups.device)).sum(0)
+    return (losses / counts[groups]).sum() / (counts > 0).sum()
 
 
 def _balanced_bce(logits: Tensor, positive: Tensor) -> Tensor:
@@ -70,8 +70,8 @@ def _proposal_loss(found: Detections, targets: Tensor) -> Tensor:
 def _refinement_loss(stage: Refinement, floor: float, targets: Tensor) -> Tensor:
     iou = _iou(stage.given, targets)
     good = iou >= floor
-    wanted = offsets_between(stage.given, targets)
-    moves = functional.smooth_l1_loss(stage.offsets[good], wanted[good], reduction="sum")
+    wanted = torch.where(good[..., None], offsets_between(stage.given, targets), stage.offsets.detach())
+    moves = functional.smooth_l1_loss(stage.offsets, wanted, reduction="sum")
     rating = functional.smooth_l1_loss(stage.iou, iou, reduction="none")
     return moves / good.sum().clamp(min=1) + _balanced(rating, _bands(iou))
 

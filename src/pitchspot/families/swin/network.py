@@ -45,6 +45,8 @@ class SwinConfig:
 
 class Swin(nn.Module):
     family = "swin"
+    mean: Tensor
+    std: Tensor
 
     def __init__(self, config: SwinConfig) -> None:
         super().__init__()
@@ -58,6 +60,8 @@ class Swin(nn.Module):
         )
         self.backbone.head = nn.Identity()
         self.classifier = nn.Linear(config.feature_width, len(config.classes))
+        self.register_buffer("mean", torch.tensor(IMAGENET_MEAN), persistent=False)
+        self.register_buffer("std", torch.tensor(IMAGENET_STD), persistent=False)
 
     def load_kinetics(self) -> None:
         """Start from torchvision's Kinetics-400 weights, which it downloads once."""
@@ -71,8 +75,7 @@ class Swin(nn.Module):
 
     def features(self, clips: Tensor) -> Tensor:
         """(B, frames, H, W, 3) RGB from 0 to 255 -> (B, feature_width)."""
-        mean, std = torch.tensor([IMAGENET_MEAN, IMAGENET_STD], device=clips.device)
-        return self.backbone(((clips / 255 - mean) / std).permute(0, 4, 1, 2, 3))
+        return self.backbone(((clips / 255 - self.mean) / self.std).permute(0, 4, 1, 2, 3))
 
     def forward(self, clips: Tensor) -> Tensor:
         return self.classifier(self.features(clips))

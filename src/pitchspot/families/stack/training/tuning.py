@@ -1,160 +1,129 @@
-"""Fine-tuning in minutes: small crops at surveyed sites, and simulated samples against forgetting."""
+"""Fine-tuning in minutes, for weights that were trained on crops at many scales, as the shipped ones were."""
 
-import copy
-from collections import defaultdict
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+import shutil
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
 
-import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
-
-from pitchspot.families.stack.config import CELL, STACKS, StackConfig
+from pitchspot.errors import UsageError
+from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.network import StackNet
-from pitchspot.families.stack.training.survey import Site
-from pitchspot.families.stack.training.whole_frames import known_bce
-from pitchspot.inference.presets import SMALL_SIZES
-from pitchspot.training.augment import augment
+from pitchspot.families.stack.training.patches import Patches
+from pitchspot.families.stack.training.recipes import StackRecipe
+from pitchspot.families.stack.training.start import load_start, with_outputs
+from pitchspot.families.stack.training.survey import Survey, Surveyor
+from pitchspot.families.stack.training.tuning_task import Rehearsal, TuningTask
+from pitchspot.families.stack.training.whole_frames import REACH
+from pitchspot.inference.presets import CPU_DEFAULT, PRESETS
 from pitchspot.training.dataset import LabelledSet
-from pitchspot.training.loop import Task
-from pitchspot.training.parallel import Batch
-from pitchspot.video import VideoReader, fit_size
+from pitchspot.training.heads import matching_rows
+from pitchspot.training.labelled import LabelledRecipe
+from pitchspot.training.run import Run
+from pitchspot.training.schedule import LoopOptions
 
-PATCH = 256  # the side of what is kept round a site, in pixels of the full size
-CROP = (160, 128)
-SHIFT = 2  # the most frames between a site and the middle of a sample
-MOMENTS = 3  # predictions to a sample; each after the first costs one more stack, not five
-FROZEN_STAGES = 3  # these see the most pixels, and a few dozen events have little to teach them
-REPLAY = "replay/"
-
-# The full size, and the sizes at which the cheap passes look: a tuned model must still serve them all.
-_SCOUT_ZOOMS = [(width / 1024, height / 1024) for width, height in SMALL_SIZES]
-
-
-class Patch(NamedTuple):
-    pictures: NDArray[np.uint8]  # consecutive frames, with the site's in the middle
-    centre: tuple[float, float]  # the site, in their pixels
-    targets: NDArray[np.float32]  # (frames, classes), NaN where nothing is to be learned
+# The model that the default pass runs alone comes first, and gets most of the budget.
+SHARES = {
+    "larger": {"b1": 0.75, "b0": 0.25},
+    "smaller": {"b0": 0.7, "b1": 0.3},
+    "both": {"b0": 0.55, "b1": 0.45},
+}
+SURVEY_SHARE = 0.2  # of the budget, at most
+SECONDS_AN_EVENT = 2.0  # of the budget; with more events than that, decoding them would crowd out learning
+FEWEST_EVENTS = 64
+CACHE = "cache"  # the folder for the patches, while the run lasts
 
 
-def cut_patches(data: LabelledSet, sites: Sequence[Site], config: StackConfig, reach: int) -> list[Patch]:
-    """A patch for each site, from one pass over the frames that each video needs."""
-    half = config.step * (STACKS + MOMENTS - 2) // 2 + 1 + SHIFT
-    offsets = np.arange(-half, half + 1)
-    patches = {}
-    for index in sorted({site.video for site in sites}):
-        video = data.videos[index]
-        size = fit_size((config.width, config.height), video.aspect)
-        reader = VideoReader(video.path, size, config.fps)
-        width, height = np.minimum(size, PATCH).tolist()
-        wanted = defaultdict(list)
-        for number, site in enumerate(sites):
-            if site.video != index:
-                continue
-            x, y = site.x * size[0], site.y * size[1]
-            left = int(np.clip(x - width / 2, 0, size[0] - width))
-            top = int(np.clip(y - height / 2, 0, size[1] - height))
-            frames = site.frame + offsets
-            # Labelled times are a frame or so out, and another event may be outside this patch.
-            targets = video.targets(frames, config.fps, len(data.classes), reach + 1)
-            own = np.zeros(targets.shape, bool)
-            if site.event >= 0:
-                own[np.abs(offsets) <= reach, video.kinds[site.event]] = True
-            targets[(targets == 1) & ~own] = np.nan
-            pictures = np.empty((len(frames), height, width), np.uint8)
-            patches[number] = Patch(pictures, (x - left, y - top), targets)
-            for picture, frame in zip(pictures, frames.clip(0, len(reader.times) - 1).tolist(), strict=True):
-                wanted[frame].append((picture, (left, top, width, height), targets))
-        for decoded in reader.frames(sorted(wanted)):
-            for picture, box, targets in wanted[decoded.index]:
-                picture[:] = decoded.grey(size, box)
-                if decoded.lost:
-                    targets[:] = np.nan
-    return [patches[number] for number in range(len(sites))]
+@dataclass(frozen=True, kw_only=True)
+class TuningRecipe(StackRecipe, LabelledRecipe):
+    """Every output of the starting weights is kept: as a class if it is one of the labels', else as a map."""
 
+    name = "tuning"
+    title = "tuning on crops; --whole-frames chooses the other recipe"
+    usual_budget_s = 600
+    fewest_steps = 20
+    shares: ClassVar[Mapping[str, float]] = SHARES[PRESETS[CPU_DEFAULT][0].models]
 
-def freeze_early_layers(model: StackNet) -> StackNet:
-    model.stem.requires_grad_(False)
-    model.stages[:FROZEN_STAGES].requires_grad_(False)
-    return model
+    lr: float = 6e-4
+    batch: int = 4
+    reach: int = REACH
+    simulated: int = 2  # panels a step, each of about three crops
+    stills: Path | None = None
+    motion: Path | None = None
 
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(reach=(0, 250), simulated=(0, 4096))
 
-class TuningTask:
-    """Half of the draws are events and half are false alarms, the worse ones more often.
+    def loop_options(self) -> LoopOptions:
+        return replace(super().loop_options(), muon=True)
 
-    A batch holds `crops` (N, stacks, 3, H, W), `targets` (N, moments, classes) and `bags` (N,). The crops of
-    a bag are guesses at one event's place, and only the best of them has to show it.
-    `replay` is a task for the classes of `original`, the model before its head was swapped.
-    """
+    def usual_classes(self) -> list[Sequence[str]]:
+        return [self.starting_configs[0].classes]
 
-    def __init__(
-        self,
-        sites: Sequence[Site],
-        patches: Sequence[Patch],
-        original: StackNet,
-        batch_size: int,
-        seed: int,
-        replay: Task | None = None,
-    ) -> None:
-        self.batch_size, self.seed, self.replay = batch_size, seed, replay
-        self._config, self._head = original.config, copy.deepcopy(original.classifier).requires_grad_(False)
-        events = defaultdict(list)
-        self._others, odds = [], []
-        for site, patch in zip(sites, patches, strict=True):
-            if site.event >= 0:
-                events[site.video, site.event].append(patch)
-            else:
-                self._others.append([patch])
-                odds.append(0.05 + 0.5 * (1 + np.tanh(site.logit / 2)))
-        self._events, self._other_odds = list(events.values()), np.divide(odds, sum(odds))
+    def kept_classes(self) -> Sequence[str]:
+        return self.starting_configs[0].outputs
 
-    def batch(self, step: int) -> Batch:
-        rng = np.random.default_rng([self.seed, step, 1])
-        stacks = self._config.step * (np.arange(STACKS + MOMENTS - 1) - (STACKS + MOMENTS - 2) // 2)
-        crops, targets, bags = [], [], []
-        for draw in range(self.batch_size):
-            if self._others and (draw + step) % 2:
-                bag = self._others[rng.choice(len(self._others), p=self._other_odds)]
-            else:
-                bag = self._events[rng.integers(len(self._events))]
-            centres = len(bag[0].pictures) // 2 + rng.integers(-SHIFT, SHIFT + 1) + stacks
-            frames = (centres[:, None] + np.arange(-1, 2)).ravel()
-            scale = _SCOUT_ZOOMS[rng.integers(len(_SCOUT_ZOOMS))] if rng.random() < 0.5 else (1.0, 1.0)
-            zoom = np.multiply(scale, np.exp(rng.uniform(-0.15, 0.15)))
-            for place, patch in enumerate(bag):
-                centre = patch.centre + rng.uniform(-0.75, 0.75, 2) * CELL / zoom
-                crop = augment(patch.pictures[frames], rng, CROP, tuple(centre), tuple(zoom))
-                crops.append(crop.reshape(len(centres), 3, *crop.shape[1:]))
-                wanted = patch.targets[centres[STACKS // 2 : -(STACKS // 2)]]
-                targets.append(np.where(wanted == 1, np.nan, wanted) if place else wanted)
-                bags.append(draw)
-        batch = {"crops": np.stack(crops), "targets": np.stack(targets), "bags": np.array(bags)}
-        replayed = self.replay.batch(step) if self.replay else {}
-        return {k: torch.from_numpy(v) for k, v in batch.items()} | {
-            REPLAY + k: v for k, v in replayed.items()
-        }
+    def fit(self, data: LabelledSet, run: Run) -> list[Path]:
+        if len({(c.classes, c.width, c.height, c.step, c.fps) for c in self.starting_configs}) > 1:
+            raise UsageError("the models of --init differ in classes, size or step; tune each with --model")
+        # Version 0.1.0 froze three stages and favoured B0. Its runs go on so: their saved state assumes it.
+        frozen = begun.get("frozen stages", 3) if (begun := run.begun()) else 0
+        run = run.with_identity({"frozen stages": frozen})
+        survey = self._survey(data, run)
+        for architecture, own in self.members(run, StackRecipe.shares if frozen else None):
+            model = self.starting_model(architecture, own)
+            taken = matching_rows(model.config.outputs, data.classes).values()
+            others = [name for row, name in enumerate(model.config.outputs) if row not in taken]
+            model = with_outputs(model, data.classes, others, survey.rows)
+            if frozen:
+                model.stem.requires_grad_(False)
+                model.stages[:frozen].requires_grad_(False)
+            patches = Patches(data, model.config, self.reach, run.folder / CACHE)
+            task = TuningTask(survey.sites, patches, self.batch, self.seed, self._rehearsal(model.config))
+            own.fit(model, task, architecture)
+        if run.world.rank == 0:
+            shutil.rmtree(run.folder / CACHE / Patches.FOLDER, ignore_errors=True)
+        return self.weights(run)
 
-    def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
-        model.eval()  # a handful of crops would spoil the norms' statistics
-        crops, targets, bags = batch["crops"], batch["targets"], batch["bags"]
-        # Side by side, a crop has picture at its edges and not padding, as it would in a whole frame.
-        maps = model(torch.cat(crops.unbind(), -1)[None])[0, :, :-2].float()
-        logits = maps.unflatten(3, (len(crops), -1)).amax((2, 4)).permute(2, 0, 1)
-        apart = (bags[:, None] != bags)[..., None, None]
-        best = logits.expand(len(crops), -1, -1, -1).masked_fill(apart, -torch.inf).amax(1)
-        terms = {"labelled": MOMENTS * known_bce(torch.where(targets == 1, best, logits), targets)}
-        if self.replay:
-            replayed = {k.removeprefix(REPLAY): v for k, v in batch.items() if k.startswith(REPLAY)}
-            losses = self.replay.loss(self._with_old_head(model), replayed)
-            terms["replay"] = torch.stack([loss.float() for loss in losses.values()]).sum()
-        return terms
+    def _rehearsal(self, config: StackConfig) -> Rehearsal | None:
+        """The simulator's task, for those outputs of the model that it knows."""
+        if not self.simulated:
+            return None
+        from pitchspot.families.stack.training.simulated import OUTPUTS, SimulatedTask
 
-    def _with_old_head(self, model: StackNet) -> StackNet:
-        """`model`, sharing every layer but the classifier if that was swapped."""
-        if model.config.classes == self._config.classes:
-            return model
-        twin = copy.copy(model)
-        twin._modules = {**model._modules, "classifier": self._head.to(model.classifier.weight.device)}
-        twin.config = self._config
-        return twin
+        rows = matching_rows(config.outputs, OUTPUTS)
+        if not rows:
+            return None
+        known = replace(config, classes=tuple(sorted(rows, key=rows.__getitem__)), auxiliary=())
+        task = SimulatedTask(known, self.simulated, self.seed, self.stills, motion=self.motion)
+        return Rehearsal(task, known, sorted(rows.values()))
+
+    def _survey(self, data: LabelledSet, run: Run) -> Survey:
+        """Rank 0 makes it, and adds to it only when the run is made longer: it depends on the clock."""
+        file, options = run.folder / f"survey{run.suffix}.json", run.options
+        budget_s = options.budget_s or math.inf
+        draws = (options.steps or math.inf) * self.batch * run.world.size
+        most = max(FEWEST_EVENTS, int(min(budget_s / SECONDS_AN_EVENT, draws)))
+        total = sum(data.counts.values())
+        if run.world.rank == 0:
+            survey = Survey.load(file, data.digest) or Survey([], {}, most_events=0)
+            if survey.events < total and survey.most_events < most:
+                run.say("finding each event's place in the picture, and what else looks like an event")
+                allowance_s = run.started + SURVEY_SHARE * budget_s - survey.spent_s - time.monotonic()
+                surveyor = Surveyor(self._surveying_model().to(run.world.device), data, self.reach)
+                surveyor.extend(survey, most, allowance_s, self.seed).save(file, data.digest)
+        run.world.wait()
+        found = Survey.load(file, data.digest)
+        assert found
+        alarms = sum(site.event < 0 for site in found.sites)
+        run.say(f"tuning on {found.events} of the {total} labelled events, and against {alarms} false alarms")
+        if found.events < total:
+            run.say("the same command with a larger --budget takes in more events")
+        return found
+
+    def _surveying_model(self) -> StackNet:
+        architecture = next(name for name in self.shares if name in self.starts)
+        return load_start(architecture, self.starts[architecture]).eval()

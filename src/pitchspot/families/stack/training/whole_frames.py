@@ -1,8 +1,10 @@
-"""The write-up's task: whole frames of labelled video, hard labels in a window, mixup and BCE."""
+"""The write-up's recipe: whole frames of labelled video, hard labels in a window, mixup and BCE."""
 
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -10,11 +12,16 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from pitchspot.families.stack.config import StackConfig
+from pitchspot.errors import UsageError
+from pitchspot.families.stack.config import DFL_CLASSES, StackConfig
 from pitchspot.families.stack.network import StackNet
+from pitchspot.families.stack.training.recipes import StackRecipe
+from pitchspot.families.stack.training.start import with_outputs
 from pitchspot.training.augment import augment, mix_up
-from pitchspot.training.dataset import LabelledVideo
+from pitchspot.training.dataset import LabelledSet, LabelledVideo
+from pitchspot.training.labelled import LabelledRecipe
 from pitchspot.training.parallel import Batch
+from pitchspot.training.run import Run
 from pitchspot.video import VideoReader, fit_size
 
 log = logging.getLogger(__name__)
@@ -24,14 +31,51 @@ ON_EVENTS = 0.5  # the share of samples drawn from those windows
 NEAR_MISSES = 0.15  # the share drawn from just round them, which teaches timing
 
 
-class FrameSource:
-    """A labelled video at the size and rate that a model sees."""
+@dataclass(frozen=True, kw_only=True)
+class WholeFramesRecipe(StackRecipe, LabelledRecipe):
+    """Every layer moves and nothing rehearses the old outputs, so those that the labels lack are dropped."""
 
-    def __init__(self, video: LabelledVideo, config: StackConfig, threads: int = 1) -> None:
+    name = "whole frames"
+    title = "training on whole frames"
+
+    lr: float = 5e-4
+    batch: int = 2
+    whole_frames: bool = True
+    reach: int = REACH
+    mixup: float = 0.5
+    size: tuple[int, int] | None = None  # by default, the starting model's
+    step: int | None = None  # likewise
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(reach=(0, 250), step=(1, 50))
+        if not 0 <= self.mixup <= 1:
+            raise UsageError("--mixup must be from 0 to 1")
+
+    def usual_classes(self) -> list[Sequence[str]]:
+        own = [config.classes for config in self.starting_configs[:1]]
+        return [DFL_CLASSES, *own] if own and set(DFL_CLASSES) < set(own[0]) else [*own]
+
+    def fit(self, data: LabelledSet, run: Run) -> list[Path]:
+        for architecture, own in self.members(run):
+            model = self.starting_model(architecture, own)
+            width, height = self.size or (model.config.width, model.config.height)
+            step = self.step or model.config.step
+            # Trained at one size on whole frames, it can no longer be trusted with small ones or crops.
+            model = with_outputs(model, data.classes, width=width, height=height, step=step, multiscale=False)
+            task = FrameTask(data.videos, model.config, self.batch, self.seed, self.reach, self.mixup)
+            own.fit(model, task, architecture)
+        return self.weights(run)
+
+
+class FrameSource:
+    """A labelled video at a rate, and at the size that stands for `size` in a picture of its shape."""
+
+    def __init__(self, video: LabelledVideo, size: tuple[int, int], fps: float, threads: int = 1) -> None:
         self.video = video
-        self.size = fit_size((config.width, config.height), video.aspect)
-        self._reader = VideoReader(video.path, self.size, config.fps, threads=threads)
-        self._fps = config.fps
+        self.size = fit_size(size, video.aspect)
+        self._reader = VideoReader(video.path, self.size, fps, threads=threads)
+        self._fps = fps
         self._reported: list[tuple[float, float]] = []
 
     def read(self, frames: NDArray[np.intp]) -> tuple[NDArray[np.uint8], bool]:
@@ -90,16 +134,11 @@ class FrameTask:
         reach: int = REACH,
         mixup: float = 0.5,
     ) -> None:
-        self.config, self.batch_size, self.seed, self.reach, self.mixup = (
-            config,
-            batch_size,
-            seed,
-            reach,
-            mixup,
-        )
+        self.config, self.batch_size, self.seed = config, batch_size, seed
+        self.reach, self.mixup = reach, mixup
         by_size = defaultdict(list)  # a batch is all of one size, and videos of other shapes get other sizes
         for video in videos:
-            source = FrameSource(video, config)
+            source = FrameSource(video, (config.width, config.height), config.fps)
             by_size[source.size].append(source)
         self._groups = [(one, Sampler([s.video for s in one], config.fps, reach)) for one in by_size.values()]
 
@@ -125,7 +164,7 @@ class FrameTask:
         return pictures.reshape(*offsets.shape, *pictures.shape[1:]), targets if whole else targets * np.nan
 
     def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
-        cells = model(batch["stacks"])[:, 0, :-2].flatten(2).float()
+        cells = model(batch["stacks"])[:, 0, : len(self.config.classes)].flatten(2).float()
         # The maximum is the score, but it teaches one cell a sample; the log-sum-exp reaches them all.
         return {
             "peak": known_bce(cells.amax(2), batch["targets"]),

@@ -9,14 +9,14 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from pitchspot.families.faster_tad import windows
+from pitchspot.families.faster_tad.detector import Detector, replay_feature
+from pitchspot.families.faster_tad.features import Features, Stream, read_streams
 from pitchspot.families.faster_tad.loss import NOWHERE, faster_tad_loss
 from pitchspot.families.faster_tad.network import FasterTad
-from pitchspot.grounding import windows
-from pitchspot.grounding.detector import Detector, replay_feature
-from pitchspot.grounding.features import Features, Stream, read_streams
+from pitchspot.families.faster_tad.windows import TARGET_S, TICKS_A_SECOND, WINDOW
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.spans import SEARCH_S, Span
-from pitchspot.grounding.windows import TARGET_S, TICKS_A_SECOND, WINDOW
 from pitchspot.metrics.grounding import Case, average_map
 
 TARGET = round(TARGET_S * TICKS_A_SECOND)

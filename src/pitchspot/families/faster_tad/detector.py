@@ -10,9 +10,9 @@ from torch.nn import functional
 from pitchspot.devices import find_devices
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import within
+from pitchspot.families.faster_tad import windows
+from pitchspot.families.faster_tad.features import Features, Stream, open_stream, read_streams
 from pitchspot.families.faster_tad.network import FasterTad
-from pitchspot.grounding import windows
-from pitchspot.grounding.features import Features, Stream, open_stream, read_streams
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.spans import SEARCH_S, Moment, Span
 from pitchspot.models.checkpoint import find_weights, load_model

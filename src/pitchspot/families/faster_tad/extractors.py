@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 
 from pitchspot.devices import precision
 from pitchspot.errors import WeightsError
+from pitchspot.families.faster_tad.cues import CUES, Pictures
 from pitchspot.families.stack.config import FEATURE_WIDTH
-from pitchspot.files import atomic
-from pitchspot.grounding.cues import CUES, Pictures
+from pitchspot.files import write_bytes
 from pitchspot.models.checkpoint import load_model
+from pitchspot.training.step import autocast
 
 SWIN_BATCH, STACK_BATCH = 4, 8
 
@@ -76,14 +77,12 @@ class Network:
     def keep(self, folder: Path, number: int) -> str:
         # Named by its contents, so that a run cannot be resumed on features from other weights.
         name = f"{number}-{self.digest[:12]}.safetensors"
-        with atomic(folder / name) as scratch:
-            scratch.write_bytes(self.weights.read_bytes())
+        write_bytes(folder / name, self.weights.read_bytes())
         return name if self.is_swin else f"{name}@{self.size[0]}x{self.size[1]}"
 
     @torch.no_grad()
     def _pool(self, clips: torch.Tensor) -> torch.Tensor:
-        dtype = precision(self.device)
-        with torch.autocast(self.device.type, dtype, enabled=dtype != torch.float32):
+        with autocast(self.device, precision(self.device)):
             if self.is_swin:
                 return self.model.features(clips).float().cpu()
             maps = self.model.features(clips.contiguous(memory_format=torch.channels_last))

@@ -11,9 +11,9 @@ from torch.nn import functional
 
 from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.formats.soccernet import ACTION_CLASSES
-from pitchspot.grounding.features import FPS
 from pitchspot.video import VideoReader, probe
 
+FPS = 25.0
 ACTIONS_TO_A_BACKGROUND = 4  # clips
 
 

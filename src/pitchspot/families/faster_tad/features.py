@@ -13,14 +13,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import FormatError, UsageError
+from pitchspot.families.faster_tad.cues import CUES
+from pitchspot.families.faster_tad.extractors import Extractor, Measured, Network
+from pitchspot.families.faster_tad.windows import TICKS_A_SECOND
 from pitchspot.families.stack.config import DEPTHS
 from pitchspot.files import atomic
+from pitchspot.formats.shipped import shipped_folder
 from pitchspot.formats.text import reading
-from pitchspot.grounding.cues import CUES
-from pitchspot.grounding.extractors import Extractor, Measured, Network
 from pitchspot.grounding.recordings import Recording
-from pitchspot.grounding.windows import TICKS_A_SECOND
-from pitchspot.models.checkpoint import find_weights, shipped_folder
+from pitchspot.models.checkpoint import find_weights
 from pitchspot.video import VideoReader
 
 CACHE_VERSION = 2

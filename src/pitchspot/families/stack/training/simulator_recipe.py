@@ -1,0 +1,60 @@
+"""`train sim`: the recipe that made the shipped weights."""
+
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self
+
+from pitchspot.errors import UsageError
+from pitchspot.families.stack.config import ACTIVATIONS
+from pitchspot.families.stack.training.recipes import StackRecipe
+from pitchspot.families.stack.training.simulated import SimulatedTask
+from pitchspot.families.stack.training.start import with_outputs
+from pitchspot.formats import Source
+from pitchspot.models.checkpoint import find_weights
+from pitchspot.training.run import Run
+from pitchspot.training.schedule import LoopOptions
+
+
+@dataclass(frozen=True, kw_only=True)
+class SimulatorRecipe(StackRecipe):
+    name = "simulator"
+    title = "training on the simulator"
+
+    lr: float = 1.2e-3
+    batch: int = 6
+    stills: Path | None = None
+    motion: Path | None = None
+    reuse: int = 1
+    activation: str | None = None  # by default, that of the starting weights
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.require(reuse=(1, 64))
+        if self.activation not in (None, *ACTIVATIONS):
+            raise UsageError(f"--activation {self.activation}: choose from {', '.join(ACTIVATIONS)}")
+
+    @classmethod
+    def of(cls, options: Mapping[str, Any]) -> Self:
+        """The default seed follows from the starting weights, which so meet matches that are new to them."""
+        files = find_weights(options["init"]) if "init" in options else []
+        return super().of({"seed": sum(zlib.crc32(path.read_bytes()) for path in files) % 2**20, **options})
+
+    def loop_options(self) -> LoopOptions:
+        return replace(super().loop_options(), muon=True)
+
+    def train(self, data: Source, run: Run) -> list[Path]:
+        """A model with no start of its own grows from the one trained before it."""
+        run.check()
+        previous = None
+        for architecture, own in self.members(run):
+            model = self.starting_model(architecture, own, otherwise=previous)
+            if self.activation:
+                model = with_outputs(
+                    model, model.config.classes, model.config.auxiliary, activation=self.activation
+                )
+            task = SimulatedTask(model.config, self.batch, self.seed, self.stills, self.reuse, self.motion)
+            own.fit(model, task, architecture)
+            previous = own.weights(architecture)
+        return self.weights(run)
