@@ -21,7 +21,7 @@ class PlainCommand(TyperCommand):
 
     def format_options(self, ctx: Any, formatter: Any) -> None:
         hints = get_type_hints(self.callback, include_extras=True)
-        sections = defaultdict(list, Arguments=[], Options=[])
+        sections: dict[str, list[tuple[str, str]]] = defaultdict(list, Arguments=[], Options=[])
         for param in self.get_params(ctx):
             if getattr(param, "hidden", False):
                 continue

@@ -187,7 +187,7 @@ def _record(instance: Element) -> dict[str, Any]:
 
 def _labels(instance: Element) -> dict[str, str]:
     """By group, with the elements that a tool adds of its own."""
-    found = defaultdict(list)
+    found: dict[str, list[str]] = defaultdict(list)
     wrapped = (list(child) if child.find("label") is not None else [child] for child in instance)
     for child in itertools.chain.from_iterable(wrapped):
         if child.tag == "label":
