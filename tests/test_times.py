@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -6,12 +8,28 @@ from pitchspot.errors import UsageError
 from pitchspot.times import format_duration, format_time, parse_duration, parse_time
 
 
-@pytest.mark.parametrize("text", ["754.1", " 12:34.1", "0:12:34,100", "12m34.1s", "12 min 34.1 s", "754.1S"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        754.1,
+        timedelta(seconds=754.1),
+        "754,1",
+        "12'34.1''",
+        "754.1",
+        " 12:34.1",
+        "0:12:34,100",
+        "12m34.1s",
+        "12 min 34.1 s",
+        "754.1S",
+    ],
+)
 def test_spellings_of_one_time(text):
     assert parse_time(text) == 754.1
 
 
-@pytest.mark.parametrize("text", ["", "soon", "-1", "nan", "inf", "12:75", "1:75:00", "1:2:3:4", "1,234"])
+@pytest.mark.parametrize(
+    "text", [None, True, -1, "", "soon", "-1", "nan", "inf", "12:75", "1:75:00", "1:2:3:4", "1,234"]
+)
 def test_what_is_no_time_is_refused(text):
     with pytest.raises(UsageError, match="is not a time"):
         parse_time(text)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pitchspot.events import class_key
 from pitchspot.files import write_text
 from pitchspot.formats.games import read_games, write_games
 from pitchspot.formats.soccernet import ACTION_CLASSES, entries, game_clock
@@ -13,6 +14,7 @@ from pitchspot.times import parse_time
 
 CAMERA_LABELS = "Labels-cameras.json"
 RESULTS = ("results_grounding.json", "Detection-replays.json")
+_ACTIONS = {class_key(name): name for name in ACTION_CLASSES}
 
 
 class Link(NamedTuple):
@@ -68,7 +70,8 @@ def read_shots(path: str | Path) -> dict[str, list[CameraShot]]:
 
 def _link(entry: dict[str, Any]) -> Link:
     half = int(parse_number(entry["half"], "half"))
-    return Link(parse_name(entry["label"], "label"), half, *_times(entry, entry["time"]))
+    label = parse_name(entry["label"], "label")
+    return Link(_ACTIONS.get(class_key(label), label), half, *_times(entry, entry["time"]))
 
 
 def _times(entry: dict[str, Any], clock: str) -> tuple[float, int]:
