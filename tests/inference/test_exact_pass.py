@@ -149,7 +149,10 @@ def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch
     stream = StackStream(
         Model(Checkpoint(None, "stack", config, {}), Tracing()), Batching(run_now, batch, ahead), frames
     )
-    maps = [cells for number in fed for cells in stream.feed(number, number)] + stream.finish()
+    stacks = {n: np.clip([n - 1, n, n + 1], 0, fed[-1]).tolist() for n in range(fed.stop) if stream.wants(n)}
+    maps = [cells for fed_one in stacks.items() for cells in stream.feed(*fed_one)] + stream.finish()
     assert frames[0] <= fed[0]
     assert frames[-1] >= fed[-1]
-    np.testing.assert_array_equal(maps, np.clip(np.add.outer(frames, config.offsets), fed[0], fed[-1]))
+    np.testing.assert_array_equal(
+        maps, np.clip(np.add.outer(frames, config.offsets), 0, max(stacks.values())[2])
+    )

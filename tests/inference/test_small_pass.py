@@ -70,9 +70,9 @@ def test_a_model_from_elsewhere_is_never_left_out(pair, video, tmp_path, monkeyp
     assert models_used(Spotter([*pair, own], "cpu"), video, "standard", monkeypatch) == {pair[1], own}
 
 
-def test_one_frame_in_four_is_never_asked_for(spotter):
+def test_only_one_stack_in_four_is_asked_for(spotter):
     scoring = scorer_of(spotter).begin(Request(range(400, 800), 16 / 9, "standard"))
-    assert [index % 4 for index in range(400, 408) if scoring.wants(index)] == [0, 1, 3] * 2
+    assert [index for index in range(400, 409) if scoring.wants(index)] == [400, 404, 408]
 
 
 @pytest.mark.parametrize("settings", [{"multiscale": False}, {"step": 8}])

@@ -46,6 +46,8 @@ class ToyScorer:
 
 
 class ToyPass:
+    needs_stacks = False
+
     def __init__(self, gain, wanted):
         self.gain, self.frames = gain, wanted
 

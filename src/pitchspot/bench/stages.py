@@ -121,6 +121,7 @@ class _Converted:
 
     def __init__(self, frame: Frame) -> None:
         self.grey, self.rgb, self.thumbnail = cache(frame.grey), cache(frame.rgb), cache(frame.thumbnail)
+        self.source, self.stack = self, [self] * 3
 
 
 class _Preloaded:
@@ -130,11 +131,13 @@ class _Preloaded:
         reader = VideoReader(video)
         self.aspect = reader.info.aspect
         self._frames = [_Converted(frame) for frame in reader.frames(reader.indices[:PRELOADED_FRAMES])]
+        for index, frame in enumerate(self._frames):
+            frame.stack = [self._frames[(index + step) % len(self._frames)] for step in (-1, 0, 1)]
 
     def length(self, fps: float) -> int:
         return ENDLESS
 
-    def frames_at(self, times: Iterable[float]) -> Generator[_Converted, None, None]:
+    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator[_Converted, None, None]:
         return (self._frames[round(25 * time) % len(self._frames)] for time in times)
 
     def lost(self) -> list[tuple[float, float]]:

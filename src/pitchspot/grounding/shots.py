@@ -35,6 +35,7 @@ class CueReader:
     """Measures how each frame differs from the one before. As a `FrameReader`, it rides on a scoring pass."""
 
     names = ("changed", "thumbnail")
+    needs_stacks = False
 
     def __init__(self, wanted: range = range(0), rate: float = 0.0) -> None:
         self.frames = range(max(wanted.start - 1, 0), wanted.stop)

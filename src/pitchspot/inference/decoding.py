@@ -45,7 +45,8 @@ class DecodingPass:
         """Consecutive scores, each as soon as it is final. Unless stopped, it gives at least one."""
         source = self._source
         if self._wanted and self._wanted.start < source.length(self._rate):
-            with closing(source.frames_at(time for time, *_ in self._moments())) as frames:
+            stacks = any(one.needs_stacks for one in (*self._feeds, *self._readers))
+            with closing(source.frames_at((time for time, *_ in self._moments()), stacks)) as frames:
                 for (_, _, index, fps, consumer), frame in zip(self._moments(), frames, strict=False):
                     if stop and stop.is_set():
                         return
@@ -121,7 +122,11 @@ class _Feed:
                 wanted=_rows(Span(max(span.start - 1 / self.fps, 0), span.end + 1 / self.fps), self.fps)
             )
         self._pass = member.scorer.begin(request)
-        self.frames, self.wants = self._pass.frames, self._pass.wants
+        self.frames, self.wants, self.needs_stacks = (
+            self._pass.frames,
+            self._pass.wants,
+            self._pass.needs_stacks,
+        )
         self._first = request.wanted.start  # of the rows held
         self._held = np.empty((0, len(self._outputs), 3), np.float32)
 

@@ -34,6 +34,7 @@ class Request(NamedTuple):
 
 class FrameConsumer(Protocol):
     frames: range  # those that it may need: the wanted ones, and their context
+    needs_stacks: bool  # whether it reads `frame.stack`: the frame between two neighbours that differ from it
 
     def wants(self, index: int) -> bool:
         """Whether it needs this one of `frames`. A frame that nothing needs may never be decoded."""

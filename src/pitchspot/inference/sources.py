@@ -2,6 +2,7 @@
 
 import math
 import sys
+from collections import deque
 from collections.abc import Generator, Iterable
 from typing import Any, NamedTuple, Protocol
 
@@ -13,7 +14,7 @@ from pitchspot.spans import Span
 from pitchspot.video import Frame, Recording, VideoReader, prefetch, scale, stretch_levels
 from pitchspot.video.scaling import Box, Size
 
-PREFETCH = 8  # frames
+PREFETCH = 4  # frames, each of which may hold two neighbours
 ENDLESS = sys.maxsize
 
 
@@ -23,8 +24,8 @@ class Source(Protocol):
     def length(self, fps: float) -> int:
         """The video's frames on a grid; `ENDLESS` until that is known."""
 
-    def frames_at(self, times: Iterable[float]) -> Generator[Any, None, None]:
-        """The `Frame` nearest to each of the ascending times."""
+    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator[Any, None, None]:
+        """The `Frame` nearest to each of the ascending times; with `stacks`, each has a `stack`."""
 
     def lost(self) -> list[tuple[float, float]]:
         """The damage met so far."""
@@ -44,8 +45,8 @@ class FileSource:
             self._lengths[fps] = len(VideoReader(self._video, fps=fps).times)
         return self._lengths[fps]
 
-    def frames_at(self, times: Iterable[float]) -> Generator[Frame, None, None]:
-        return prefetch(self._reader.frames_at(times), PREFETCH)
+    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator[Frame, None, None]:
+        return prefetch(self._reader.frames_at(times, stacks), PREFETCH)
 
     def lost(self) -> list[tuple[float, float]]:
         return self._reader.lost
@@ -54,23 +55,30 @@ class FileSource:
 class ArraySource:
     """Takes no picture before it is needed, since a live camera makes its reader wait."""
 
-    def __init__(self, pictures: Iterable[np.ndarray], fps: float) -> None:
+    def __init__(self, pictures: Iterable[np.ndarray], fps: float, rate: float) -> None:
         self._pictures, self._fps = iter(pictures), fps
+        self._gap = max(math.ceil(fps / rate - 0.5), 1)  # between the pictures of a stack
+        self._recent: deque[np.ndarray] = deque(maxlen=2 * self._gap + 1)
         self._count, self._ended = 0, False
         self._advance()
         if self._ended:
             raise VideoError("the source gave no frame")
-        height, width = self._picture.shape[:2]
+        height, width = self._recent[0].shape[:2]
         self.aspect = width / height
 
     def length(self, fps: float) -> int:
         return max(math.ceil(self._count / self._fps * fps - 0.25), 1) if self._ended else ENDLESS
 
-    def frames_at(self, times: Iterable[float]) -> Generator["ArrayFrame", None, None]:
+    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator["ArrayFrame", None, None]:
         for time in times:
-            while not self._ended and self._count <= math.ceil(time * self._fps - 0.5 - 1e-6):
+            centre, gap = math.ceil(time * self._fps - 0.5 - 1e-6), stacks * self._gap
+            while not self._ended and self._count <= centre + gap:
                 self._advance()
-            yield ArrayFrame(self._picture)
+            centre = min(centre, self._count - 1)
+            before, own, after = (
+                self._recent[min(max(centre + step, 0) - self._count, -1)] for step in (-gap, 0, gap)
+            )
+            yield ArrayFrame(own, (before, after))
 
     def lost(self) -> list[tuple[float, float]]:
         return []
@@ -91,22 +99,27 @@ class ArraySource:
                 f"frame {self._count} is {picture.dtype} of shape {picture.shape}; "
                 "give uint8 arrays of (height, width) for grey, or (height, width, 3) for RGB"
             )
-        self._picture = picture[..., 0] if picture.shape[2:] == (1,) else picture
+        self._recent.append(picture[..., 0] if picture.shape[2:] == (1,) else picture)
         self._count += 1
 
 
 class ArrayFrame(NamedTuple):
     """What scorers and readers use of a `Frame`, for a grey or RGB array."""
 
-    pixels: np.ndarray
+    source: np.ndarray
+    neighbours: tuple[np.ndarray, ...] = ()
     lost: bool = False
 
+    @property
+    def stack(self) -> "tuple[ArrayFrame, ArrayFrame, ArrayFrame]":
+        return ArrayFrame(self.neighbours[0]), self, ArrayFrame(self.neighbours[1])
+
     def grey(self, size: Size, box: Box | None = None) -> np.ndarray:
-        whole = self.pixels if self.pixels.ndim == 2 else cv2.cvtColor(self.pixels, cv2.COLOR_RGB2GRAY)
+        whole = self.source if self.source.ndim == 2 else cv2.cvtColor(self.source, cv2.COLOR_RGB2GRAY)
         return stretch_levels(scale(whole, size, box))
 
     def rgb(self, size: Size, box: Box | None = None) -> np.ndarray:
-        picture = scale(self.pixels, size, box)
+        picture = scale(self.source, size, box)
         return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
 
     def thumbnail(self, size: Size) -> np.ndarray:

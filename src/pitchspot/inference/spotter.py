@@ -235,7 +235,9 @@ class Spotter:
 
     def _stream_arrays(self, pictures: Iterable[np.ndarray], fps: float) -> Iterator[Scores]:
         with self._least_busy() as device:
-            for scores in self._pass(ArraySource(pictures, fps), device, WHOLE, self.effort, live=True).run():
+            for scores in self._pass(
+                ArraySource(pictures, fps, self.rate), device, WHOLE, self.effort, live=True
+            ).run():
                 yield scores.named("stream")
 
     def _follow(self, parts: Iterator[Scores], min_score: float) -> Iterator[Event]:

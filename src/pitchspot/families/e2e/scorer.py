@@ -72,6 +72,8 @@ class ClipPass:
     `overhang` steps past the last picture, since training shows the model no more blank frames than that.
     """
 
+    needs_stacks = False
+
     def __init__(
         self,
         config: E2EConfig,

@@ -1,5 +1,6 @@
 """Stack models over a stretch of video: who sees which frame, and the mean of their curves."""
 
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -18,6 +19,8 @@ Turns = Sequence[tuple[Model, range]]  # each model, and the frames that it scor
 
 class StackPass:
     """A `ScoringPass`: the weighted mean of every model's curve, with the strongest one's positions."""
+
+    needs_stacks = True
 
     def __init__(self, parts: Sequence[tuple["SharedPictures", float]], wanted: range) -> None:
         self._parts, self._wanted = [part for part, _ in parts], wanted
@@ -93,16 +96,22 @@ class _Shot:
         size, ahead = (1, 0) if live else (batch_size(backend, framing.shape), device.streams)
         batching = Batching(device.workers.submit, size, ahead)
         self.streams = [StackStream(model, batching, frames) for model, frames in turns]
+        self._pictures: deque[tuple[object, Any]] = deque(maxlen=4)
         self._next = [frames.start for _, frames in turns]
 
     def feed(self, index: int, frame: Frame) -> None:
-        size, top = self._framing
-        picture: Any = None
         for number, stream in enumerate(self.streams):
             if stream.wants(index):
-                if picture is None:
-                    picture = self._backend.upload(frame.grey(size)[top:])
-                self._read(number, stream.feed(index, picture))
+                self._read(number, stream.feed(index, [self._picture(one) for one in frame.stack]))
+
+    def _picture(self, frame: Frame) -> Any:
+        """Stacks overlap, and each picture is converted and uploaded once."""
+        for source, picture in self._pictures:
+            if source is frame.source:
+                return picture
+        size, top = self._framing
+        self._pictures.append((frame.source, self._backend.upload(frame.grey(size)[top:])))
+        return self._pictures[-1][1]
 
     def finish(self) -> None:
         for number, stream in enumerate(self.streams):

@@ -22,8 +22,8 @@ class Model(NamedTuple):
 
     @property
     def reach(self) -> int:
-        """How many frames a prediction needs on each side."""
-        return STACKS // 2 * self.step + 1
+        """How far the centres of a prediction's stacks lie on each side of it."""
+        return STACKS // 2 * self.step
 
 
 class Batching(NamedTuple):
@@ -51,64 +51,57 @@ class Neighbours:
 
 
 def is_needed(index: int, frames: range, reach: int) -> bool:
-    """Whether a picture is in one of the stacks that predict `frames`."""
-    return (
-        frames.start - reach <= index <= frames[-1] + reach and (index + 1 - frames.start) % frames.step <= 2
-    )
+    """Whether a frame is the centre of a stack that predicts one of `frames`, or stands in for one."""
+    centres = range(frames.start - reach, frames.stop + reach, frames.step) if frames else frames
+    return index in centres or (index == 0 and centres.start < 0 and bool(centres))
 
 
 class StackStream:
     """Gives the model's map for each of `frames`, whose stride must divide the model's step.
 
-    It is fed the pictures that it needs. The first and last stand in for any beyond the ends of the video.
+    It is fed the stacks that it wants. Stills of the first and last pictures stand in beyond the video.
     """
 
     def __init__(self, model: Model, batching: Batching, frames: range) -> None:
         self.frames = frames
         self._model, self._batching = model, batching
-        self._pictures: dict[int, Any] = {}  # the newest three, by number
-        self._centre = frames.start - (model.reach - 1)  # of the next stack
+        self._newest: Any = None  # picture
+        self._centre = frames.start - model.reach  # of the next stack
         self._stacks: list[Triple] = []
-        self._copies: list[int] = []  # stacks beyond the ends are all alike, and share one pass
+        self._copies: list[int] = []  # stills are all alike, and share one pass
         self._running: deque[tuple[Future[Any], list[int]]] = deque()
         self._to_mix, self._to_head = (Neighbours(model.step // frames.step) for _ in range(2))
         self._arriving: deque[Callable[[], np.ndarray]] = deque()
 
     def wants(self, index: int) -> bool:
-        return bool(self.frames) and is_needed(index, self.frames, self._model.reach)
+        return is_needed(index, self.frames, self._model.reach)
 
     def end_before(self, stop: int) -> None:
         self.frames = range(self.frames.start, min(self.frames.stop, stop), self.frames.step)
 
-    def feed(self, index: int, picture: Any) -> list[np.ndarray]:
-        """Take the next picture, and return the maps that have become ready."""
-        self._pictures[index] = picture
-        if len(self._pictures) > 3:
-            del self._pictures[min(self._pictures)]
-        self._stack_until(index)
+    def feed(self, index: int, stack: Triple) -> list[np.ndarray]:
+        """Take the next stack, and return the maps that have become ready."""
+        self._add_stills(stack[1], index)
+        if index == self._centre:
+            self._add(stack, 1)
+        self._newest = stack[2]
         return self._collect(self._batching.ahead, min(self._batching.ahead, self._batching.size - 1, 1))
 
     def finish(self) -> list[np.ndarray]:
         """The remaining maps."""
-        if not (self.frames and self._pictures):
-            return []
-        self._stack_until(self.frames.stop + self._model.reach)
+        if self._newest is not None:
+            self._add_stills(self._newest, self.frames.stop + self._model.reach)
         self._submit()
         return self._collect(0, 0)
 
-    def _stack_until(self, stop: int) -> None:
-        stop = min(stop, self.frames[-1] + self._model.reach)
-        oldest, newest = min(self._pictures), max(self._pictures)
-        while self._centre < stop:
-            stack = [self._pictures[min(max(self._centre + offset, oldest), newest)] for offset in (-1, 0, 1)]
-            self._centre += self.frames.step
-            if self._stacks and all(a is b for a, b in zip(stack, self._stacks[-1], strict=True)):
-                self._copies[-1] += 1
-                continue
-            if len(self._stacks) == self._batching.size:
-                self._submit()
-            self._stacks.append(stack)
-            self._copies.append(1)
+    def _add_stills(self, picture: Any, stop: int) -> None:
+        if count := len(range(self._centre, stop, self.frames.step)):
+            self._add([picture] * 3, count)
+
+    def _add(self, stack: Triple, copies: int) -> None:
+        self._stacks.append(stack)
+        self._copies.append(copies)
+        self._centre += copies * self.frames.step
         if len(self._stacks) == self._batching.size:
             self._submit()
 
