@@ -53,6 +53,7 @@ def scorer_of(spotter):
 def flash_video(path, flashes, frames=50, size=(320, 180)):
     """Black, but for a white patch that swells and fades round each (frame, x, y), x and y from 0 to 1."""
     pictures = np.zeros((frames, size[1], size[0]), np.uint8)
+    pictures[:, :2], pictures[:, -2:] = 255, 20  # lines, so that its levels need no stretching
     across, down = (np.arange(side) / side for side in size)
     for frame, x, y in flashes:
         patch = np.outer(abs(down - y) < 0.12, abs(across - x) < 0.1)

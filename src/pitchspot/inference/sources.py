@@ -116,7 +116,7 @@ class ArrayFrame(NamedTuple):
 
     def grey(self, size: Size, box: Box | None = None) -> np.ndarray:
         whole = self.source if self.source.ndim == 2 else cv2.cvtColor(self.source, cv2.COLOR_RGB2GRAY)
-        return stretch_levels(scale(whole, size, box))
+        return scale(stretch_levels(whole), size, box)
 
     def rgb(self, size: Size, box: Box | None = None) -> np.ndarray:
         picture = scale(self.source, size, box)
