@@ -7,7 +7,7 @@ from typing import Any, get_args, get_type_hints
 
 from typer.core import TyperCommand
 
-_METAVARS = {Path: "PATH", int: "N", float: "NUMBER", str: "TEXT"}
+_METAVARS = {Path: "PATH", int: "N", float: "NUMBER"}
 
 
 class PlainCommand(TyperCommand):
@@ -58,7 +58,8 @@ def _option(param: Any, kind: type) -> str:
         for opts in (param.opts, param.secondary_opts)
         if opts
     )
-    return names if param.is_flag else f"{names} {param.metavar or _METAVARS.get(kind, 'NAME')}"
+    word = max(param.opts, key=len).lstrip("-").upper() if kind is str else _METAVARS.get(kind, "NAME")
+    return names if param.is_flag else f"{names} {param.metavar or word}"
 
 
 def _text(param: Any, kind: type) -> str:

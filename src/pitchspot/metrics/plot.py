@@ -40,7 +40,7 @@ def draw(evaluator: Evaluator, predictions: Events) -> Figure:
         ylabel="Precision",
         xlim=(0, 1.01),
         ylim=(0, 1.02),
-        title="Precision and recall, at each class's widest tolerance",
+        title="Precision and recall (widest tolerance)",
     )
     timing.set(xlabel="Predicted minus labelled time (s)", ylabel="Hits", title="Timing of the hits")
     timing.axvline(0, color="0.6", linewidth=0.8)
