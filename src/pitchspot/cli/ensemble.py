@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from pitchspot.errors import UsageError, WeightsError
-from pitchspot.files import refuse_overwrite
 
 
 def ensemble(
@@ -30,13 +29,14 @@ def ensemble(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Choose models and their weights from saved scores. `--weights FILE.json` runs the result."""
+    from pitchspot.formats import check_output
     from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble, is_ensemble_file
 
     if not is_ensemble_file(output) or output.name.endswith(ORIGIN_SUFFIX):
         raise UsageError(f"{output}: end the ensemble's name in .json, and not in {ORIGIN_SUFFIX}")
     if search_all and hold_out:
         raise UsageError("give --hold-out or --search-all, not both")
-    refuse_overwrite(output, [truth])
+    check_output(output, [truth])
     if output.exists():
         try:
             Ensemble.load(output, check=False)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pitchspot.errors import UsageError
-from pitchspot.files import refuse_overwrite, write_text
+from pitchspot.files import write_text
 
 if TYPE_CHECKING:
     from pitchspot.grounding.recordings import Recording
@@ -105,17 +105,16 @@ def _recordings(path: Path, labelled: bool) -> list["Recording"]:
 
 def _is_soccernet(output: Path, recordings: list["Recording"]) -> bool:
     """Which format `output` asks for. Refuses, before the work, what could not be written after it."""
+    from pitchspot.formats import check_output
     from pitchspot.formats.cameras import CAMERA_LABELS
     from pitchspot.formats.games import game_and_half
 
     videos = [recording.video for recording in recordings if recording.video]
-    refuse_overwrite(
-        output, [*videos, *(recording.stem.with_name(CAMERA_LABELS) for recording in recordings)]
-    )
+    inputs = [*videos, *(recording.stem.with_name(CAMERA_LABELS) for recording in recordings)]
     suffix = output.suffix.lower()
-    if suffix in (".csv", ".json", ".zip") and output.is_dir():
-        raise UsageError(f"{output}: is a folder; name a file")
-    if suffix not in (".csv", ".json", ".zip") and not output.is_dir() and (suffix or output.exists()):
+    is_file = suffix in (".csv", ".json", ".zip")
+    check_output(output, inputs, folder=not is_file and not output.is_file())
+    if not is_file and not output.is_dir() and (suffix or output.exists()):
         raise UsageError(f"{output}: end the name in .csv, .json or .zip, or name a folder")
     if suffix == ".json" and (games := len({game_and_half(r.video_id)[0] for r in recordings})) > 1:
         raise UsageError(f"{output}: one JSON file holds one game, not {games}; write a folder or a .zip")
