@@ -13,9 +13,10 @@ from pitchspot.families.stack.training import pool
 from pitchspot.families.stack.training.pretrained import grow
 from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_norms, settle
 from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
-from pitchspot.families.stack.training.targets import crop_targets
+from pitchspot.families.stack.training.targets import LATE_S, RANGE, crop_targets
 from pitchspot.models.checkpoint import read_checkpoint
-from pitchspot.simulation.crops import SMALL, Crop, draw_real_crop
+from pitchspot.simulation.aims import fixtures
+from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
 from pitchspot.simulation.dataset import stage_shot
 from pitchspot.simulation.lens import cadence
 from pitchspot.simulation.look import PHOTO_WHOLE
@@ -33,7 +34,7 @@ def test_a_batch_depends_only_on_its_seed_and_step():
 def test_contacts_are_marked_where_the_ball_is():
     config = StackConfig(classes=OUTPUTS[:4], auxiliary=OUTPUTS[4:])
     batch = {key: mosaic(tiles) for key, tiles in SimulatedTask(config, 42, seed=0).batch(0).items()}
-    contacts, ball = batch["events"][0, :-1] > 0.8, batch["events"][0, -1]
+    contacts, ball = batch["events"][0, :-2] > 0.8, batch["events"][0, -1]
     near_ball = torch.nn.functional.max_pool2d(ball[None], 3, 1, 1)[0]
     assert contacts[:6].sum((1, 2)).min() >= 1
     assert (contacts * near_ball).sum() / contacts.sum() > 0.85
@@ -45,10 +46,22 @@ def test_contacts_are_marked_where_the_ball_is():
 def test_targets_four_frames_apart_give_a_contacts_time(lag):
     frames, nowhere = np.zeros((15, 64, 64), np.uint8), np.full((15, 2), -99.0)
     times = np.array([-0.16, 0, 0.16])
-    crops = (Crop(frames, nowhere, nowhere, (("play", lag - time, np.array([40, 9])),)) for time in times)
+    crops = (
+        Crop(frames, nowhere, nowhere, (("play", lag - time - LATE_S, np.array([40, 9])),)) for time in times
+    )
     levels = np.array([crop_targets(crop, ["play"])["events"][0, 0, 0, 1] for crop in crops])
     assert levels.max() > 0.89
     assert levels @ times / levels.sum() == pytest.approx(lag, abs=0.01)
+
+
+def test_a_scenes_shots_are_taken_from_within_range():
+    rng, offsets, levels = np.random.default_rng(0), np.ravel(StackConfig().offsets) / 25, {}
+    for aim in ("shot", "throwin") * 8:
+        crop = draw_crop(rng, fixtures(0), offsets, replace(SCENE, aims={aim: 1.0}, close_ups=0), None)
+        events = crop_targets(crop, [aim, RANGE])["events"][0]
+        levels.setdefault(aim, []).extend(events[1][events[0] > 0])
+    assert np.median(levels["shot"]) > 0.7
+    assert np.median(levels["throwin"]) < 0.3
 
 
 def test_a_stack_nearly_always_shows_three_pictures_at_any_frame_rate():

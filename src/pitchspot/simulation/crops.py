@@ -30,6 +30,7 @@ class Window:
     heights: tuple[int, int]  # of the player that it is aimed at, in pixels
     aims: dict[str, float]
     close_ups: float = 0.0  # the share in which that player fills it instead
+    scene: bool = False  # it is wide enough to show where on the pitch it is
 
     def whole(self, rng: np.random.Generator) -> Size:
         width = rng.uniform(*self.widths)
@@ -39,7 +40,7 @@ class Window:
 
 SMALL = Window((128, 96), (448, 800), 0.0, (10, 48), CLOSE_AIMS)
 LARGE = Window((192, 192), (768, 1120), 0.65, (20, 150), CLOSE_AIMS, 0.03)
-SCENE = Window((384, 192), (448, 700), 0.0, (10, 70), SCENE_AIMS, 0.07)
+SCENE = Window((384, 192), (448, 700), 0.0, (10, 70), SCENE_AIMS, 0.07, scene=True)
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,7 @@ class Crop:
     ball: np.ndarray  # (n, 2) pixels
     ball_velocity: np.ndarray  # (n, 2) pixels a second, against the grass
     contacts: tuple[tuple[str, float, np.ndarray], ...] = ()  # label, seconds after the crop's moment, pixel
+    to_pitch: np.ndarray | None = None  # the homography from its pixels to the grass, in a scene
 
 
 def draw_real_crop(rng: np.random.Generator, stills: Stills, offsets: np.ndarray, window: Window) -> Crop:
@@ -76,7 +78,7 @@ def draw_crop(
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.4)) * size
     matrices = moved(-corner) @ shot.matrices(times)
     plate = None
-    if stills and rng.random() < (0.7 if aim.name == "anywhere" else 0.0 if window is SCENE else 0.25):
+    if stills and rng.random() < (0.7 if aim.name == "anywhere" else 0.0 if window.scene else 0.25):
         plate = partial(stills.backdrop, rng, shot.size, aim.name != "anywhere")
     frames = shot.backdrop(matrices, size, 1, plate)
     if rng.random() < 0.06:  # animated boards behind the play
@@ -94,7 +96,15 @@ def draw_crop(
         for c in match.contacts
         if c.label and abs(c.time - aim.time) < 0.5
     )
-    return Crop(degrade(rng, frames[..., 0]), ball, (after - before) / 0.04, contacts)
+    middle = matrices[len(matrices) // 2]
+    to_pitch = np.linalg.inv(np.column_stack([middle[:, :2], -middle @ shot.camera.position]))
+    return Crop(
+        degrade(rng, frames[..., 0]),
+        ball,
+        (after - before) / 0.04,
+        contacts,
+        to_pitch if window.scene else None,
+    )
 
 
 def _dress(rng: np.random.Generator, aim: str, stills: Stills | None) -> Look:

@@ -7,9 +7,10 @@ from pitchspot.simulation.match import RATE, Match, Move
 from pitchspot.simulation.passing import clear, in_own_box, pass_ball, touch
 from pitchspot.simulation.restarts import restart
 from pitchspot.simulation.shooting import catch, shoot, shot_odds
-from pitchspot.simulation.stage import Stage, forwards, keeper, outfield, turned, unit
+from pitchspot.simulation.stage import Stage, forwards, keeper, length, outfield, turned, unit
 from pitchspot.simulation.story import HEAD_HEIGHT, Story
 
+REACH_M = 1.1  # a ball further from its holder than this has got away from him
 # Where play begins: the least and most metres into the other half, and out from the middle.
 OPENINGS = {"midfield": ((-25, 0), (25, 24)), "attack": ((18, 0), (34, 24)), "wing": ((-40, 22), (40, 30))}
 
@@ -38,6 +39,8 @@ def _next_contact(story: Story) -> None:
     release = 0.18 if story.arriving else 0.42 + 0.05 * story.touches
     if story.stoppage:
         restart(story, story.stoppage)
+    elif length(stage.place(story.holder) - stage.spot) > REACH_M:
+        story.run_on()
     elif story.rival is not None:
         challenge(story, story.rival)
     elif story.holder == keeper(story.team) and in_own_box(story) and (won or stage.height > 1):

@@ -143,8 +143,9 @@ class Stage:
         self.wait(len(hands) - 1, team_of(person), pace)
         held = self.people[first : self.now + 1, person, :2] + hands[:, :1] * direction
         path = np.column_stack([held, hands[:, 1]])
-        gathering = np.clip(1 - np.arange(len(path)) / min(RATE // 4, len(path) - 1), 0, 1)[:, None]
-        self.ball[first : self.now + 1] = path + gathering * (self.ball[first] - path[0])
+        gap = self.ball[first] - path[0]  # it closes over the first ticks
+        closed = np.arange(len(path)) / min(RATE * (0.2 + 0.1 * length(gap)), len(path) - 1)
+        self.ball[first : self.now + 1] = path + np.maximum(1 - closed, 0)[:, None] * gap
 
     def roll(self, path: np.ndarray, team: int, pace: float = 1.0) -> None:
         """Let time pass while the ball follows `path`, with `team` in possession."""

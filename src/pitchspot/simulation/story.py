@@ -106,6 +106,15 @@ class Story:
         self.close_down(path[ticks, :2], ticks, 0.55 if self.loose else 0.02)
         stage.roll(path[: ticks + 1], self.team)
 
+    def run_on(self) -> None:
+        """The holder has not reached the ball, so it goes on as it was going, and he goes after it."""
+        stage = self.stage
+        velocity = (stage.ball[stage.now] - stage.ball[stage.now - 1]) * RATE
+        self.rival = None
+        self.chase(
+            stage.flight(unit(velocity), length(velocity), velocity[2]), self.holder, RATE // 2, self.loose
+        )
+
     def scramble(self, path: np.ndarray) -> None:
         """The ball is anybody's: the nearest player goes for it."""
         players = np.concatenate([outfield(0), outfield(1)])
@@ -123,6 +132,7 @@ class Story:
         if scored:
             bounds = np.array([HALF_LENGTH + GOAL_DEPTH - 0.4, GOAL_HALF_WIDTH, GOAL_HEIGHT])
         beyond = path[crossing : crossing + RATE]
+        bounds = np.maximum(bounds, np.abs(beyond[0]))
         kept = np.clip(beyond, -bounds, bounds)
         stage.roll(kept - (0.03, 0.03, 0) * (beyond - kept), team, pace=0.5)
         defenders = int(x > 0)

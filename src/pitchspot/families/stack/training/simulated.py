@@ -1,6 +1,7 @@
 """Learning from the simulator, which knows where every event and the ball are."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from pitchspot.errors import UsageError
 from pitchspot.families.stack.config import STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
-from pitchspot.families.stack.training.targets import BALL, Targets, crop_targets, unrelated_targets
+from pitchspot.families.stack.training.targets import BALL, RANGE, Targets, crop_targets, unrelated_targets
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import LARGE, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
@@ -26,7 +27,14 @@ PANEL = SCENE.size
 TURNS = (SMALL, LARGE, SCENE, SMALL, None, LARGE, SMALL, SCENE)
 PANELS_A_FIXTURE_LIST = 96
 CROPS_A_PANEL = 3  # on average, so that the loss is about that of one crop
-OUTPUTS = (*KINDS, BALL)
+CLASSES = ("challenge", "play", "shot", "throwin")
+AUXILIARY = (*(name for name in KINDS if name not in CLASSES), RANGE, BALL)
+OUTPUTS = (*CLASSES, *AUXILIARY)
+
+
+def check_outputs(outputs: Sequence[str]) -> None:
+    if unknown := sorted(set(outputs) - set(OUTPUTS)):
+        raise UsageError(f"the simulator has no {', '.join(unknown)}; it has {', '.join(OUTPUTS)}")
 
 
 class SimulatedTask:
@@ -47,8 +55,7 @@ class SimulatedTask:
         reuse: int = 1,
         motion: Path | None = None,
     ) -> None:
-        if unknown := sorted(set(config.outputs) - set(OUTPUTS)):
-            raise UsageError(f"the simulator has no {', '.join(unknown)}; it has {', '.join(OUTPUTS)}")
+        check_outputs(config.outputs)
         self.config, self.seed, self.stills, self.motion = config, seed, stills, motion
         # A fault in either shows now; each loading process reads them for itself.
         if stills:

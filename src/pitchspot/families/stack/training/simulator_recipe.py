@@ -3,18 +3,29 @@
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from pitchspot.errors import UsageError
 from pitchspot.families.stack.config import ACTIVATIONS
+from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.recipes import StackRecipe
-from pitchspot.families.stack.training.simulated import SimulatedTask
+from pitchspot.families.stack.training.settling import measure_norms, settle
+from pitchspot.families.stack.training.simulated import (
+    AUXILIARY,
+    CLASSES,
+    SimulatedTask,
+    check_outputs,
+    mosaic,
+)
 from pitchspot.families.stack.training.start import with_outputs
 from pitchspot.formats import Source
 from pitchspot.models.checkpoint import find_weights
 from pitchspot.training.run import Run
 from pitchspot.training.schedule import LoopOptions
+
+NORM_BATCHES = 3
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,8 +33,10 @@ class SimulatorRecipe(StackRecipe):
     name = "simulator"
     title = "training on the simulator"
 
-    lr: float = 1.2e-3
-    batch: int = 6
+    shares: ClassVar[Mapping[str, float]] = {"b0": 0.85, "b1": 0.15}  # B0 is the default on a CPU
+
+    lr: float = 6e-4
+    batch: int = 8
     stills: Path | None = None
     motion: Path | None = None
     reuse: int = 1
@@ -50,11 +63,23 @@ class SimulatorRecipe(StackRecipe):
         previous = None
         for architecture, own in self.members(run):
             model = self.starting_model(architecture, own, otherwise=previous)
-            if self.activation:
-                model = with_outputs(
-                    model, model.config.classes, model.config.auxiliary, activation=self.activation
-                )
+            if not own.weights(architecture).exists():  # a run that has begun keeps its outputs
+                model = self._with_all_outputs(model)
             task = SimulatedTask(model.config, self.batch, self.seed, self.stills, self.reuse, self.motion)
-            own.fit(model, task, architecture)
+            own.fit(model, task, architecture, finish=partial(_finish, task) if settle(model) else None)
             previous = own.weights(architecture)
         return self.weights(run)
+
+    def _with_all_outputs(self, model: StackNet) -> StackNet:
+        """A new shot starts as a pass does, since both are kicks."""
+        config = model.config
+        check_outputs(config.outputs)
+        rows = {"shot": config.outputs.index("play")} if "play" in config.outputs else {}
+        return with_outputs(model, CLASSES, AUXILIARY, rows, activation=self.activation or config.activation)
+
+
+def _finish(task: SimulatedTask, model: StackNet) -> None:
+    device = model.classifier.weight.device
+    measure_norms(
+        model, (mosaic(task.batch(step)["stacks"])[None].to(device) for step in range(NORM_BATCHES))
+    )

@@ -6,13 +6,19 @@ import numpy as np
 
 from pitchspot.families.stack.config import CELL, STACKS
 from pitchspot.simulation.crops import Crop
+from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH
 
 BALL = "ball"
+# The map of the grass that is within shooting range. Shots are rare, and every cell of a scene teaches this.
+RANGE, RANGE_M = "range", 24.0
+LATE_S = (
+    0.025  # real labels mark the first frame in which the ball has left, which is this long after contact
+)
 # A target is 1 within this many seconds of its contact, and then falls to 0 over RAMP_S. A pass that scores
 # every fourth frame always meets the flat top, and the slopes on its two sides give the time between frames.
 FLAT_S = {"challenge": 0.12}
 USUAL_FLAT_S, RAMP_S = 0.065, 0.15
-WEIGHTS = {"reception": 0.5, "touch": 0.25, "clearance": 0.5, BALL: 0.35}  # of the maps that are no class
+WEIGHTS = {"reception": 0.5, "touch": 0.25, "clearance": 0.5, BALL: 0.35, RANGE: 0.04}
 VELOCITY_UNIT = 100.0  # pixels a second
 
 Targets = dict[str, np.ndarray]
@@ -25,8 +31,10 @@ def crop_targets(crop: Crop, outputs: Sequence[str]) -> Targets:
     events[1] = 1
     if BALL in outputs:
         _mark(events[:, outputs.index(BALL)], places, crop.ball[len(crop.ball) // 2], 1.0)
+    if RANGE in outputs:
+        events[:, outputs.index(RANGE)] = _in_range(crop.to_pitch, places.shape[1:])
     for name, lag, pixel in sorted(crop.contacts, key=lambda contact: -abs(contact[1])):
-        level = min(1 - (abs(lag) - FLAT_S.get(name, USUAL_FLAT_S)) / RAMP_S, 1.0)
+        level = min(1 - (abs(lag + LATE_S) - FLAT_S.get(name, USUAL_FLAT_S)) / RAMP_S, 1.0)
         if name in outputs and level > 0:
             _mark(events[:, outputs.index(name)], places, pixel, level)
     events[1] *= np.float32([WEIGHTS.get(name, 1.0) for name in outputs])[:, None, None]
@@ -56,6 +64,17 @@ def stack_targets(crop: Crop) -> Targets:
         _mark(ball[:, stack], motion[stack, :3], crop.ball[3 * stack + 1], 1.0)
         motion[stack, 3:] = np.arcsinh(crop.ball_velocity[3 * stack + 1] / VELOCITY_UNIT)[:, None, None]
     return {"stacks": crop.frames.reshape(STACKS, 3, *crop.frames.shape[1:]), "ball": ball, "motion": motion}
+
+
+def _in_range(to_pitch: np.ndarray | None, cells: tuple[int, ...]) -> np.ndarray:
+    """Targets and weights for whether each cell shows grass within shooting range of a goal."""
+    if to_pitch is None:
+        return np.zeros((2, *cells))
+    rows, columns = (np.indices(cells) + 0.5) * CELL
+    x, y, depth = np.tensordot(to_pitch, [columns, rows, np.ones(cells)], 1)
+    x, y = np.abs([x, y]) / np.maximum(depth, 1e-9)
+    on_pitch = (x < HALF_LENGTH) & (y < HALF_WIDTH)
+    return np.array([np.clip(0.5 + (RANGE_M - np.hypot(HALF_LENGTH - x, y)) / 12, 0, 1), on_pitch])
 
 
 def _mark(heat: np.ndarray, offsets: np.ndarray, pixel: np.ndarray, level: float) -> None:
