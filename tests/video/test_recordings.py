@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from videos import damage, encode, keyframes, number_of, numbered, numbered_video
 
 from pitchspot.errors import UsageError, VideoError
+from pitchspot.formats import read_events
 from pitchspot.video import Recording, VideoReader, find_recordings, find_videos, probe, warn_if_turned
 
 
@@ -207,3 +208,21 @@ def test_no_real_clip_looks_turned(shared, caplog):
     assert [record for record in caplog.records if record.levelno >= logging.WARNING] == []
     warn_if_turned(Recording((shared / "footage/videos/tv_inter.mp4",), 180))
     assert "upside down" in caplog.text
+
+
+def test_a_pass_at_the_join_of_two_upside_down_chapters_is_found_once_at_its_time(shared, cli, tmp_path):
+    kick_s, join = 2.84, 71  # the second chapter begins with the frame of the kick
+    clip = VideoReader(shared / "footage/videos/tv_chelsea_city.mp4", (640, 360), end=4.4)
+    pictures = [np.rot90(picture, 2) for picture in clip]
+    files = (
+        encode(tmp_path / "GH020007.MP4", pictures[join:]),
+        encode(tmp_path / "GH010007.MP4", pictures[:join]),
+    )
+    result = cli(
+        "predict", *files, "--join", "--rotate", 180, "--device", "cpu", "-o", tmp_path / "events.csv"
+    )
+    assert result.returncode == 0, result.stderr
+    events = read_events(tmp_path / "events.csv").table
+    near = events[(events["time"] - kick_s).abs() < 0.8]
+    assert list(zip(near["video_id"], near["event"], strict=True)) == [("GH010007", "play")]
+    assert near["time"].item() == pytest.approx(kick_s, abs=0.15)

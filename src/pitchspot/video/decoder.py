@@ -155,7 +155,8 @@ class Decoder:
         codec.thread_type = "SLICE" if self._careful else "AUTO"
         codec.thread_count = THREADS if self.nvdec else self._settings.threads
         if self._settings.draft:
-            codec.options |= {"skip_loop_filter": "all"}
+            # Little leans on a B-frame. With no deblocking at all, errors build up and move scores.
+            codec.options |= {"skip_loop_filter": "bidir"}
 
     def _run(
         self, codec: Any, source: Iterator[Picture], first: int, last: int, needed: set[int]
