@@ -22,7 +22,7 @@ def shot_odds(story: Story) -> float:
     ahead, across = np.abs(story.to_goal)
     distance = length(story.to_goal) + 0.6 * max(across - ahead, 0)
     reach = 14 if story.stage.height > 1.1 else 31
-    return float(np.clip(1.15 * (1 - distance / reach), 0, 0.85))
+    return float(min(1.7 * max(1 - distance / reach, 0) ** 1.6, 0.85))
 
 
 def shoot(story: Story) -> None:

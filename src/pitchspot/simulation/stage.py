@@ -162,8 +162,9 @@ class Stage:
         rng = self.rng
         self.drift += -0.04 * self.drift + rng.normal(0, 1.1, self.drift.shape)
         spots = np.empty((PEOPLE, 2))
-        spots[:PLAYERS] = np.concatenate([FORMATION, -FORMATION]) * self.compactness + ball * (0.7, 0.45)
-        spots[:PLAYERS, 1] *= 1 - 0.5 * (ball[0] / HALF_LENGTH) ** 2  # play narrows towards the goals
+        depth = ball[0] / HALF_LENGTH  # towards a goal the teams close up, and run on ahead of the ball
+        shape = np.concatenate([FORMATION, -FORMATION]) * self.compactness * (1 - 0.5 * depth**2)
+        spots[:PLAYERS] = shape + ball * (0.7 + 0.28 * abs(depth), 0.45 - 0.2 * abs(depth))
         spots[PLAYERS] = 0.8 * ball + (6, 8)
         spots[: PLAYERS + 1] = np.clip(spots + self.drift, 1 - LIMITS, LIMITS - 1)[: PLAYERS + 1]
         defenders, attackers = outfield(1 - team), outfield(team)
