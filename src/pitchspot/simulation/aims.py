@@ -12,8 +12,8 @@ from pitchspot.simulation.motion import load_motion
 from pitchspot.simulation.play import play_by_hand, play_match
 
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
-MATCHES, MATCH_SECONDS = 16, 20.0  # to a fixture list
-_OPENINGS = ("attack", "midfield", "attack", "wing")
+# A fixture list: how each match opens, and its seconds. Short ones near a goal give many different shots.
+_FIXTURES = [("midfield", 20.0)] * 6 + [("attack", 12.0)] * 6 + [("wing", 14.0)] * 4 + [("box", 3.0)] * 16
 HEADERS = 0.08  # of passes: left to itself, a match has too few to learn from
 PRESSED_WITHIN_M = 1.8
 ATTACK_WITHIN_M = 30.0  # of the goal line
@@ -73,11 +73,11 @@ class Fixtures:
     """Short matches, many of which begin near a goal or a touchline, and one game of another sport."""
 
     def __init__(self, seed: int, motion: Path | None) -> None:
-        first = FIRST_TRAINING_SEED + seed * MATCHES
+        first = FIRST_TRAINING_SEED + seed * len(_FIXTURES)
         self.matches = [
-            play_match(first + n, MATCH_SECONDS, HEADERS, _OPENINGS[n % 4]) for n in range(MATCHES)
+            play_match(first + n, seconds, HEADERS, opening) for n, (opening, seconds) in enumerate(_FIXTURES)
         ]
-        self.other = play_by_hand(first, MATCH_SECONDS)
+        self.other = play_by_hand(first, 20)
         if motion:
             clips, rng = load_motion(motion), np.random.default_rng(first)
             self.matches = [animate(match, clips, rng) for match in self.matches]
@@ -96,7 +96,7 @@ class Fixtures:
                 lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
                 lag *= 1 if contact.event == "play" else 2  # the others build up and die away more slowly
             return Aim(name, match, max(contact.time + lag, 0.5), np.array(contact.point))
-        match = self.other if name == "hands" else self.matches[rng.integers(MATCHES)]
+        match = self.other if name == "hands" else self.matches[rng.integers(len(self.matches) // 2)]
         times = rng.uniform(1, match.seconds - 1, 60)
         ticks = [match.tick(time) for time in times]
         if name in ("person", "runner"):
