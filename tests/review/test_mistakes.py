@@ -34,7 +34,9 @@ def test_a_strip_shows_its_mistakes_place_and_moment(tmp_path):
     frames = np.zeros((150, 180, 320, 3), np.uint8)
     frames[49:52, :, :160, 0] = frames[104:107, :, 160:, 2] = 255
     write_video(tmp_path / "a.mp4", frames)
-    write_sheet(worst_mistakes(Evaluator(LABELS), FOUND, 0.5, 5), {"a": tmp_path / "a.mp4"}, tmp_path / "s.png")
+    write_sheet(
+        worst_mistakes(Evaluator(LABELS), FOUND, 0.5, 5), {"a": tmp_path / "a.mp4"}, tmp_path / "s.png"
+    )
     sheet, row = cv2.imread(str(tmp_path / "s.png"))[..., ::-1] > 200, TILE[1] + CAPTION_ROWS
     left, right = sheet[2 * row - 50, TILE[0] // 2 :: TILE[0]], sheet[row - 50, TILE[0] // 2 :: TILE[0]]
     assert np.argwhere(left).tolist() == [[2, 0]]

@@ -16,6 +16,7 @@ from pitchspot.cli.export import export
 from pitchspot.cli.grid import grid
 from pitchspot.cli.ground import ground
 from pitchspot.cli.help import PlainCommand
+from pitchspot.cli.mistakes import mistakes
 from pitchspot.cli.pack import pack
 from pitchspot.cli.predict import predict
 from pitchspot.cli.report import report
@@ -54,6 +55,7 @@ for command in (
     demo,
     predict,
     evaluate,
+    mistakes,
     review,
     report,
     clips,

@@ -16,7 +16,9 @@ log = logging.getLogger(__name__)
 def mistakes(
     data: Annotated[Path, typer.Argument(help="A DFL or SoccerNet folder, or a CSV of labels.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="The contact sheet: .png or .jpg.")],
-    videos: Annotated[Path | None, typer.Option(help="The video or its folder, if not beside the labels.")] = None,
+    videos: Annotated[
+        Path | None, typer.Option(help="The video or its folder, if not beside the labels.")
+    ] = None,
     weights: Annotated[
         list[str] | None, typer.Option(metavar="PATH", help="Weights, a run or an ensemble. May be repeated.")
     ] = None,
@@ -24,7 +26,9 @@ def mistakes(
     min_score: Annotated[
         float, typer.Option(metavar="SCORE", min=0, max=1, help="An event counts as found from this score.")
     ] = DEFAULT_MIN_SCORE,
-    count: Annotated[int, typer.Option(min=1, max=200, help="The most misses, and false alarms, to show.")] = 12,
+    count: Annotated[
+        int, typer.Option(min=1, max=200, help="The most misses, and false alarms, to show.")
+    ] = 12,
 ) -> None:
     """Score weights on labelled video, and draw their worst misses and false alarms."""
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):

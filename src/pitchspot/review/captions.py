@@ -47,7 +47,7 @@ class Captions:
                 cv2.circle(picture, centre, radius, (255, 255, 255), line, cv2.LINE_AA, _SHIFT)
 
         margin = side // 30
-        plate = _plate(caption(self._nearest(time))[:200], max(side // 26, 8))[
+        plate = text_plate(caption(self._nearest(time))[:200], max(side // 26, 8))[
             : height - margin, : width - 2 * margin
         ]
         behind = picture[height - margin - len(plate) : height - margin, margin : margin + plate.shape[1]]
@@ -65,7 +65,7 @@ class Captions:
 
 
 @lru_cache(maxsize=4)
-def _plate(text: str, size: int) -> NDArray[np.uint8]:
+def text_plate(text: str, size: int) -> NDArray[np.uint8]:
     """White text on black. Matplotlib's font has the accents and alphabets that OpenCV's lacks."""
     import matplotlib
     from PIL import Image, ImageDraw, ImageFont

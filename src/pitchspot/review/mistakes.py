@@ -36,7 +36,10 @@ def worst_mistakes(evaluator: Evaluator, events: Events, min_score: float, count
     misses = misses[misses["score"] < min_score].nsmallest(count, "score")
     false = found[matches.false_alarms & (found["score"] >= min_score)].nlargest(count, "score")
     parts = misses.assign(mistake=MISS), false.assign(mistake=FALSE_ALARM)
-    return pd.concat([part[["mistake", "video_id", "time", "event", "score", "x", "y"]] for part in parts], ignore_index=True)
+    return pd.concat(
+        [part[["mistake", "video_id", "time", "event", "score", "x", "y"]] for part in parts],
+        ignore_index=True,
+    )
 
 
 def write_sheet(mistakes: pd.DataFrame, videos: Mapping[str, Path], path: Path) -> None:
@@ -63,4 +66,6 @@ def _tile(frame: Frame, size: tuple[int, int], x: float, y: float) -> NDArray[np
     if np.isnan(x + y):
         return frame.rgb(TILE)
     width, height = (max(round(side * TILE[0] / (SHARE_OF_FRAME * max(size))), 1) for side in size)
-    return np.asarray(cv2.getRectSubPix(frame.rgb((width, height)), TILE, (x * width, y * height - TILE[1] / 8)))
+    return np.asarray(
+        cv2.getRectSubPix(frame.rgb((width, height)), TILE, (x * width, y * height - TILE[1] / 8))
+    )

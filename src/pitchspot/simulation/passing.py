@@ -43,7 +43,11 @@ def choose_receiver(story: Story, usual: float) -> tuple[int, np.ndarray]:
     offsets = aims - stage.spot
     distances = np.linalg.norm(offsets, axis=1) + 1e-6
     appeal = -2.5 * np.log(distances / usual) ** 2
-    appeal += offsets @ (1.3 * story.heading() + (1.6 if length(story.to_goal) < 40 else 0.4) * unit(story.to_goal)) / distances
+    appeal += (
+        offsets
+        @ (1.3 * story.heading() + (1.6 if length(story.to_goal) < 40 else 0.4) * unit(story.to_goal))
+        / distances
+    )
     appeal -= 20 * (distances < 3) + 1.5 * (mates == keeper(story.team))
     if stage.time > story.throw_due:
         appeal += np.abs(aims[:, 1]) / 5

@@ -12,7 +12,12 @@ from pitchspot.simulation.story import HEAD_HEIGHT, Story
 
 REACH_M = 1.1  # a ball further from its holder than this has got away from him
 # Where play begins: the least and most metres into the other half, and out from the middle.
-OPENINGS = {"midfield": ((-25, 0), (25, 24)), "attack": ((24, 0), (42, 26)), "box": ((33, 0), (47, 15)), "wing": ((-40, 22), (40, 30))}
+OPENINGS = {
+    "midfield": ((-25, 0), (25, 24)),
+    "attack": ((24, 0), (42, 26)),
+    "box": ((33, 0), (47, 15)),
+    "wing": ((-40, 22), (40, 30)),
+}
 
 
 def play_match(seed: int, seconds: float, headers: float = 0.0, opening: str = "midfield") -> Match:
