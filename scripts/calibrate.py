@@ -1,34 +1,31 @@
-"""Calibrate stack models on labelled video that they were not trained on.
+"""Calibrate stack models on real labelled video that they were not trained on.
 
-    python scripts/calibrate.py DATA WEIGHTS... -o FOLDER
+    python scripts/calibrate.py DATA WEIGHTS... -o FOLDER [--videos DIR] [--matches FILE]
 
-Training crops are mostly aimed at events, so raw scores are too high for a whole match. This fits a logistic
-curve from each peak's score to whether it was a hit, and folds the curve into the models' last layer.
+Simulated crops are mostly aimed at events, and look other than real ones, so raw scores are not chances. This
+fits a logistic curve from each peak's score to whether it was a hit, and folds it into the models' last layer:
+one slope, and a shift for each class. It prints the counts at 0.5 with each match left out of its own fit.
 """
 
 import argparse
 from pathlib import Path
 
-import numpy as np
+import pandas as pd
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pitchspot import Spotter
-from pitchspot.events import Events
+from pitchspot import Events, Spotter
 from pitchspot.formats import read_dataset
 from pitchspot.metrics import match
 from pitchspot.models.checkpoint import load_model, save_model
 
-LOWEST = 0.2  # of the raw scores that are fitted
+LOWEST = 0.1  # of the raw scores that are fitted
+TOLERANCE_S = 0.35
 
 
 def fit(logits: Tensor, classes: Tensor, hits: Tensor, count: int) -> tuple[Tensor, Tensor]:
-    """One slope, and a shift for each class.
-
-    Rare classes have few peaks, and are commoner in simulated play than in real play, so none is trusted
-    further than the commonest class.
-    """
+    """The slope and the shifts. A class with few peaks stays near the shift that all share."""
     slope, shift, own = (torch.tensor(x, requires_grad=True) for x in (1.0, 0.0, [0.0] * count))
     optimiser = torch.optim.LBFGS([slope, shift, own], max_iter=200, line_search_fn="strong_wolfe")
 
@@ -36,39 +33,58 @@ def fit(logits: Tensor, classes: Tensor, hits: Tensor, count: int) -> tuple[Tens
         optimiser.zero_grad()
         fitted = slope * logits + shift + own[classes]
         value = functional.binary_cross_entropy_with_logits(fitted, hits, reduction="sum")
-        value = value + 4 * (slope - 1) ** 2 + own.square().sum()
+        value = value + 4 * (slope - 1) ** 2 + 0.5 * own.square().sum()
         value.backward()
         return value
 
     optimiser.step(loss)
-    shifts = (shift + own).detach()
-    return slope.detach(), shifts.clamp(max=shifts[classes[hits > 0].mode().values])
+    return slope.detach(), (shift + own).detach()
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="a folder in the DFL's layout")
+    parser.add_argument("data", type=Path, help="a folder in the DFL's layout, or a CSV of labels")
     parser.add_argument("weights", nargs="+")
     parser.add_argument("-o", "--output", type=Path, required=True)
+    parser.add_argument("--videos", type=Path)
+    parser.add_argument(
+        "--matches", type=Path, help="a CSV of video_id,match; by default each video is a match"
+    )
     args = parser.parse_args()
 
-    data, spotter = read_dataset(args.data), Spotter(args.weights)
+    data, spotter = read_dataset(args.data, args.videos), Spotter(args.weights)
     scores = (
         spotter.scores_around(path, data.labels.spans(name), video_id=name)
         for name, path in data.videos.items()
     )
-    peaks = Events.concat(spotter.events(one, 1.01 * LOWEST) for one in scores)
-    peaks = peaks[data.labels.covers(peaks)]
-    hits = np.asarray(match(data.labels, peaks).truth) >= 0
-    logits = torch.tensor(peaks.table["score"].tolist()).logit(1e-6)
-    classes = torch.tensor([spotter.classes.index(name) for name in peaks.table["event"]])
-    slope, shifts = fit(logits, classes, torch.tensor(hits).float(), len(spotter.classes))
-    print(f"{len(peaks)} peaks, {hits.sum()} hits: slope {slope:.2f}, shifts {shifts.numpy().round(2)}")
+    peaks = Events.concat(spotter.events(one, LOWEST) for one in scores)
+    peaks = peaks[data.labels.covers(peaks) & peaks.table["event"].isin(data.labels.events.classes)]
+    table = peaks.table.assign(hit=match(data.labels, peaks, "dfl", TOLERANCE_S).hits, chance=0.0)
+    logits, hits = (
+        torch.tensor(table["score"].tolist()).logit(1e-6),
+        torch.tensor(table["hit"].tolist()).float(),
+    )
+    classes, count = (
+        torch.tensor([spotter.classes.index(name) for name in table["event"]]),
+        len(spotter.classes),
+    )
 
+    names = pd.read_csv(args.matches, index_col="video_id")["match"].to_dict() if args.matches else {}
+    for rows in table.groupby(table["video_id"].replace(names)).indices.values():
+        others = torch.tensor(~table.index.isin(rows))
+        slope, shifts = fit(logits[others], classes[others], hits[others], count)
+        table.loc[rows, "chance"] = (slope * logits + shifts[classes])[rows].sigmoid().double().numpy()
+    bands = pd.cut(table["chance"], [0.5, 0.8, 1], include_lowest=True)
+    print(table.groupby(["event", bands], observed=True)["hit"].agg(right="sum", found="count"))
+
+    slope, shifts = fit(logits, classes, hits, count)
+    print(
+        f"slope {slope:.2f}; shifts", *(f"{n} {s:.2f}" for n, s in zip(spotter.classes, shifts, strict=True))
+    )
     for path in spotter.files:
         model = load_model(path)
-        model.classifier.weight.data *= slope
-        model.classifier.bias.data = slope * model.classifier.bias.data + shifts
+        model.classifier.weight.data[:count] *= slope
+        model.classifier.bias.data[:count] = slope * model.classifier.bias.data[:count] + shifts
         save_model(model, args.output / path.name)
 
 
