@@ -31,6 +31,10 @@ FIREFOX_SETTINGS = {
     "media.cubeb.force_null_context": True,  # there may be no sound card
     "browser.download.alwaysOpenPanel": False,
     "dom.ipc.processPrelaunch.enabled": False,
+    "dom.ipc.keepProcessesAlive.file": 1,  # starting one for each test would take most of its time
+    "dom.ipc.keepProcessesAlive.web": 1,
+    "fission.autostart": False,
+    "dom.ipc.processCount": 1,
 }
 _BIDI_KEYS = {"Enter": "\ue006", "Shift": "\ue008", "Control": "\ue009", "Alt": "\ue00a", "Escape": "\ue00c"}
 _BIDI_KEYS |= {

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 from pitchspot.cli import demo
 from pitchspot.cli.app import app
 from pitchspot.events import Events, Labels
+from pitchspot.formats import read_events
 from pitchspot.simulation import dataset
 
 
@@ -19,9 +20,23 @@ def test_the_demo_scores_what_was_spotted_against_its_own_match(tmp_path, monkey
 
     monkeypatch.setattr(dataset, "write_match", write_match)
     monkeypatch.setattr(dataset, "stage_shot", lambda *_: None)
+    monkeypatch.chdir(tmp_path)
     options = ["demo", "--json", "--weights", str(flash_weights(tmp_path / "b0.safetensors"))]
-    result = json.loads(CliRunner().invoke(app, options, catch_exceptions=False).stdout)
+    for _ in range(2):  # the second run replaces what the first left
+        result = json.loads(CliRunner().invoke(app, options, catch_exceptions=False).stdout)
     assert result["per_class"] == {"play": pytest.approx(2 / 3)}
+
+    folder = tmp_path / "pitchspot-demo"
+    assert sorted(path.name for path in folder.iterdir()) == [
+        "demo.csv",
+        "demo.mp4",
+        "report.html",
+        "review.html",
+    ]
+    assert len(read_events(folder / "demo.csv")) == 2
+    review, report = ((folder / name).read_text(encoding="utf-8") for name in ("review.html", "report.html"))
+    assert '"url":"demo.mp4"' in review and review.count('"mark":"hit"') == 2
+    assert "<b>2</b></p><h3><span>Passes" in report and "simulated" in report
 
 
 def test_hits_misses_and_false_alarms_are_shown_in_order():

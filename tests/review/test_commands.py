@@ -23,9 +23,9 @@ def number_at(path, time):
     return number_of(VideoReader(path).read([round(time * 25)])[0])
 
 
-def test_clips_are_filtered_and_cut_at_the_chosen_lead(cli, video, events, tmp_path):
+def test_clips_are_filtered_and_cut_at_the_chosen_lead(command, video, events, tmp_path):
     options = ["--classes", "Play,throwin", "--min-score", 0.75, "--lead", "0.4s", "--lag", 1, "--lines", 48]
-    result = cli("clips", video, events, "-o", tmp_path, *options)
+    result = command("clips", video, events, "-o", tmp_path, *options)
     assert result.returncode == 0, result.stderr
     paths = sorted(tmp_path.iterdir())
     assert [path.name for path in paths] == ["001_00m02s_play.mp4", "002_00m10s_play.mp4"]
@@ -35,14 +35,11 @@ def test_clips_are_filtered_and_cut_at_the_chosen_lead(cli, video, events, tmp_p
     assert (info.duration, info.height, info.has_audio) == (1.4, 48, True)
 
 
-def test_names_stay_plain_in_clips_and_chapters(cli, video, tmp_path):
+def test_names_stay_plain_in_clips_and_chapters(command, video, tmp_path):
     names = ["../../up", "=a;b#\\c", '<b a="1">&', "前" * 300, "..."]
     write_events(Events.from_rows(("match", n + 1, name) for n, name in enumerate(names)), tmp_path / "e.csv")
     for output in ("out/clips", "out/reel.mp4"):
-        assert (
-            cli("clips", video, "e.csv", "-o", output, "--lead", 0, "--lag", 0.2, cwd=tmp_path).returncode
-            == 0
-        )
+        assert command("clips", video, "e.csv", "-o", output, "--lead", 0, "--lag", 0.2).returncode == 0
     written = sorted(path.name[11:] for path in (tmp_path / "out/clips").iterdir())
     assert written == ["a-b-c.mp4", "b-a-1.mp4", "event.mp4", "up.mp4", "前" * 40 + ".mp4"]
 
@@ -52,7 +49,7 @@ def test_names_stay_plain_in_clips_and_chapters(cli, video, tmp_path):
     assert [number_at(tmp_path / "out/reel.mp4", start) for start, _ in chapters] == [25, 50, 75, 100, 125]
 
 
-def test_a_reel_of_one_team_s_passes_merges_overlaps_and_shows_a_caption_and_the_ring(cli, tmp_path):
+def test_a_reel_of_one_team_s_passes_merges_overlaps_and_shows_a_caption_and_the_ring(command, tmp_path):
     video = numbered_video(tmp_path / "match .mp4", 200, size=(320, 192))
     rows = [
         (1, "play", "Köln"),
@@ -66,7 +63,7 @@ def test_a_reel_of_one_team_s_passes_merges_overlaps_and_shows_a_caption_and_the
         tmp_path / "e.csv",
     )
     options = ["--classes", "pass,shot", "--team", "köln", "--lead", 0.6, "--lag", 0.6]
-    result = cli("clips", video, "e.csv", "-o", "reel.mp4", *options, cwd=tmp_path)
+    result = command("clips", video, "e.csv", "-o", "reel.mp4", *options)
     assert result.returncode == 0 and "no event of class shot" in result.stderr
     pictures = list(VideoReader(tmp_path / "reel.mp4"))
     assert [number_of(picture) for picture in pictures] == [*range(10, 55), *range(135, 165)]
@@ -81,24 +78,24 @@ def test_a_reel_of_one_team_s_passes_merges_overlaps_and_shows_a_caption_and_the
     assert [marks(pictures[frame]) for frame in (0, 15, 30, 44, 60)] == [
         (True, ring) for ring in (0, 1, 1, 0, 1)
     ]
-    assert cli("clips", video, "e.csv", "-o", "reel.mp4", *options, "--plain", cwd=tmp_path).returncode == 0
+    assert command("clips", video, "e.csv", "-o", "reel.mp4", *options, "--plain").returncode == 0
     assert marks(VideoReader(tmp_path / "reel.mp4").read([15])[0]) == (False, False)
 
 
-def test_a_clip_runs_across_the_join_of_turned_chapters(cli, tmp_path):
+def test_a_clip_runs_across_the_join_of_turned_chapters(command, tmp_path):
     for name, first in (("GX010007.mp4", 0), ("GX020007.mp4", 25)):
         encode(tmp_path / "camera" / name, (np.rot90(numbered(first + n), 2) for n in range(25)))
     write_events(Events.from_rows([("GX010007", 1, "play")]), tmp_path / "e.csv")
     options = ["--join", "--rotate", 180, "--lead", 0.2, "--lag", 0.2]
-    assert cli("clips", "camera", "e.csv", "-o", "clips", *options, cwd=tmp_path).returncode == 0
+    assert command("clips", "camera", "e.csv", "-o", "clips", *options).returncode == 0
     assert [number_of(picture) for picture in VideoReader(tmp_path / "clips/001_00m01s_play.mp4")] == [
         *range(20, 30)
     ]
 
 
-def test_review_takes_weaker_events_from_saved_scores_and_says_that_they_are_partial(cli, tmp_path):
+def test_review_takes_weaker_events_from_saved_scores_and_says_that_they_are_partial(command, tmp_path):
     def page(*arguments):
-        result = cli("review", "match .mp4", *arguments, cwd=tmp_path)
+        result = command("review", "match .mp4", *arguments)
         assert result.returncode == 0, result.stderr
         assert [path.name for path in (tmp_path / "match-review").iterdir()] == ["index.html"]
         text = (tmp_path / "match-review/index.html").read_text(encoding="utf-8")
@@ -126,6 +123,12 @@ def test_review_takes_weaker_events_from_saved_scores_and_says_that_they_are_par
     assert messages.count("unfinished (the last minute)") == 1 and "partial" in data["notes"][0]
 
 
+def test_review_leaves_somebody_s_own_page_alone(command, video, events, tmp_path):
+    (tmp_path / "index.html").write_text("<h1>Our club</h1>")
+    result = command("review", video, events, "-o", ".")
+    assert (result.returncode, (tmp_path / "index.html").read_text()) == (2, "<h1>Our club</h1>")
+
+
 def test_the_ball_s_track_is_read_as_people_save_it(tmp_path):
     (path := tmp_path / "ball.csv").write_text("Ball\nTime;X;Y\n0:01,5;0,25;0,5\n\n2;;\n")
     assert read_ball(path).fillna(-1).values.tolist() == [["", 1.5, 0.25, 0.5], ["", 2, -1, -1]]
@@ -134,28 +137,28 @@ def test_the_ball_s_track_is_read_as_people_save_it(tmp_path):
         read_ball(path)
 
 
-def test_damage_and_events_past_the_end_are_reported_and_the_rest_is_written(cli, events, tmp_path):
+def test_damage_and_events_past_the_end_are_reported_and_the_rest_is_written(command, events, tmp_path):
     video = damage(numbered_video(tmp_path / "match.mp4", 100), keyframe=2)
-    result = cli("clips", video, events, "-o", tmp_path / "clips")
+    result = command("clips", video, events, "-o", tmp_path / "clips")
     assert result.returncode == 1
     assert "left out 4 of its events" in result.stderr and "damaged" in result.stderr
     assert number_at(tmp_path / "clips/001_00m02s_play.mp4", 3) == 50
 
 
-def test_a_reel_never_replaces_its_video(cli, video, events):
+def test_a_reel_never_replaces_its_video(command, video, events):
     before = video.read_bytes()
-    result = cli("clips", video, events, "-o", video)
+    result = command("clips", video, events, "-o", video)
     assert (result.returncode, video.read_bytes()) == (2, before)
     assert "overwrite" in result.stderr
 
 
-def test_export_takes_one_video_of_many(cli, tmp_path):
+def test_export_takes_one_video_of_many(command, tmp_path):
     rows = [("a", 5, "play", 0.9), ("b", 7, "play", 0.9), ("b", 9, "play", 0.1)]
     write_events(Events.from_rows(rows), tmp_path / "e.csv")
-    refused = cli("export", "e.csv", "-o", "b.xml", cwd=tmp_path)
+    refused = command("export", "e.csv", "-o", "b.xml")
     assert refused.returncode == 2 and "--video-id from a, b" in refused.stderr
     options = ["--video-id", "b", "--min-score", 0.5, "--lead", 5, "--lag", 0]
-    assert cli("export", "e.csv", "-o", "b.xml", *options, cwd=tmp_path).returncode == 0
+    assert command("export", "e.csv", "-o", "b.xml", *options).returncode == 0
     assert "<start>2.000</start>" in (tmp_path / "b.xml").read_text()
     assert read_events(tmp_path / "b.xml").table["time"].tolist() == [7]
 

@@ -61,6 +61,21 @@ def test_review_by_keyboard_reload_and_export(visit, folder, tmp_path):
     ]
 
 
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_the_export_can_be_trained_on(command, visit, folder, video, tmp_path):
+    from pitchspot.families.stack.config import StackConfig
+    from pitchspot.families.stack.network import StackNet
+    from pitchspot.models.checkpoint import save_model
+
+    tab = visit(folder)
+    tab.press("h a r o")
+    save_model(StackNet(StackConfig(width=64, height=64)), tmp_path / "b0.safetensors")
+    options = ["--videos", video, "--init", "b0.safetensors", "--steps", 1]
+    result = command("train", export(tab, tmp_path), *options, "-o", "run")
+    assert result.returncode == 0, result.stderr
+    assert list((tmp_path / "run").glob("*.safetensors"))
+
+
 def test_only_reviewed_time_is_labelled(visit, folder, tmp_path):
     tab = visit(folder)
     steady_clock(tab)

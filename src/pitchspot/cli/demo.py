@@ -1,9 +1,11 @@
 """`pitchspot demo`."""
 
 import logging
+import os
 import sys
 import tempfile
 import time
+import webbrowser
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -18,43 +20,87 @@ from pitchspot.times import format_time
 
 if TYPE_CHECKING:
     from pitchspot.events import Events, Labels
+    from pitchspot.scores import Scores
 
 log = logging.getLogger(__name__)
 
 SIZE = 1280, 720
+FOLDER = Path("pitchspot-demo")
 
 
 def demo(
     seconds: Annotated[int, typer.Option(min=1, max=600, help="The length of the match.")] = 16,
     seed: Annotated[int, typer.Option(min=0, help="Which match.")] = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="DIR", help=f"For the video and its pages. Default: {FOLDER}."
+        ),
+    ] = None,
+    open_pages: Annotated[bool, typer.Option("--open", help="Open the pages in the browser.")] = False,
     weights: Weights = None,
     device: Device = "auto",
     as_json: Json = False,
 ) -> None:
-    """Render a short simulated match, spot its events, and show them beside the truth."""
+    """Render a short simulated match, score its spotted events, and leave a review page and a report."""
+    from pitchspot.batch.run import RunOptions, run_videos
+    from pitchspot.formats import check_output, write_events
     from pitchspot.inference.peaks import MIN_SCORE
     from pitchspot.inference.spotter import Spotter
     from pitchspot.metrics import evaluate
+    from pitchspot.scores import load_folder
     from pitchspot.simulation.dataset import stage_shot, write_match
 
+    folder = output or (FOLDER if os.access(".", os.W_OK) else Path(tempfile.mkdtemp(prefix=f"{FOLDER}-")))
+    video, table, *pages = (folder / name for name in ("demo.mp4", "demo.csv", "review.html", "report.html"))
+    for path in (video, table, *pages):
+        check_output(path)
     spotter = Spotter(weights, device)
-    with tempfile.TemporaryDirectory() as folder:
-        log.info(f"Rendering {seconds} s of simulated football")
-        truth = write_match(video := Path(folder) / "demo.mp4", stage_shot(seed, seconds, SIZE))
-        if not len(truth.events):
-            raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")
-        log.info("Spotting its events")
+    log.info(f"Rendering {seconds} s of simulated football")
+    truth = write_match(video, stage_shot(seed, seconds, SIZE))
+    if not len(truth.events):
+        raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")
+    log.info("Spotting its events")
+    with tempfile.TemporaryDirectory() as saved:
         began = time.perf_counter()
-        scores = spotter.scores(video)
+        outcome = run_videos(
+            spotter, {video.stem: video}, RunOptions(MIN_SCORE, save_scores=Path(saved, "scores"))
+        )
         took = time.perf_counter() - began
+        if outcome.problems:  # each has had its line
+            raise typer.Exit(1)
+        scores = load_folder(Path(saved, "scores"))[video.stem]
 
-    events = spotter.events(scores, MIN_SCORE)
+    found = outcome.events.above(DEFAULT_MIN_SCORE)
+    write_events(found, table)
+    _write_pages(video, found, scores, truth, *pages)
     if not as_json:
-        print(*comparison(truth, events.above(DEFAULT_MIN_SCORE)), "", sep="\n")
+        print(*comparison(truth, found), "", sep="\n")
         print(f"Average precision, which also ranks the peaks under {DEFAULT_MIN_SCORE}:")
-    print_result(evaluate(truth, events), as_json)
+    print_result(evaluate(truth, outcome.events), as_json)
     speed = f"{len(scores) / took:.0f} frames a second, {seconds / took:.1f}x real time"
-    print(f"{speed}. This video is simulated.", file=sys.stderr if as_json else None)
+    left = zip(("Video", "Events", "Review page", "Report"), (video, table, *pages), strict=True)
+    lines = (f"{name:13}{path}" for name, path in left)
+    print(f"{speed}. This video is simulated.", "", *lines, sep="\n", file=sys.stderr if as_json else None)
+    for page in pages if open_pages else ():
+        webbrowser.open(page.resolve().as_uri())
+
+
+def _write_pages(
+    video: Path, found: "Events", scores: "Scores", truth: "Labels", review: Path, report: Path
+) -> None:
+    from pitchspot.events import Labels
+    from pitchspot.report.halves import periods
+    from pitchspot.report.page import write_report
+    from pitchspot.review.page import write_page
+    from pitchspot.video import VideoReader
+
+    reader = VideoReader(video, fps=None)
+    write_page(reader, found, review, scores=scores, truth=truth)
+    whole = periods(None, None, reader.duration, found)
+    write_report(
+        reader, Labels(found), report, periods=whole, min_score=DEFAULT_MIN_SCORE, title="A simulated match"
+    )
 
 
 def comparison(truth: "Labels", found: "Events") -> Iterator[str]:

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from pitchspot.errors import FormatError
+from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.files import check_replaceable, write_text
 from pitchspot.formats.timeline import PALETTE
@@ -53,9 +53,10 @@ def write_page(
     `notes` are warnings that stand at the top of the page.
     """
     check_replaceable(path)
+    replaced = _data_in(path)
     events, key = events.sorted(), _key(reader.recording)
     entries = entries_of(events)
-    earlier = earlier_reviews(reader.path, key, entries, _data_in(path)) if reader.recording.is_plain else []
+    earlier = earlier_reviews(reader.path, key, entries, replaced) if reader.recording.is_plain else []
     if truth is not None:
         entries = against_truth(entries, events, truth)
 
@@ -110,10 +111,15 @@ def _key(recording: Recording) -> str:
 
 def _data_in(page: Path) -> dict[str, Any] | None:
     """The data of the page that is about to be replaced, if there is one."""
-    try:
-        return json.loads(page.read_text(encoding="utf-8").partition(_DATA_TAG)[2].partition("</script>")[0])
-    except (OSError, ValueError):
+    if not page.exists():
         return None
+    try:
+        data = json.loads(page.read_text(encoding="utf-8").partition(_DATA_TAG)[2].partition("</script>")[0])
+    except ValueError:
+        data = None
+    if not (isinstance(data, dict) and {"key", "events"} <= data.keys()):
+        raise UsageError(f"{page}: is not a review page, so it is not replaced; choose another folder")
+    return data
 
 
 def _video(reader: VideoReader, playable: Path, folder: Path) -> dict[str, Any]:

@@ -53,7 +53,7 @@ const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRig
 // Holding a key must not pass verdicts on events that nobody has seen.
 const REPEATABLE = /^(next|previous|(step|skip|nudge)(Back|Forward)|zoom(In|Out)|(lower|raise)Threshold)$/;
 // Nor must a double click, which is one press of these.
-const SINGLE_CLICK = /^(accept|reject|acceptAll|add|place|markStretch|nextOutcome|exportLabels)$/;
+const SINGLE_CLICK = /^(accept|reject|acceptAll|add|place|markStretch|nextTeam|nextOutcome|exportLabels)$/;
 
 /** A key press as the table spells it. Shift and AltGr are left out where they only choose the symbol. */
 function keyName({ key, shiftKey, ctrlKey, metaKey, altKey }) {
