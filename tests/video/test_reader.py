@@ -28,6 +28,7 @@ KINDS = {
     "refresh.ts": {"options": {"intra-refresh": "1", "bf": "0"}},
     "program.mpg": {"codec": "mpeg2video", "options": {"bf": "2"}},
     "mpeg4.avi": {"codec": "mpeg4", "options": {"bf": "2"}},
+    "hevc.mp4": {"codec": "libx265", "options": {"x265-params": "log-level=none:pools=none:b-adapt=0"}},
     "ten-bit.mkv": {"codec": "ffv1", "pix_fmt": "yuv420p10le"},
     "sideways.mp4": {"rotation": 90},
     "upside-down.mov": {"rotation": 180},

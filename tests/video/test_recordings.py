@@ -69,6 +69,22 @@ def test_a_clock_that_runs_on_shows_an_overlap_once_and_a_gap_as_lost(tmp_path, 
     assert reader.lost == lost
 
 
+@pytest.mark.parametrize("name", ["whole.ts", "whole.vob"])
+def test_a_stream_that_was_cut_at_any_byte_loses_nothing_at_the_joins(tmp_path, name):
+    options = {"codec": "mpeg2video", "options": {"bf": "2", "g": "12", "b": "2M"}} if "vob" in name else {}
+    noise = np.random.default_rng(0).integers(0, 256, (150, 16, 160), np.uint8)
+    whole = encode(tmp_path / name, [np.vstack([numbered(n), noise[n]]) for n in range(150)], **options)
+    data, block = whole.read_bytes(), 2048 if "vob" in name else 188
+    third = len(data) // 3 // block * block
+    files = [tmp_path / f"{n}{whole.suffix}" for n in range(3)]
+    for file, part in zip(files, (data[:third], data[third : 2 * third], data[2 * third :]), strict=True):
+        file.write_bytes(part)
+    reader, expected = VideoReader(Recording(files)), np.array(list(VideoReader(whole)))
+    np.testing.assert_array_equal(list(reader), expected)
+    np.testing.assert_array_equal(reader.read([101, 52]), expected[[101, 52]])
+    assert reader.lost == []
+
+
 def test_damage_in_one_chapter_leaves_later_times_true(tmp_path):
     cut = chapter(tmp_path / "1.mp4", range(36), container={"movflags": "faststart"})
     cut.write_bytes(cut.read_bytes()[: keyframes(cut)[2][0]])

@@ -102,7 +102,7 @@ def _mux(
     import av
 
     first = pictures[0]
-    with open_video(first.header.path) as (_, stream), av.open(str(path), "w", format="mp4") as output:
+    with open_video(first.header) as (_, stream), av.open(str(path), "w", format="mp4") as output:
         video = output.add_stream_from_template(stream)
         video.time_base = _TICK
         if first.shown_as.turns != first.header.turns:
@@ -133,7 +133,7 @@ def _retimed(chapters: Sequence[Chapter], stream: Any) -> Iterator[Any]:
 
 
 def _video_packets(chapter: Chapter) -> Iterator[Any]:
-    with open_video(chapter.header.path) as (container, stream):
+    with open_video(chapter.header) as (container, stream):
         yield from packets(container, stream)
 
 

@@ -40,19 +40,26 @@ _READ_ERRORS_IN_A_ROW = 100
 
 
 @contextmanager
-def open_video(path: str | Path, nvdec: Nvdec | None = None) -> Iterator[tuple[Any, Any]]:
+def open_video(file: "str | Path | Header", nvdec: Nvdec | None = None) -> Iterator[tuple[Any, Any]]:
     """Yield a local file's PyAV container and its main video stream, or raise VideoError."""
     import av
 
+    path, rest = (file.path, [one.path for one in file.rest]) if isinstance(file, Header) else (file, [])
     _check_file(path)
+    url, protocols = os.path.abspath(path), "file"
+    if rest:
+        url, protocols = (
+            "concat:" + "|".join(f"file:{os.path.abspath(one)}" for one in (path, *rest)),
+            "concat,file",
+        )
     limit = {"max_pixels": str(MAX_PIXELS)}
     try:
         with nvdec.settings() if nvdec else nullcontext() as hwaccel:
             container = av.open(
-                os.path.abspath(path),
+                url,
                 metadata_errors="replace",
                 options=limit,
-                container_options={"protocol_whitelist": "file", "format_whitelist": ",".join(_FORMATS)},
+                container_options={"protocol_whitelist": protocols, "format_whitelist": ",".join(_FORMATS)},
                 hwaccel=hwaccel,
             )
     except OSError as error:
@@ -127,6 +134,8 @@ class Header:
     reorders: bool  # pictures may be stored in another order than they are shown
     first_pts: int | None
     created: str  # when it was recorded, in ISO form, or empty
+    can_skip: bool  # a packet says for certain whether any other picture leans on it
+    rest: "tuple[Header, ...]" = ()  # files whose bytes carry on the same stream
 
 
 def stamp_of(path: str | Path) -> Stamp:
@@ -166,6 +175,7 @@ def _read_header(path: Path, stamp: Stamp) -> Header:
             reorders=bool(stream.codec_context.has_b_frames),
             first_pts=first.pts,
             created=container.metadata.get("creation_time", ""),
+            can_skip=_can_skip(stream.codec_context) and not first.interlaced_frame,
         )
 
 
@@ -174,6 +184,14 @@ def check_length(path: Path, seconds: float) -> None:
         raise VideoError(
             f"{path}: is longer than the limit of {MAX_SECONDS // 3600} hours; cut it into parts"
         )
+
+
+def _can_skip(codec: Any) -> bool:
+    if codec.codec.canonical_name != "hevc":
+        return bool(codec.codec.canonical_name == "h264")
+    # HEVC's mark holds only within a temporal layer. MP4's and Matroska's record counts the layers.
+    record = codec.extradata or b""
+    return len(record) > 22 and record[0] == 1 and record[21] >> 3 & 7 == 1
 
 
 def _first_picture(container: Any, stream: Any) -> Any:

@@ -132,7 +132,7 @@ class Decoder:
         runs = deque(self._runs(wanted))
         may_seek = runs[0][0] > self._keys[0]
         while runs:
-            with open_video(self._header.path, self.nvdec) as (container, stream):
+            with open_video(self._header, self.nvdec) as (container, stream):
                 self._set_up(stream.codec_context)
                 while runs:
                     first, last = runs[0]
@@ -163,8 +163,7 @@ class Decoder:
     ) -> Iterator[Picture]:
         import av
 
-        # In H.264 a packet says for certain whether any other picture leans on it.
-        skips = self._header.codec == "h264" and not (self._header.interlaced or self._careful or self._sorts)
+        skips = self._header.can_skip and not (self._careful or self._sorts)
         for number, packet in source:
             if number >= first and not self._broken[number]:
                 packet.pts = packet.dts = number  # the decoder hands it back on the picture

@@ -195,7 +195,7 @@ class VideoReader:
 def _has_repeats(recording: Recording, stamp: object) -> bool:
     """Whether a few short runs, from all through a video, hold a repeated picture."""
     reader = VideoReader(recording, fps=None, threads=1)
-    for time in reader.keyframe_times(min(int(reader.duration / 45) + 1, 8)):
+    for time in reader.keyframe_times(min(int(reader.duration / 90) + 1, 8)):
         first = int(np.searchsorted(reader.times, time - 1e-6))
         if shows_repeats(list(reader.frames(reader.indices[first : first + PROBE_PICTURES]))):
             return True

@@ -1,6 +1,7 @@
 """One recording, which a camera may have split into chapters, and its chapters on one clock."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from pathlib import Path
 
 from pitchspot.errors import UsageError, VideoError
@@ -53,7 +54,7 @@ def as_recording(video: Video) -> Recording:
 
 @dataclass(frozen=True)
 class Chapter:
-    """One file of a recording. Its time `t` is the recording's `start + t`."""
+    """One file, or several that are one stream. Its time `t` is the recording's `start + t`."""
 
     header: Header  # of the file as it is
     shown_as: Header  # with the recording's size and rotation
@@ -87,7 +88,32 @@ def read_chapters(recording: Recording) -> list[Chapter]:
         start = _start_after(chapters[-1], header, timeline) if chapters else 0.0
         check_length(recording.path, start + timeline.seconds)
         chapters.append(Chapter(header, shown_as, timeline, start))
-    return chapters
+
+    groups = [[chapters[0]]]
+    for earlier, later in pairwise(chapters):
+        if not _cut_anywhere(earlier, later):
+            groups.append([])
+        groups[-1].append(later)
+    return [_as_one_stream(*group) for group in groups]
+
+
+def _cut_anywhere(earlier: Chapter, later: Chapter) -> bool:
+    """Camcorders and DVDs cut one stream at any byte, and the pictures across the cut need both files."""
+    one, other = earlier.header, later.header
+    return (
+        one.format in ("mpegts", "mpeg")
+        and (one.format, one.codec) == (other.format, other.codec)
+        and "|" not in one.stamp[0] + other.stamp[0]  # FFmpeg puts it between the files' names
+        and abs(later.timeline.origin - earlier.timeline.origin - (later.start - earlier.start)) < 1e-3
+        and later.start - earlier.start > earlier.seconds - earlier.timeline.step / 2
+    )
+
+
+def _as_one_stream(first: Chapter, *others: Chapter) -> Chapter:
+    if not others:
+        return first
+    header = replace(first.header, rest=tuple(one.header for one in others))
+    return replace(first, header=header, timeline=read_timeline(header))
 
 
 def _start_after(earlier: Chapter, header: Header, timeline: Timeline) -> float:

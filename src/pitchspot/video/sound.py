@@ -55,7 +55,7 @@ def _decoded(header: Header, start: float) -> Generator[tuple[float, Samples], N
     import av
 
     resamplers: dict[tuple[str, str, int], Any] = {}  # a broadcast can change its channels midway
-    with open_video(header.path) as (container, video):
+    with open_video(header) as (container, video):
         for shift, packet in _packets_from(header, container, video, start - _RUN_UP_S):
             with suppress(av.FFmpegError):
                 for frame in packet.decode():

@@ -58,10 +58,12 @@ class Timeline:
 @shared_cache(256)
 def read_timeline(header: Header) -> Timeline:
     stamps, hidden, keyframes = array("d"), array("b"), {}
-    with open_video(header.path) as (container, stream):
+    with open_video(header) as (container, stream):
         tick, ends, cut = float(stream.time_base), dict[int, int](), False
         # A damaged first keyframe loses its flag, but the index remembers that the video began there.
-        indexed = [entry.timestamp for entry in stream.index_entries[:1] if entry.is_keyframe]
+        # A stream has none; what FFmpeg makes up for it calls every packet a keyframe.
+        entries = [] if header.format in STREAM_FORMATS else stream.index_entries[:1]
+        indexed = [entry.timestamp for entry in entries if entry.is_keyframe]
         for packet in packets(container):
             pts, dts, index = packet.pts, packet.dts, packet.stream_index
             if (stamp := dts if pts is None else pts) is not None:
