@@ -92,3 +92,33 @@ def test_levels_have_no_step_as_the_light_fades():
     means = [stretch_levels((pitch() * light).astype(np.uint8)).mean() for light in np.arange(1, 0.2, -0.005)]
     assert np.abs(np.diff(means)).max() < 3
     assert min(means) > 75
+
+
+@pytest.mark.parametrize("rotation", [0, 90])
+@pytest.mark.parametrize("shake", [0, 3])
+def test_a_shaking_cameras_stacks_are_steadied_and_a_panning_ones_are_left(tmp_path, shake, rotation):
+    ground = cv2.resize(pitch().astype(np.uint8), (640, 360))
+    places = [
+        (40 + 2 * n + round(shake * np.sin(2.3 * n)), 20 + round(shake * np.sin(1.3 * n))) for n in range(20)
+    ]
+    path = encode(
+        tmp_path / "a.mp4", [ground[y : y + 288, x : x + 512] for x, y in places], rotation=rotation
+    )
+    size = (256, 256)
+    plain, mended, later = (
+        np.array(
+            [
+                [one.grey(size) for one in frame.stack]
+                for frame in VideoReader(path, mend=mend).frames(at, True)
+            ],
+            int,
+        )
+        for mend, at in [(False, [4, 15]), (True, [4, 15]), (True, [15])]
+    )
+    np.testing.assert_array_equal(later[0], mended[1])
+    np.testing.assert_array_equal(mended[:, 1], plain[:, 1])
+    if shake:
+        moving, steady = (np.abs(np.diff(one[..., 8:-8, 8:-8], axis=1)).mean() for one in (plain, mended))
+        assert steady < moving / 3
+    else:
+        np.testing.assert_array_equal(mended, plain)

@@ -22,6 +22,7 @@ class DeviceLuma(NamedTuple):
     white: float
     interlaced: bool  # only the even rows are to be used
     turns: int  # quarter turns anticlockwise that set it upright
+    shift: tuple[float, float]  # where it is to be read from, in shares of its width and height
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ class Frame:
 
     @property
     def stack(self) -> "tuple[Frame, Frame, Frame]":
-        """This picture between its different neighbours. Overlapping stacks share a `source`."""
+        """This picture between its different neighbours. Equal grey pictures share a `source`."""
         if self.neighbours is None:
             raise ValueError("only frames that were read with neighbours=True have a stack")
         return self.neighbours[0], self, self.neighbours[1]
@@ -62,7 +63,8 @@ class Frame:
         if self.source is None:
             return self._upright(np.zeros((box or size)[:-3:-1], np.uint8))
         levels = self.source.stretched_levels() if self.mend else self.source.stated_levels
-        return self._upright(levels.apply(scale(self._one_field(self.source.luma()), size, box)))
+        picture = scale(self._one_field(self.source.luma()), size, box, self.source.shift)
+        return self._upright(levels.apply(picture))
 
     def rgb(self, size: Size | None = None, box: Box | None = None) -> NDArray[np.uint8]:
         """(H, W, 3), otherwise as `grey`."""
@@ -89,7 +91,9 @@ class Frame:
         black, white = (level * (source.divisor or 1) for level in source.stated_levels)
         # PyAV refuses the stream that `torch.from_dlpack` would pass if it were given the plane itself.
         plane = self.raw.planes[0].__dlpack__()
-        return DeviceLuma(plane, black, white, bool(self.raw.interlaced_frame), self.header.turns)
+        return DeviceLuma(
+            plane, black, white, bool(self.raw.interlaced_frame), self.header.turns, source.shift
+        )
 
     def _sampled(self, size: Size | None, box: Box | None) -> NDArray[np.uint8]:
         """As `rgb`, from the nearest stored pixels."""

@@ -5,7 +5,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,6 +18,7 @@ from pitchspot.video.frame import Frame
 from pitchspot.video.nvdec import Nvdec
 from pitchspot.video.recording import Recording, Video, as_recording, read_chapters, shown_headers
 from pitchspot.video.scaling import Box, Size
+from pitchspot.video.shake import shows_shake, steadied
 from pitchspot.video.source import Source
 from pitchspot.video.threads import shared_cache
 from pitchspot.video.timeline import read_timeline
@@ -57,8 +58,9 @@ class VideoReader:
     `read` gives any by index. With `fps=None` the frames are the file's own, at their own times.
 
     `threads=0` uses every core. `draft` decodes sooner and less exactly. `mend` stretches the grey levels of
-    dark or flat pictures. `hwaccel` tries NVDEC first, on the GPU numbered `gpu`, and `on_gpu` leaves its
-    pictures there. No file is held open between reads, so workers can share a reader.
+    dark or flat pictures, and steadies the stacks of shaky video. `hwaccel` tries NVDEC first, on the GPU
+    numbered `gpu`, and `on_gpu` leaves its pictures there. No file is held open between reads, so workers
+    can share a reader.
     """
 
     def __init__(
@@ -151,12 +153,14 @@ class VideoReader:
     def _stacks(
         self, indices: NDArray[np.intp], times: NDArray[np.float64], numbers: NDArray[np.intp]
     ) -> Generator[Frame, None, None]:
-        repeats = _has_repeats(self.recording, self.recording.stamp)
+        repeats, shake = _find_faults(self.recording, self.recording.stamp)
         plan = StackPlan(self._clock.times, numbers, 1 / (self.fps or 25), repeats)
         own = Frame(0, 0.0, True, None, self.chapters[0].shown_as)
         with closing(self._frames(plan.needed, self._clock.times[plan.needed], plan.needed)) as pictures:
             for index, time, stack in zip(indices, times, plan.stacks(pictures), strict=True):
                 before, own, after = stack or [replace(own, lost=True)] * 3
+                if shake and self._mend:
+                    before, after = steadied(before, own), steadied(after, own)
                 yield replace(own, index=int(index), time=float(time), neighbours=(before, after))
 
     def _pictures(self, packets: NDArray[np.intp]) -> Generator[tuple[Any, Header], None, None]:
@@ -191,12 +195,18 @@ class VideoReader:
         return [(a, b) for a, b in np.clip(times[edges], *self._span).reshape(-1, 2).tolist() if a < b]
 
 
+class _Faults(NamedTuple):
+    repeats: bool
+    shake: bool
+
+
 @shared_cache(256)
-def _has_repeats(recording: Recording, stamp: object) -> bool:
-    """Whether a few short runs, from all through a video, hold a repeated picture."""
-    reader = VideoReader(recording, fps=None, threads=1)
+def _find_faults(recording: Recording, stamp: object) -> _Faults:
+    """What a few short runs of pictures show. Video with neither fault then pays nothing more."""
+    reader, repeats, shake = VideoReader(recording, fps=None, threads=1), [], []
     for time in reader.keyframe_times(min(int(reader.duration / 90) + 1, 8)):
         first = int(np.searchsorted(reader.times, time - 1e-6))
-        if shows_repeats(list(reader.frames(reader.indices[first : first + PROBE_PICTURES]))):
-            return True
-    return False
+        run = list(reader.frames(reader.indices[first : first + PROBE_PICTURES]))
+        repeats.append(shows_repeats(run))
+        shake.append(shows_shake(run))
+    return _Faults(any(repeats), 2 * sum(shake) >= len(shake))

@@ -30,16 +30,20 @@ def fit_size(size: Size, aspect: float, multiple: int = 32) -> Size:
     return width, height
 
 
-def scale(picture: NDArray[Any], size: Size, box: Box | None = None) -> NDArray[np.uint8]:
+def scale(
+    picture: NDArray[Any], size: Size, box: Box | None = None, shift: tuple[float, float] = (0, 0)
+) -> NDArray[np.uint8]:
     """A new picture of `size`, anti-aliased; or only `box` of it, at the cost of that part alone.
 
-    Where the box overhangs the picture, the edge is repeated.
+    Where the box overhangs the picture, the edge is repeated. `shift` moves the box by shares of the size.
     """
+    if any(shift):
+        box = box or (0, 0, *size)
     left, top, width, height = box or (0, 0, *size)
     stored_height, skipped = len(picture), 0
     narrower, shorter = _halvings(picture.shape[1], size[0]), _halvings(stored_height, size[1])
     down = (stored_height >> shorter) / size[1]
-    y = (top + 0.5) * down - 0.5
+    y = (top + shift[1] * size[1] + 0.5) * down - 0.5
     rows = _reach(y, height * down, stored_height >> shorter)
     if box and stored_height % (1 << shorter) == 0:  # only then do these rows halve as they do in the whole
         picture, skipped = picture[rows.start << shorter : rows.stop << shorter], rows.start
@@ -52,7 +56,7 @@ def scale(picture: NDArray[Any], size: Size, box: Box | None = None) -> NDArray[
     if box is None and not (_WARP_IS_QUICKER and picture.ndim == 2 and (across, down) != (1, 1)):
         return np.asarray(cv2.resize(_soften(picture, across, down), size))
 
-    x = (left + 0.5) * across - 0.5
+    x = (left + shift[0] * size[0] + 0.5) * across - 0.5
     columns = _reach(x, width * across, picture.shape[1])
     to_source = np.array([[across, 0, x - columns.start], [0, down, y - rows.start]])
     part = _soften(picture[rows.start - skipped : rows.stop - skipped, columns], across, down)

@@ -1,5 +1,6 @@
 """A decoded picture as it is stored, and the ways to take some of its pixels without converting the rest."""
 
+import copy
 import threading
 from functools import lru_cache
 from typing import Any
@@ -9,8 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.video.levels import Levels, measure_levels
-from pitchspot.video.scaling import Size
+from pitchspot.video.scaling import Size, scale
 
+OUTLINE = (256, 160)
 _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
 # The formats whose planes are read in place, and what a sample is divided by to leave 8 bits.
 _DIVISORS = (
@@ -29,12 +31,19 @@ class Source:
         self.raw = raw
         self.on_gpu: bool = raw.format.name == "cuda"
         self.format: str = (raw.sw_format if self.on_gpu else raw.format).name
+        self.shift = (0.0, 0.0)  # where the grey picture is read from, in shares of its width and height
         self._lock = threading.RLock()  # PyAV alters a frame's tags while it converts it
         self._host = None if self.on_gpu else raw
         self._planes: list[NDArray[Any]] | None = None
         self._luma: NDArray[np.uint8] | None = None
         self._levels: Levels | None = None
         self._sketch: NDArray[np.uint8] | None = None
+        self._outline: NDArray[np.float32] | None = None
+
+    def shifted(self, shift: tuple[float, float]) -> "Source":
+        other = copy.copy(self)
+        other.shift = shift
+        return other
 
     @property
     def divisor(self) -> int | None:
@@ -59,6 +68,13 @@ class Source:
             small = cv2.resize(cv2.resize(self.luma(), (320, 180)), (160, 90))
             self._sketch = self.stretched_levels().apply(np.asarray(small))
         return self._sketch
+
+    def outline(self) -> NDArray[np.float32]:
+        """A small grey likeness that fades out at its edges, for finding how far the camera has moved."""
+        if self._outline is None:
+            small = scale(self.luma(), OUTLINE).astype(np.float32)
+            self._outline = (small - small.mean()) * _fade()
+        return self._outline
 
     def convert(self, size: Size, pixel_format: str) -> NDArray[np.uint8]:
         converter = _converter(threading.get_ident(), size, pixel_format)
@@ -105,6 +121,11 @@ class Source:
             widths = stored[0].width, stored[1].width, stored[1].width
             self._planes = [plane[:, :width] for plane, width in zip(planes, widths, strict=True)]
         return self._planes
+
+
+@lru_cache
+def _fade() -> NDArray[np.float32]:
+    return np.asarray(cv2.createHanningWindow(OUTLINE, cv2.CV_32F))
 
 
 @lru_cache(maxsize=64)
