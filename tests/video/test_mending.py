@@ -94,13 +94,13 @@ def test_levels_have_no_step_as_the_light_fades():
     assert min(means) > 75
 
 
-@pytest.mark.parametrize("rotation", [0, 90])
-@pytest.mark.parametrize("shake", [0, 3])
-def test_a_shaking_cameras_stacks_are_steadied_and_a_panning_ones_are_left(tmp_path, shake, rotation):
+@pytest.mark.parametrize(("shake", "rotation", "copies"), [(0, 0, 1), (0, 0, 2), (3, 0, 1), (3, 90, 1)])
+def test_a_shaking_cameras_stacks_are_steadied_and_a_panning_ones_are_left(tmp_path, shake, rotation, copies):
     ground = cv2.resize(pitch().astype(np.uint8), (640, 360))
     places = [
         (40 + 2 * n + round(shake * np.sin(2.3 * n)), 20 + round(shake * np.sin(1.3 * n))) for n in range(20)
     ]
+    places = np.repeat(places, copies, axis=0)
     path = encode(
         tmp_path / "a.mp4", [ground[y : y + 288, x : x + 512] for x, y in places], rotation=rotation
     )

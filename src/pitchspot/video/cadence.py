@@ -67,6 +67,11 @@ def shows_repeats(frames: Sequence[Frame]) -> bool:
     return any(still <= _STILL and _is_jump(still, moved) for still, moved in pairwise(changes))
 
 
+def without_repeats(frames: Sequence[Frame]) -> list[Frame]:
+    readable = [frame for frame in frames if not frame.lost]
+    return readable[:1] + [later for earlier, later in pairwise(readable) if _change(earlier, later) > _STILL]
+
+
 def _candidates(
     times: NDArray[np.float64], centres: NDArray[np.intp], spacing: float, repeats: bool
 ) -> list[range]:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pitchspot.video.cadence import PROBE_PICTURES, StackPlan, shows_repeats
+from pitchspot.video.cadence import PROBE_PICTURES, StackPlan, shows_repeats, without_repeats
 from pitchspot.video.clock import Clock
 from pitchspot.video.container import Header, read_header
 from pitchspot.video.decoder import Decoder, Settings
@@ -208,5 +208,5 @@ def _find_faults(recording: Recording, stamp: object) -> _Faults:
         first = int(np.searchsorted(reader.times, time - 1e-6))
         run = list(reader.frames(reader.indices[first : first + PROBE_PICTURES]))
         repeats.append(shows_repeats(run))
-        shake.append(shows_shake(run))
+        shake.append(shows_shake(without_repeats(run)))
     return _Faults(any(repeats), 2 * sum(shake) >= len(shake))

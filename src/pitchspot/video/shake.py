@@ -18,7 +18,7 @@ _SURE = 0.1  # the least share of the correlation in its peak; a cut gives less
 
 def shows_shake(frames: Sequence[Frame]) -> bool:
     """Whether consecutive pictures move unevenly. A pan, however fast, does not."""
-    sources = [frame.source for frame in frames if frame.source and not frame.lost]
+    sources = [frame.source for frame in frames if frame.source]
     if len(sources) < 3:
         return False
     jerks = np.diff([_shift(*pair) for pair in pairwise(sources)], axis=0)
