@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.errors import FormatError, WeightsError
+from pitchspot.inference.peaks import find_events
 from pitchspot.scores import LOST, SCORED, SKIPPED, Scores, blend, join, load_folder
 
 
@@ -72,6 +74,29 @@ def test_saved_scores_come_back(tmp_path):
     assert (loaded.classes, loaded.rate, loaded.start, loaded.stride) == (("play",), 25, 3, 2)
     np.testing.assert_array_equal(loaded.probabilities, saved.probabilities)
     np.testing.assert_array_equal(loaded.state, saved.state)
+
+
+def test_scores_written_by_the_first_release_open():
+    scores = Scores.load(Path(__file__).parent / "data" / "scores-version-1.npz")
+    assert (scores.spans(SKIPPED), scores.spans(LOST)) == ([(2.36, 2.4)], [(2.4, 2.48)])
+    (event,) = find_events(scores).table.itertuples(index=False)
+    assert event[:6] == pytest.approx(("league/match", 2.16, "play", 0.9, 0.25, 0.25))
+
+
+def test_auxiliary_arrays_and_the_cut_survive_cutting_joining_and_saving(tmp_path):
+    whole = ramp()
+    whole.auxiliary["ball/side"] = np.arange(303).reshape(101, 3)
+    join([whole.between(2, 3), whole.between(1, 2)]).save(tmp_path / "part.npz")
+    part = Scores.load(tmp_path / "part.npz")
+    assert (part.start, part.cut, whole.between(3, 9).cut) == (1, True, False)
+    np.testing.assert_array_equal(part.auxiliary["ball/side"], whole.auxiliary["ball/side"][25:75])
+
+
+def test_a_class_is_the_mean_of_the_members_that_have_it():
+    mixed = blend(
+        [Scores("a", ("play",), 25, [[0.8]]), Scores("a", ("shot", "play"), 25, [[0.6, 0.4]])], [3, 1]
+    )
+    assert dict(mixed.to_frame().iloc[0]) == pytest.approx({"play": 0.7, "shot": 0.6})
 
 
 def test_pickles_other_versions_and_other_files_are_refused(tmp_path):

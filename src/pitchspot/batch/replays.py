@@ -1,6 +1,7 @@
 """Finding a scored video's replays, from cues that were read on the scoring pass."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 from tqdm import tqdm
@@ -10,16 +11,19 @@ from pitchspot.batch.job import Job
 from pitchspot.batch.store import Store
 from pitchspot.grounding.replays import Broadcast, choose_replays
 from pitchspot.grounding.shots import Changes
+from pitchspot.grounding.spans import search_span
 from pitchspot.scores import SKIPPED, Scores
 from pitchspot.spans import Span, subtract_spans, within
 
 
 class ReplaySearch:
-    """Cuts, wipes and slow motion cost little. Comparing a shot with the play before it costs much more, so
-    that is done only for shots that hold one of the `moments`, within the budget, and once.
+    """Cuts, wipes and slow motion cost little. Comparing a shot with the play before it costs more than
+    scoring it, so that is done only for shots that hold one of the `moments`, within the budget, and once.
+    Unless the search is `thorough`, the shot must also look familiar.
     """
 
-    def __init__(self, job: Job, moments: np.ndarray, budget: Budget, store: Store) -> None:
+    def __init__(self, job: Job, moments: np.ndarray, thorough: bool, budget: Budget, store: Store) -> None:
+        self._thorough = thorough
         self.unchecked: list[Span] = []  # for want of time
         self._job, self._moments, self._budget, self._store = job, moments, budget, store
         self._verdicts = store.load_verdicts(job)
@@ -32,11 +36,16 @@ class ReplaySearch:
             for span in subtract_spans([(scores.start, scores.end)], scores.spans(SKIPPED)):
                 if len(part := scores.between(*span)):
                     changes = Changes.from_cues(part.auxiliary, part.rate)
-                    replays += choose_replays(changes, self._repeats, part.start)
+                    replays += choose_replays(
+                        changes, partial(self._repeats, changes, part.start), part.start
+                    )
         return replays
 
-    def _repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
+    def _repeats(self, changes: Changes, start: float, shot: Span, replays: Sequence[Span]) -> bool:
         if not within([shot], self._moments).any():
+            return False
+        own = Span(shot.start - start, shot.end - start)
+        if not (self._thorough or changes.looks_familiar(own, search_span(own))):
             return False
         if (key := f"{shot.start:.2f}-{shot.end:.2f}") not in self._verdicts:
             try:

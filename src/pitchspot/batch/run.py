@@ -28,6 +28,7 @@ from pitchspot.video import Recording, Video, as_recording, probe, warn_if_turne
 
 log = logging.getLogger(__name__)
 
+THOROUGH_EFFORTS = ("exact", "thorough")  # at these, every shot with an event is compared with earlier play
 REPLAY_SHARE = 0.25  # the search for replays is planned as this much more video
 ESTIMATE_AFTER_S = 5.0  # of video
 
@@ -272,7 +273,8 @@ class _Run:
             self._lack(job.video_id, f"{job.video}: out of time; left out {part}")
 
     def _without_replays(self, job: Job, scores: Scores, events: Events) -> Events:
-        search = ReplaySearch(job, events.table["time"].to_numpy(), self._options.budget, self._store)
+        moments, thorough = events.table["time"].to_numpy(), self._scorer.effort in THOROUGH_EFFORTS
+        search = ReplaySearch(job, moments, thorough, self._options.budget, self._store)
         try:
             replays = search.run(scores, shown=bool(self._options.progress))
         except Exception as error:  # whatever one video does, the others still run

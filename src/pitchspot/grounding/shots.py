@@ -23,6 +23,7 @@ FAINT = 0.05  # of the pixels
 PULSE_REACH_S = 2.1
 DISSOLVE_S = 0.8
 LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
+FAMILIAR = 1.5  # levels by which a thumbnail may differ from itself after compression
 LONGEST_PACKAGE_S = 60.0  # between the wipe into a run of replays and the wipe out of it
 
 
@@ -147,6 +148,16 @@ class Changes:
         pace = _windows(changed, max(2, round(0.16 * self.fps))).max(1)
         moving = pace > 0.002
         return float(np.mean(changed[moving] > 0.1 * pace[moving])) if moving.mean() > 0.5 else np.nan
+
+    def looks_familiar(self, shot: Span, search: Span) -> bool:
+        """Whether most of a shot's thumbnails were seen during `search`. A zoomed replay's were not."""
+        own, earlier = (self.thumbnails[round(a * self.fps) : round(b * self.fps)] for a, b in (shot, search))
+        if not (len(own) and len(earlier)):
+            return False
+        keys = own[(np.linspace(0.14, 0.86, 5) * len(own)).astype(int)].astype(np.int16)
+        # The median leaves out a caption.
+        gaps = [np.median(np.abs(earlier - key).sum(2), 1).min() / 3 for key in keys]
+        return bool(np.median(gaps) <= FAMILIAR)
 
     def wipes(self) -> list[Wipe]:
         """Brief pictures that are unlike the play before and after them, and that recur."""

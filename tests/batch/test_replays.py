@@ -1,0 +1,86 @@
+"""`--skip-replays` as part of a run: on the scoring pass, inside the budget, and reported."""
+
+import logging
+import threading
+
+import numpy as np
+import pytest
+from stack_weights import flash_weights
+from videos import encode
+
+from pitchspot import Spotter
+from pitchspot.batch.budget import Budget
+from pitchspot.batch.run import RunOptions, run_videos
+from pitchspot.grounding.replays import Broadcast
+from pitchspot.grounding.shots import SIZE, Changes
+from pitchspot.scores import Scores
+from pitchspot.video import VideoReader
+
+
+def shot(seed, frames, flash=None):
+    """Blocks that drift, and perhaps a flash."""
+    blocks = np.random.default_rng(seed).integers(0, 140, (9, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    pictures = np.stack([blocks[:, at : at + 128] for at in range(frames)])
+    for at in range(flash - 3, flash + 4) if flash else ():
+        pictures[at, :24, :32] = 255 - 30 * abs(at - flash)
+    return pictures
+
+
+@pytest.fixture(scope="module")
+def video(tmp_path_factory):
+    """Live play with an event at 1.2 s, another shot, and the first again with its event at 5.2 s."""
+    live = shot(0, 60, flash=30)
+    return encode(tmp_path_factory.mktemp("video") / "match.mp4", [*live, *shot(1, 40), *live])
+
+
+@pytest.fixture(scope="module")
+def spotter(tmp_path_factory):
+    return Spotter(
+        flash_weights(tmp_path_factory.mktemp("run") / "b0.safetensors", width=128, height=96), "cpu"
+    )
+
+
+@pytest.fixture
+def compared(monkeypatch):
+    """The shots that were compared with earlier play. The last one is a replay."""
+    shots = []
+    monkeypatch.setattr(Broadcast, "repeats", lambda self, shot, known: shots.append(shot) or shot.start > 3)
+    return shots
+
+
+def run(spotter, video, **options):
+    return run_videos(spotter, {"match": video}, RunOptions(0.9, skip_replays=True, **options))
+
+
+def test_the_video_is_decoded_once_and_the_run_says_what_it_left_out(
+    spotter, video, compared, caplog, monkeypatch, tmp_path
+):
+    caplog.set_level(logging.INFO, "pitchspot")
+    passes, frames_at = [], VideoReader.frames_at
+    monkeypatch.setattr(VideoReader, "frames_at", lambda *args: passes.append(1) or frames_at(*args))
+    monkeypatch.setattr(Changes, "measure", None)
+    monkeypatch.setattr("pitchspot.batch.run.warn_if_turned", lambda video: None)
+    outcome = run(spotter, video, save_scores=tmp_path / "scores")
+    assert outcome.events.table["time"].tolist() == pytest.approx([1.2], abs=0.05)
+    assert (len(passes), compared) == (1, [(4, 6.4)])  # the shot with no event is not worth comparing
+    assert caplog.messages == ["Left out 1 event in 1 replay."]
+    assert not Scores.load(tmp_path / "scores" / "match.npz").auxiliary
+
+
+def test_the_search_ends_with_the_budget_and_goes_on_next_time(spotter, video, tmp_path, monkeypatch):
+    now, released, output = [0.0], threading.Event(), tmp_path / "events.csv"
+    monkeypatch.setattr(Broadcast, "repeats", lambda *_: now.insert(0, 1e4) or released.wait(60))
+    outcome = run(spotter, video, output=output, budget=Budget(1e4, 0.0, clock=lambda: now[0]))
+    released.set()
+    assert outcome.problems == [f"{video}: out of time; not checked for replays: 0:04.00 to 0:06.40"]
+    assert outcome.unfinished
+    monkeypatch.setattr(Broadcast, "repeats", lambda *_: True)
+    monkeypatch.setattr(spotter, "score_segment", None)
+    outcome = run(spotter, video, output=output)
+    assert (len(outcome.events), outcome.problems) == (1, [])
+
+
+def test_only_a_shot_that_was_seen_before_looks_familiar(video):
+    changes = Changes.measure(VideoReader(video, SIZE, colour=True), 25)
+    assert changes.looks_familiar((4, 6.4), (0, 4))
+    assert not changes.looks_familiar((2.4, 4), (0, 2.4))
