@@ -3,6 +3,7 @@
 import logging
 import threading
 
+import cv2
 import numpy as np
 import pytest
 from stack_weights import flash_weights
@@ -20,6 +21,7 @@ from pitchspot.video import VideoReader
 def shot(seed, frames, flash=None):
     """Blocks that drift, and perhaps a flash."""
     blocks = np.random.default_rng(seed).integers(0, 140, (9, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    blocks = cv2.GaussianBlur(blocks, (0, 0), 3)
     pictures = np.stack([blocks[:, at : at + 128] for at in range(frames)])
     for at in range(flash - 3, flash + 4) if flash else ():
         pictures[at, :24, :32] = 255 - 30 * abs(at - flash)
@@ -49,7 +51,7 @@ def compared(monkeypatch):
 
 
 def run(spotter, video, **options):
-    return run_videos(spotter, {"match": video}, RunOptions(0.9, skip_replays=True, **options))
+    return run_videos(spotter, {"match": video}, RunOptions(0.5, skip_replays=True, **options))
 
 
 def test_the_video_is_decoded_once_and_the_run_says_what_it_left_out(
@@ -84,3 +86,7 @@ def test_only_a_shot_that_was_seen_before_looks_familiar(video):
     changes = Changes.measure(VideoReader(video, SIZE, colour=True), 25)
     assert changes.looks_familiar((4, 6.4), (0, 4))
     assert not changes.looks_familiar((2.4, 4), (0, 2.4))
+    live = shot(0, 60)
+    zoomed = [cv2.resize(picture[10:58, 30:115], SIZE) for picture in live[10:50]]
+    assert Changes.measure([*live, *zoomed], 25).looks_familiar((2.4, 4), (0, 2.4))
+    assert not Changes.measure([*live, *zoomed[::-1]], 25).looks_familiar((2.4, 4), (0, 2.4))

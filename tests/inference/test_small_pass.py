@@ -4,12 +4,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from stack_weights import flash_video, flash_weights, scorer_of
+from stack_weights import flash_video, flash_weights, random_weights, scorer_of
+from videos import encode
 
 from pitchspot import Spotter
+from pitchspot.families.stack.inference import scorer
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, sigmoid
+from pitchspot.families.stack.inference.framing import Framer, Framing
 from pitchspot.inference.peaks import find_events
+from pitchspot.inference.presets import Pass
 from pitchspot.inference.scorer import Request
+from pitchspot.inference.sources import ArrayFrame
 from pitchspot.scores import Scores, join
 
 # At both ends, in corners, and at every phase of the step.
@@ -105,3 +110,79 @@ def test_an_event_s_time_and_score_depend_little_on_where_it_falls_in_the_step(c
     ).table.itertuples()
     assert event.time == pytest.approx(centre, abs=0.4)
     assert event.score == pytest.approx(sigmoid(height), abs=0.06)
+
+
+def pitch(player, at, crowd=0.0):
+    """A green picture of 256x144 with walking figures, `player` pixels tall, below any rows of crowd."""
+    rng = np.random.default_rng(0)
+    picture = np.full((144, 256, 3), (60, 130, 50), np.uint8)
+    picture[: int(144 * crowd)] = (
+        rng.integers(0, 200, (72, 128, 1)).repeat(2, 0).repeat(2, 1)[: int(144 * crowd)]
+    )
+    for number in range(8):
+        x, y = 10 + 28 * number + at // 8, rng.integers(int(144 * crowd) + 6, 140 - player)
+        picture[y : y + player, x : x + max(player // 3, 2)] = 10 if number % 2 else 220
+    return picture
+
+
+def framings(pictures):
+    framer = Framer([(384, 256), (512, 320), (768, 448)], (512, 320))
+    return [framer.look(frame, frame.grey((512, 320))) for frame in map(ArrayFrame, pictures)]
+
+
+FACE = np.full((144, 256, 3), (200, 140, 120), np.uint8)
+
+
+@pytest.mark.parametrize(("player", "width"), [(5, 768), (11, 512), (22, 384)])
+def test_a_view_gets_the_pixels_that_its_players_need(player, width):
+    picture = pitch(player, 0)
+    for kind in (picture, picture[..., 1], picture[..., [0, 2, 1]]):  # on grass, in grey and on a blue floor
+        assert framings([np.ascontiguousarray(kind)]) == [
+            Framing((width, {768: 448, 512: 320, 384: 256}[width]))
+        ]
+
+
+def test_the_crowd_is_left_out_but_for_some_headroom():
+    ((size, top),) = framings([pitch(11, 0, crowd=0.45)])
+    assert size == (512, 320) and 64 <= top <= (0.45 - 11 / 144) * 320
+
+
+def test_a_close_up_is_left_out_only_after_a_pitch_of_grass():
+    assert framings([FACE, pitch(11, 0), FACE, pitch(5, 0)]) == [
+        Framing((512, 320)),
+        Framing((512, 320)),
+        None,
+        Framing((768, 448)),
+    ]
+
+
+def test_one_odd_look_does_not_change_the_size():
+    assert len(set(framings([pitch(player, 0) for player in (11, 11, 5, 11)]))) == 1
+
+
+def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypatch):
+    table = {"standard": (Pass("both", ((64, 32), (96, 64), (128, 96))),)}
+    monkeypatch.setattr(scorer, "PRESETS", scorer.PRESETS | table)
+    shots = [(11, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
+    pictures = [
+        pitch(size, at, crowd) if size else FACE for size, crowd, count in shots for at in range(count)
+    ]
+    video = encode(tmp_path / "cuts.mp4", pictures)
+    spotter = Spotter(
+        random_weights(tmp_path / "b0.safetensors", width=256, height=256), "cpu", precision="float32"
+    )
+    network, shapes = scorer_of(spotter).models[0].network, set()
+    monkeypatch.setattr(
+        network,
+        "features",
+        lambda stacks, run=network.features: shapes.add(stacks[0][0].shape) or run(stacks),
+    )
+
+    whole = spotter.scores(video)
+    assert {(64, 96), (96, 128), (32, 64)} < shapes
+    assert (whole.probabilities[110:122] < 1e-4).all() and (whole.probabilities[:96] > 0.01).all()
+    for start in (2.3, 4.1, 5.3, 6.7):
+        part = spotter.scores(video, start, start + 0.9)
+        np.testing.assert_allclose(
+            part.probabilities, whole.between(start, start + 0.9).probabilities, atol=1e-5
+        )

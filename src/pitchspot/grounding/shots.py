@@ -23,7 +23,9 @@ FAINT = 0.05  # of the pixels
 PULSE_REACH_S = 2.1
 DISSOLVE_S = 0.8
 LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
-FAMILIAR = 1.5  # levels by which a thumbnail may differ from itself after compression
+FAMILIAR = 7.0  # levels by which a replay's thumbnail may differ from the part of the live one that it shows
+FAMILIAR_STEP = 4  # frames
+FAMILIAR_ZOOMS = 1.0, 1.12, 1.25, 1.42, 1.6, 1.85, 2.15
 LONGEST_PACKAGE_S = 60.0  # between the wipe into a run of replays and the wipe out of it
 
 
@@ -150,14 +152,20 @@ class Changes:
         return float(np.mean(changed[moving] > 0.1 * pace[moving])) if moving.mean() > 0.5 else np.nan
 
     def looks_familiar(self, shot: Span, search: Span) -> bool:
-        """Whether most of a shot's thumbnails were seen during `search`. A zoomed replay's were not."""
+        """Whether a shot's thumbnails are like one part of those during `search`, and in the same order."""
         own, earlier = (self.thumbnails[round(a * self.fps) : round(b * self.fps)] for a, b in (shot, search))
         if not (len(own) and len(earlier)):
             return False
-        keys = own[(np.linspace(0.14, 0.86, 5) * len(own)).astype(int)].astype(np.int16)
-        # The median leaves out a caption.
-        gaps = [np.median(np.abs(earlier - key).sum(2), 1).min() / 3 for key in keys]
-        return bool(np.median(gaps) <= FAMILIAR)
+        width, height = THUMBNAIL
+        keys = own[(np.linspace(0.14, 0.86, 5) * len(own)).astype(int)].reshape(-1, height, width, 3)
+        keys = _parts(keys, zooms=[1.0])[0]
+        parts = _parts(earlier[::FAMILIAR_STEP].reshape(-1, height, width, 3), FAMILIAR_ZOOMS)
+        # (part, earlier frame, key): the mean squared difference
+        gaps = np.square(parts).sum(2, keepdims=True) - 2 * parts @ keys.T + np.square(keys).sum(1)
+        best = gaps[gaps.min(1).mean(1).argmin()] / keys.shape[1]
+        steps = np.diff(best.argmin(0)) * FAMILIAR_STEP
+        in_order = (steps >= -FAMILIAR_STEP).all() and 0 < steps.sum() <= len(own)
+        return bool(in_order and np.median(best.min(0)) <= FAMILIAR**2)
 
     def wipes(self) -> list[Wipe]:
         """Brief pictures that are unlike the play before and after them, and that recur."""
@@ -203,6 +211,25 @@ class Changes:
             if apart.max(2).mean(1).min() < 0.25 * strange[logo].mean():
                 return True
         return False
+
+
+def _parts(thumbnails: NDArray[np.uint8], zooms: Iterable[float]) -> NDArray[np.float32]:
+    """(parts, N, pixels): what each thumbnail shows at each zoom and in each place, at half its size."""
+
+    def shrinkers(side: int, zoom: float) -> NDArray[np.float32]:
+        starts = np.linspace(0, side * (1 - 1 / zoom), 1 + round(12 * (1 - 1 / zoom)))
+        edges = starts[:, None, None] + np.linspace(0, side / zoom, side // 2 + 1)[:, None]
+        shares = np.diff(np.clip(edges - np.arange(side), 0, 1), axis=1)
+        return (shares / shares.sum(2, keepdims=True)).astype(np.float32)
+
+    pictures, (width, height) = thumbnails.astype(np.float32) - 128, THUMBNAIL
+    parts = [
+        np.einsum(
+            "iay,nyxc,jbx->ijnabc", shrinkers(height, zoom), pictures, shrinkers(width, zoom), optimize=True
+        )
+        for zoom in zooms
+    ]
+    return np.concatenate([one.reshape(len(one) ** 2, len(pictures), -1) for one in parts])
 
 
 def _windows(values: NDArray, reach: int) -> NDArray:

@@ -19,17 +19,23 @@ class Pass(NamedTuple):
     """One way of showing the video to stack models. An effort is the weighted mean of its passes."""
 
     models: Literal["both", "larger", "smaller"]  # of a pair; models that are not a pair all run
-    # A small pass scores one frame in four. With no sizes, every frame is scored at the models' full size.
+    # With no size, every frame is scored at the models' full size, and otherwise one frame in four. Three
+    # sizes are for close, usual and wide views. One is chosen for each shot, and the crowd is left out.
     sizes: tuple[Size, ...] = ()
     weight: float = 1.0
 
 
 DEFAULT_SIZE = 512, 320
+WIDE_PLAYER, CLOSE_PLAYER = (
+    14,
+    40,
+)  # at that size, a view is wide or close if players are beyond these heights
+BY_VIEW = (384, 256), DEFAULT_SIZE, (768, 448)
 
 PRESETS: dict[str, tuple[Pass, ...]] = {
-    Effort.exact: (Pass("both"),),
-    Effort.thorough: (Pass("both", (DEFAULT_SIZE,)),),
-    Effort.standard: (Pass("larger", (DEFAULT_SIZE,)),),
+    Effort.exact: (Pass("both"), Pass("larger", (DEFAULT_SIZE,))),
+    Effort.thorough: (Pass("larger", BY_VIEW), Pass("smaller", ((768, 448),))),
+    Effort.standard: (Pass("larger", BY_VIEW),),
     Effort.quick: (Pass("smaller", ((384, 256),)),),
 }
 CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact

@@ -17,7 +17,9 @@ from pitchspot.families.stack.inference.openvino_graph import features_graph, he
 from pitchspot.inference.hardware import Device, Precision
 from pitchspot.models.checkpoint import Checkpoint
 
-SIZES_KEPT = 4  # of picture, for which a network stays compiled
+# Smaller pictures change shape from shot to shot, and share one compiled network, which is a little slower.
+OWN_SHAPE_PIXELS = 600_000
+GRAPHS_KEPT = 5  # the three stages at any shape, and the first at two large ones
 _HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
 # One for the process. On Linux a Core gives its thread a signal stack, and one that is freed out of turn
 # or on another thread leaves that stack unmapped: the next Ctrl-C is then a segmentation fault.
@@ -65,7 +67,7 @@ class OpenVinoNetwork:
 
     def __init__(self, model: FoldedStack, backend: OpenVinoBackend) -> None:
         model = for_int8(model) if backend.precision == Precision.int8 else model
-        self._compiled = lru_cache(3 * SIZES_KEPT)(lambda graph, shape: backend.compile(graph(model, shape)))
+        self._compiled = lru_cache(GRAPHS_KEPT)(lambda graph, shape: backend.compile(graph(model, shape)))
         self._compiling = threading.Lock()
 
     def features(self, stacks: Sequence[Triple]) -> list[np.ndarray]:
@@ -79,8 +81,13 @@ class OpenVinoNetwork:
         return lambda: maps
 
     def _infer(self, graph: Callable[..., Any], inputs: Sequence[np.ndarray]) -> np.ndarray:
+        shape = inputs[0].shape
+        if graph is not features_graph:
+            shape = (*shape[:2], -1, -1)
+        elif shape[1] * shape[2] < OWN_SHAPE_PIXELS:
+            shape = (1, -1, -1, 3)
         with self._compiling:
-            idle = self._compiled(graph, inputs[0].shape)
+            idle = self._compiled(graph, shape)
         request = idle.get()
         try:
             request.start_async(list(inputs), share_inputs=True)  # only this kind of call picks a free stream

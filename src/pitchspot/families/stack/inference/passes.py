@@ -1,20 +1,19 @@
 """Stack models over a stretch of video: who sees which frame, and the mean of their curves."""
 
+import sys
+from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
-from pitchspot.families.stack.inference.backend import Backend, batch_size
-from pitchspot.families.stack.inference.curves import Curve, read_map
-from pitchspot.families.stack.inference.framing import Framing
-from pitchspot.families.stack.inference.stream import Batching, Model, StackStream, is_needed
-from pitchspot.inference.scorer import NotFiniteError
+from pitchspot.families.stack.inference.backend import Backend
+from pitchspot.families.stack.inference.curves import Curve
+from pitchspot.families.stack.inference.framing import EVERY, MEMORY, Framer, Framing
+from pitchspot.families.stack.inference.shots import LeftOut, Shot, Turns
+from pitchspot.families.stack.inference.stream import is_needed
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
-
-Turns = Sequence[tuple[Model, range]]  # each model, and the frames that it scores
 
 
 class StackPass:
@@ -61,65 +60,67 @@ class StackPass:
 
 
 class SharedPictures:
-    """Models that are shown the same pictures. Each gets a curve."""
+    """Models that are shown the same pictures, at one size or as a `Framer` chooses. Each gets a curve."""
 
-    def __init__(self, turns: Turns, sizes: Sequence[Size], backend: Backend, live: bool) -> None:
-        self._turns = turns
+    def __init__(self, turns: Turns, framer: Framer | Size, backend: Backend, live: bool) -> None:
+        self._turns, self._backend, self._live = turns, backend, live
         self.outputs = len(turns[0][0].checkpoint.config.outputs)
         self.curves = [Curve(frames) for _, frames in turns]
+        self._framer = framer if isinstance(framer, Framer) else None
+        self._lag = min(
+            model.step for model, _ in turns
+        )  # a look can still decide this many frames before it
+        self._reach = reach = max(model.reach for model, _ in turns)
+        before = (MEMORY + 1) * EVERY if self._framer else reach
         self.frames = range(
-            min(frames.start - model.reach for model, frames in turns),
-            max(frames.stop + model.reach for model, frames in turns),
+            min(own.start for _, own in turns) - before, max(own.stop for _, own in turns) + reach
         )
-        self._shot = _Shot(turns, self.curves, Framing(sizes[0]), backend, live)
+        self._held: deque[tuple[int, Frame]] = deque()  # those that a new shot would need
+        self._converted: deque[tuple[object, Size, np.ndarray]] = deque(maxlen=4)
+        self._shots = [
+            self._shot(Framing(framer.usual if isinstance(framer, Framer) else framer), -sys.maxsize)
+        ]
 
     def wants(self, index: int) -> bool:
-        return any(is_needed(index, frames, model.reach) for model, frames in self._turns if frames)
+        is_look = self._framer is not None and index % EVERY == 0 and index in self.frames
+        return is_look or any(is_needed(index, frames, model.reach) for model, frames in self._turns)
 
     def feed(self, index: int, frame: Frame) -> None:
-        self._shot.feed(index, frame)
+        if self._framer:
+            while self._held and self._held[0][0] < index - self._lag - self._reach:
+                self._held.popleft()
+            if index % EVERY == 0:
+                self._reframe(
+                    self._framer.look(frame, self._grey(frame, self._framer.judged)), index - self._lag
+                )
+            self._held.append((index, frame))
+        for shot in self._shots:
+            shot.feed(index, frame)
+        while len(self._shots) > 1 and index >= self._shots[1].start + self._reach:
+            self._shots.pop(0).finish()
 
     def finish(self, length: int) -> None:
-        for stream in self._shot.streams:
-            stream.end_before(length - 1 + stream.frames.step)
-        self._shot.finish()
+        for shot in self._shots:
+            shot.end_with_video(length)
+            shot.finish()
 
+    def _reframe(self, framing: Framing | None, start: int) -> None:
+        if framing != self._shots[-1].framing:
+            self._shots[-1].end_before(start)
+            self._shots.append(self._shot(framing, start))
+            for held in self._held:
+                self._shots[-1].feed(*held)
 
-class _Shot:
-    """A stretch of video that keeps one framing."""
+    def _shot(self, framing: Framing | None, start: int) -> Shot | LeftOut:
+        turns = [(model, frames[bisect_left(frames, start) :]) for model, frames in self._turns]
+        if framing is None:
+            return LeftOut(turns, self.curves, start, self._lag)
+        return Shot(turns, self.curves, start, framing, self._backend, self._live, self._grey)
 
-    def __init__(
-        self, turns: Turns, curves: Sequence[Curve], framing: Framing, backend: Backend, live: bool
-    ) -> None:
-        self._models, self._curves = [model for model, _ in turns], curves
-        self._framing, self._backend, device = framing, backend, backend.device
-        size, ahead = (1, 0) if live else (batch_size(backend, framing.shape), device.streams)
-        batching = Batching(device.workers.submit, size, ahead)
-        self.streams = [StackStream(model, batching, frames) for model, frames in turns]
-        self._pictures: deque[tuple[object, Any]] = deque(maxlen=4)
-        self._next = [frames.start for _, frames in turns]
-
-    def feed(self, index: int, frame: Frame) -> None:
-        for number, stream in enumerate(self.streams):
-            if stream.wants(index):
-                self._read(number, stream.feed(index, [self._picture(one) for one in frame.stack]))
-
-    def _picture(self, frame: Frame) -> Any:
-        """Stacks overlap, and each picture is converted and uploaded once."""
-        for source, picture in self._pictures:
-            if source is frame.source:
+    def _grey(self, frame: Frame, size: Size) -> np.ndarray:
+        """Stacks, shots and looks overlap, and each picture is converted once."""
+        for source, its_size, picture in self._converted:
+            if source is frame.source and its_size == size:
                 return picture
-        size, top = self._framing
-        self._pictures.append((frame.source, self._backend.upload(frame.grey(size)[top:])))
-        return self._pictures[-1][1]
-
-    def finish(self) -> None:
-        for number, stream in enumerate(self.streams):
-            self._read(number, stream.finish())
-
-    def _read(self, number: int, maps: Sequence[np.ndarray]) -> None:
-        for cells in maps:
-            if not np.isfinite(cells).all():
-                raise NotFiniteError(self._models[number].checkpoint, self._backend.precision == "float16")
-            self._curves[number].put(self._next[number], read_map(cells, *self._framing))
-            self._next[number] += self.streams[number].frames.step
+        self._converted.append((frame.source, size, frame.grey(size)))
+        return self._converted[-1][2]

@@ -9,10 +9,11 @@ import numpy as np
 from pitchspot.families.stack.config import DEPTHS
 from pitchspot.families.stack.inference.backend import open_backend
 from pitchspot.families.stack.inference.curves import frames_to_score
+from pitchspot.families.stack.inference.framing import Framer
 from pitchspot.families.stack.inference.passes import SharedPictures, StackPass
 from pitchspot.families.stack.inference.stream import Model
 from pitchspot.inference.hardware import Device
-from pitchspot.inference.presets import PRESETS, Pass
+from pitchspot.inference.presets import DEFAULT_SIZE, PRESETS, Pass
 from pitchspot.inference.scorer import Request
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.video import fit_size
@@ -44,7 +45,7 @@ class StackScorer:
     def cost(self, effort: str) -> float:
         cost = 0.0
         for one in self._passes(effort):
-            width, height = self._sizes(one)[0]
+            width, height = (sizes := self._sizes(one))[len(sizes) // 2]
             share = sum(_depth(model.checkpoint) / turn.step for model, turn in self._turns(one, range(1)))
             cost += share * width * height
         return cost / (1024**2 * np.mean([sum(depths) for depths in DEPTHS.values()]).item())
@@ -53,7 +54,8 @@ class StackScorer:
         parts = []
         for one in self._passes(request.effort):
             sizes = [fit_size(size, request.aspect) for size in self._sizes(one)]
-            pictures = SharedPictures(self._turns(one, request.wanted), sizes, self.backend, request.live)
+            framer = Framer(sizes, fit_size(DEFAULT_SIZE, request.aspect)) if sizes[1:] else sizes[0]
+            pictures = SharedPictures(self._turns(one, request.wanted), framer, self.backend, request.live)
             parts.append((pictures, one.weight))
         return StackPass(parts, request.wanted)
 

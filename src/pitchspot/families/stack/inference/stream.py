@@ -89,7 +89,7 @@ class StackStream:
 
     def finish(self) -> list[np.ndarray]:
         """The remaining maps."""
-        if self._newest is not None:
+        if self._newest is not None and self.frames:
             self._add_stills(self._newest, self.frames.stop + self._model.reach)
         self._submit()
         return self._collect(0, 0)
