@@ -87,6 +87,23 @@ def test_the_reported_score_is_what_the_saved_ensemble_gets(tmp_path, metric):
     assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("b"), events, metric).score)
 
 
+def test_a_candidate_with_shots_joins_one_without_and_is_scored_as_predict_would(tmp_path):
+    """Its strongest passes are shots too, and a contact is one event."""
+    curves = np.stack([bumps(TIMES[:20], 0.6), bumps(TIMES[:5], 0.9)], 1)
+    (weights := tmp_path / "pair.safetensors").write_text("pair")
+    for video in VIDEOS:
+        scores = Scores(video, ("play", "shot"), 25, curves, np.full((*curves.shape, 2), 0.5))
+        save_scores(scores, tmp_path / "pair", Ensemble.of([weights]))
+    ensemble, report = build_ensemble(
+        LABELS, [candidate(tmp_path / "late", bumps(TIMES[17:])), tmp_path / "pair"]
+    )
+    assert [member.name for member in ensemble.members] == ["pair", "late"]
+    members = [load_folder(tmp_path / member.name)["c"] for member in ensemble.members]
+    events = find_events(blend(members, [member.weight for member in ensemble.members]))
+    assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("c"), events, "dfl").score)
+    assert report.ensemble.held_out == pytest.approx(24 / 29)
+
+
 def test_a_gain_that_does_not_carry_over_is_called_out(tmp_path):
     lucky = {"a": bumps(TIMES[20:]), "b": bumps(TIMES[20:]), "c": bumps(TIMES + 1)}
     folders = [candidate(tmp_path / "solid", bumps(TIMES[:20])), candidate(tmp_path / "lucky", lucky)]

@@ -10,6 +10,7 @@ from videos import damage, number_of, numbered_video
 
 from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.training import whole_frames as frames
+from pitchspot.families.stack.training.reading import StackReader
 from pitchspot.families.stack.training.whole_frames import FrameTask, Sampler, known_bce
 from pitchspot.models.checkpoint import load_model
 from pitchspot.training.augment import augment, mix_up
@@ -40,9 +41,16 @@ def test_samples_hold_exactly_the_frames_that_their_targets_describe(tmp_path, p
     for stacks, targets in zip(batch["stacks"].numpy(), batch["targets"].tolist(), strict=True):
         numbers = np.array([[*map(number_of, stack)] for stack in stacks]) / (video.get("fps", 25) / 25)
         centre = numbers[2, 1]
-        assert numbers.tolist() == (centre + np.array(CONFIG.offsets)).clip(0, 99).tolist()
+        expected = (centre + np.arange(-8, 9, 4)).clip(0, 99)[:, None] + [-1, 0, 1]
+        assert numbers.tolist() == expected.clip(0, 100 - 25 / video.get("fps", 25)).tolist()
         assert targets == [0, abs(centre - 10) <= 2, abs(centre - 80) <= 2]
     assert 0 < batch["targets"].sum() < 24
+
+
+def test_a_stack_has_three_different_pictures_at_a_low_frame_rate(tmp_path):
+    (video,) = labelled(tmp_path, fps=12)
+    (pictures,), rows, whole = StackReader(video, 25).read(np.arange(10, 20), ((160, 96), None))
+    assert whole and (np.diff([[*map(number_of, stack)] for stack in pictures[rows]]) == 1).all()
 
 
 def test_every_labelled_frame_is_drawn_and_no_other(tmp_path):
@@ -75,8 +83,9 @@ def test_damaged_frames_are_reported_and_teach_nothing(tmp_path, plain, caplog):
     batch = FrameTask(load_labelled(tmp_path).videos, CONFIG, 24, seed=0, mixup=0).batch(0)
     known = ~batch["targets"].isnan().any(1)
     assert 0 < known.sum() < 24
-    assert all(number_of(stacks[2, 1].numpy()) <= 20 for stacks in batch["stacks"][known])
-    assert "m.mp4: damaged at 3." in caplog.text
+    centres = np.array([number_of(stacks[2, 1].numpy()) for stacks in batch["stacks"]])
+    assert known.tolist() == (centres + 8 < 84).tolist()  # the first damaged frame
+    assert "m.mp4: damaged at 0:03." in caplog.text
 
 
 @given(st.integers(0, 10**6))
@@ -108,7 +117,16 @@ def test_a_model_that_sees_the_event_has_a_lower_loss_than_one_that_is_late(tmp_
             return task.loss(model, task.batch(0))
 
     right, wrong = loss(0.6), loss(1.4)
-    assert right["peak"] < wrong["peak"] / 2 and right["spread"] < wrong["spread"]
+    assert right["peak"] < wrong["peak"] / 2 and right["spread"] < 0.75 * wrong["spread"]
+
+
+def test_the_peak_is_the_strongest_cell_and_the_spread_counts_them_all(tmp_path):
+    maps = torch.zeros(1, 1, 5, 2, 2)
+    maps[0, 0, :3, 0, 0] = np.log(5)
+    batch = {"stacks": None, "targets": torch.tensor([[0.0, 1.0, 0.0]])}
+    terms = FrameTask(labelled(tmp_path), CONFIG, 1, seed=0).loss(lambda stacks: maps, batch)
+    for name, odds in (("peak", 5), ("spread", 8)):
+        assert terms[name].item() == pytest.approx(2 * np.log1p(odds) + np.log1p(1 / odds))
 
 
 def test_the_loss_is_binary_cross_entropy_on_known_targets():

@@ -70,10 +70,11 @@ def test_patches_hold_the_exact_frames_and_only_their_own_event(tmp_path):
     patches = Patches(load_labelled(tmp_path), StackConfig(width=160, height=96), 2, tmp_path)
     sites = [Site(0, 5, 0.5, 0.5, 0.0, 0), Site(0, 50, 0.1, 0.1, 0.0)]
     event, other = (patches.get(site, small=False) for site in sites)
-    assert [*map(number_of, event.pictures)] == np.arange(-10, 21).clip(0).tolist()
-    assert [*map(number_of, other.pictures)] == np.arange(35, 66).clip(max=59).tolist()
-    assert np.argwhere(event.targets == 1).tolist() == [[row, 1] for row in range(13, 18)]
-    assert np.isnan(event.targets[22:29, 2]).all() and (other.targets[:25, 1:] == 0).all()
+    for patch, centres in ((event, np.arange(-9, 20)), (other, np.arange(36, 65))):
+        frames = (centres.clip(0, 59)[:, None] + [-1, 0, 1]).clip(0, 59)
+        assert [[*map(number_of, stack)] for stack in patch.stacks] == frames.tolist()
+    assert np.argwhere(event.targets == 1).tolist() == [[row, 1] for row in range(12, 17)]
+    assert np.isnan(event.targets[21:28, 2]).all() and (other.targets[:24, 1:] == 0).all()
     assert (
         np.isnan(event.targets[:, 0]).all() and np.isnan(other.targets[:, 0]).all()
     )  # no challenge is labelled
@@ -88,8 +89,8 @@ def test_patches_hold_the_exact_frames_and_only_their_own_event(tmp_path):
 def test_a_site_is_cut_at_the_default_passs_size_and_at_the_full_size(flashes, tmp_path):
     patches = Patches(flashes[1], StackConfig(), 2, tmp_path)
     for small, (width, height) in ((True, (512, 320)), (False, (1024, 1024))):
-        pictures, centre, _ = patches.get(Site(0, 40, 0.8, 0.7, 0.0, 1), small)
-        rows, columns = np.nonzero(pictures[15] > 128)
+        stacks, centre, _ = patches.get(Site(0, 40, 0.8, 0.7, 0.0, 1), small)
+        rows, columns = np.nonzero(stacks[14, 1] > 128)
         assert (columns.mean(), rows.mean()) == pytest.approx(centre, abs=3)
         assert (np.ptp(columns), np.ptp(rows)) == pytest.approx((0.2 * width, min(0.24 * height, 208)), abs=5)
 

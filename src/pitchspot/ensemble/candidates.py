@@ -33,9 +33,9 @@ class Candidate:
 
 
 def load_candidates(folders: Sequence[Path], labels: Labels) -> list[Candidate]:
-    """Each folder's scores for the labelled videos. All must hold the same videos and classes."""
+    """Each folder's scores for the labelled videos. All must hold the same videos, and share a class."""
     candidates = [_load(name, folder, labels) for name, folder in zip(_names(folders), folders, strict=True)]
-    first = candidates[0]
+    first, shared = candidates[0], set(candidates[0].classes)
     for candidate in candidates:
         for lacking, having in ((candidate, first), (first, candidate)):
             if missing := having.scores.keys() - lacking.scores.keys():
@@ -43,11 +43,12 @@ def load_candidates(folders: Sequence[Path], labels: Labels) -> list[Candidate]:
                     f"{lacking.folder}: has no scores for {listed(missing)}, which {having.folder} has"
                 )
         for video_id, scores in candidate.scores.items():
-            if set(scores.classes) != set(first.classes):
+            if set(scores.classes) != set(candidate.classes) or not shared & set(scores.classes):
                 raise FormatError(
                     f"{candidate.folder}: its scores for {video_id} have the classes "
                     f"{', '.join(scores.classes)}, but {first.folder} has {', '.join(first.classes)}"
                 )
+        shared &= set(candidate.classes)
     for video_id in first.scores:
         _check_spans(candidates, video_id, labels.events.of_video(video_id).table["time"].to_numpy())
     return candidates
@@ -77,8 +78,7 @@ def _load(name: str, folder: Path, labels: Labels) -> Candidate:
         raise FormatError(
             f"{folder}: none of its videos ({listed(saved)}) is in the labels ({listed(labels.video_ids)})"
         )
-    # Positions play no part in the search, and would take twice the memory of the rest.
-    scores = {theirs: replace(saved[ours], video_id=theirs, positions=None) for ours, theirs in pairs.items()}  # type: ignore[arg-type]
+    scores = {theirs: replace(saved[ours], video_id=theirs, auxiliary={}) for ours, theirs in pairs.items()}
     return Candidate(name, folder, scores, _members(name, folder, sorted(pairs)))
 
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from pitchspot.ensemble.candidates import Candidate
 from pitchspot.inference.peaks import Radii, find_peaks, radius_of
 from pitchspot.metrics import Evaluator
-from pitchspot.scores import SCORED, SKIPPED, Blender, Scores
+from pitchspot.scores import SCORED, SKIPPED, Blender, Scores, blended_classes
 
 Weights = NDArray[np.float64]  # one for each candidate
 
@@ -23,7 +23,11 @@ class Judge:
     """Scores blends of the candidates on some videos, with the blend and peaks that `predict` uses."""
 
     def __init__(self, candidates: Sequence[Candidate], evaluator: Evaluator) -> None:
-        self.count, self.classes = len(candidates), candidates[0].classes
+        self.count = len(candidates)
+        self.classes = blended_classes((one.name, one.classes) for one in candidates)
+        self._placed = np.array(
+            [any(np.isfinite(s.positions).any() for s in one.scores.values()) for one in candidates]
+        )
         self._evaluator = evaluator
         self._videos = [[one.scores[video_id] for one in candidates] for video_id in evaluator.video_ids]
         self._blenders: dict[tuple[int, float], Blender] = {}
@@ -55,10 +59,15 @@ class Judge:
             if (video, rate) not in self._blenders:
                 self._blenders[video, rate] = Blender(members, rate=rate)
             blender = self._blenders[video, rate]
+            if self._placed[used].any():  # places say which peaks are one contact, but are slow to blend
+                blends.append(blender.blend(weights.tolist()))
+                continue
             scored = np.any([blender.members[number].state == SCORED for number in used], 0)
             state = np.where(scored, np.uint8(SCORED), np.uint8(SKIPPED))
             probabilities = blender.probabilities(weights.tolist())
-            blends.append(replace(blender.members[0], probabilities=probabilities, state=state))
+            blends.append(
+                replace(blender.members[0], probabilities=probabilities, positions=None, state=state)
+            )  # type: ignore[arg-type]
         return blends
 
     def _per_class(self, blends: list[Scores], radii: Radii) -> NDArray[np.float64]:

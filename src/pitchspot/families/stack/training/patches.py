@@ -12,11 +12,12 @@ from numpy.typing import NDArray
 
 from pitchspot.errors import PitchspotError
 from pitchspot.families.stack.config import STACKS, StackConfig
+from pitchspot.families.stack.training.reading import StackReader
 from pitchspot.families.stack.training.survey import Site, default_size
 from pitchspot.files import atomic
 from pitchspot.inference.peaks import radius_of
 from pitchspot.training.dataset import LabelledSet
-from pitchspot.video import VideoReader, fit_size
+from pitchspot.video import fit_size
 
 PATCH = (256, 208)  # what is kept round a site, at each size
 SHIFT = 2  # the most frames between a site and the middle of a sample
@@ -26,7 +27,7 @@ SPARE_BYTES = 2**32  # patches are cached only while the disk has this much free
 
 
 class Patch(NamedTuple):
-    pictures: NDArray[np.uint8]  # consecutive frames, with the site's in the middle
+    stacks: NDArray[np.uint8]  # (frames, 3, H, W) for consecutive frames, with the site's in the middle
     centre: tuple[float, float]  # the site, in their pixels
     targets: NDArray[np.float32]  # (frames, classes), NaN where nothing is to be learned
 
@@ -38,7 +39,7 @@ class Patches:
 
     def __init__(self, data: LabelledSet, config: StackConfig, reach: int, cache: Path) -> None:
         self.data, self.config, self._reach, self._cache = data, config, reach, cache / self.FOLDER
-        half = config.step * (STACKS + MOMENTS - 2) // 2 + 1 + SHIFT
+        half = config.step * (STACKS + MOMENTS - 2) // 2 + SHIFT
         self._offsets = np.arange(-half, half + 1)
         self._unlabelled = np.array([not count for count in data.counts.values()])
 
@@ -51,37 +52,30 @@ class Patches:
         )
         # The cache is disposable: what cannot be read is cut again.
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
-            return Patch(kept[key], tuple(kept[f"{key} centre"]), self._targets(site, kept["lost"]))
+            return Patch(
+                kept[key][kept["rows"]], tuple(kept[f"{key} centre"]), self._targets(site, kept["lost"])
+            )
         cut = self._cut(site)
         with suppress(OSError, PitchspotError):
             self._cache.mkdir(parents=True, exist_ok=True)
             if shutil.disk_usage(self._cache).free > SPARE_BYTES:
                 with atomic(path) as scratch:
                     np.savez(scratch, **cut)  # type: ignore[arg-type]
-        return Patch(cut[key], tuple(cut[f"{key} centre"]), self._targets(site, cut["lost"]))
+        return Patch(cut[key][cut["rows"]], tuple(cut[f"{key} centre"]), self._targets(site, cut["lost"]))
 
     def _cut(self, site: Site) -> dict[str, np.ndarray]:
         video, config = self.data.videos[site.video], self.config
-        reader = VideoReader(video.path, fps=config.fps, threads=1)
-        cut, views = {"lost": np.array(False)}, []
+        cut, views = {}, []
         for key, size in (("small", default_size(config)), ("full", (config.width, config.height))):
             size = fit_size(size, video.aspect)
             place, (width, height) = np.multiply((site.x, site.y), size), np.minimum(size, PATCH).tolist()
             corner = np.clip(place - (width / 2, height / 2), 0, np.subtract(size, (width, height))).astype(
                 int
             )
-            cut |= {
-                key: np.empty((len(self._offsets), height, width), np.uint8),
-                f"{key} centre": place - corner,
-            }
-            views.append((cut[key], size, (int(corner[0]), int(corner[1]), width, height)))
-        for row, frame in enumerate(
-            reader.frames((site.frame + self._offsets).clip(0, len(reader.times) - 1))
-        ):
-            cut["lost"] |= frame.lost
-            for pictures, size, box in views:
-                pictures[row] = frame.grey(size, box)
-        return cut
+            cut[f"{key} centre"] = place - corner
+            views.append((size, (int(corner[0]), int(corner[1]), width, height)))
+        (small, full), rows, whole = StackReader(video, config.fps).read(site.frame + self._offsets, *views)
+        return cut | {"small": small, "full": full, "rows": rows, "lost": np.array(not whole)}
 
     def _targets(self, site: Site, lost: np.ndarray) -> NDArray[np.float32]:
         video, fps, classes = self.data.videos[site.video], self.config.fps, self.data.classes

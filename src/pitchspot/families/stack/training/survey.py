@@ -18,12 +18,13 @@ from pitchspot.devices import precision
 from pitchspot.errors import FormatError
 from pitchspot.families.stack.config import CELL, STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
-from pitchspot.families.stack.training.whole_frames import FrameSource
+from pitchspot.families.stack.training.reading import StackReader
 from pitchspot.files import write_text
 from pitchspot.inference.presets import DEFAULT_SIZE
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.heads import matching_rows
 from pitchspot.training.step import autocast
+from pitchspot.video import fit_size
 
 FORMAT = "pitchspot-survey-1"
 LOCATING_ZOOM = (
@@ -151,12 +152,12 @@ class Surveyor:
         """The maps for frames a step apart, or None where the video is damaged. False alarms are noted."""
         video, config = self.data.videos[index], self.config
         centres = frames[0] + config.step * (np.arange(len(frames) + STACKS - 1) - STACKS // 2)
-        pictures, whole = FrameSource(video, size, config.fps, 0).read(
-            (centres[:, None] + np.arange(-1, 2)).ravel()
+        (pictures,), rows, whole = StackReader(video, config.fps, 0).read(
+            centres, (fit_size(size, video.aspect), None)
         )
         if not whole:
             return None
-        maps = self._maps(torch.from_numpy(pictures).unflatten(0, (-1, 3)))
+        maps = self._maps(torch.from_numpy(pictures[rows]))
         targets = video.targets(frames, config.fps, len(self.data.classes), self.reach + config.step)
         # What an unlabelled class finds, such as a shot, may well be right.
         unlabelled = [

@@ -113,8 +113,8 @@ class TuningTask:
             shift, zoom = rng.integers(-SHIFT, SHIFT + 1), np.exp(rng.uniform(-0.15, 0.2))
             for place, site in enumerate(bag):
                 patch = self.patches.get(site, small)
-                centres = len(patch.pictures) // 2 + shift + stacks
-                pictures = patch.pictures[(centres[:, None] + np.arange(-1, 2)).ravel()]
+                centres = len(patch.stacks) // 2 + shift + stacks
+                pictures = np.concatenate(patch.stacks[centres])
                 x, y = patch.centre + rng.uniform(-0.6, 0.6, 2) * CELL / zoom
                 crop = augment(pictures, rng, CROP, (x, y - HEADROOM), (zoom, zoom))
                 crops.append(crop.reshape(len(centres), 3, *crop.shape[1:]))

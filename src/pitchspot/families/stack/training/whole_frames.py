@@ -1,6 +1,5 @@
 """The write-up's recipe: whole frames of labelled video, hard labels in a window, mixup and BCE."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ from torch.nn import functional
 from pitchspot.errors import UsageError
 from pitchspot.families.stack.config import DFL_CLASSES, StackConfig
 from pitchspot.families.stack.network import StackNet
+from pitchspot.families.stack.training.reading import StackReader
 from pitchspot.families.stack.training.recipes import StackRecipe
 from pitchspot.families.stack.training.start import with_outputs
 from pitchspot.training.augment import augment, mix_up
@@ -22,9 +22,7 @@ from pitchspot.training.dataset import LabelledSet, LabelledVideo
 from pitchspot.training.labelled import LabelledRecipe
 from pitchspot.training.parallel import Batch
 from pitchspot.training.run import Run
-from pitchspot.video import VideoReader, fit_size
-
-log = logging.getLogger(__name__)
+from pitchspot.video import fit_size
 
 REACH = 2  # frames on each side of an event that are labelled 1
 ON_EVENTS = 0.5  # the share of samples drawn from those windows
@@ -66,28 +64,6 @@ class WholeFramesRecipe(StackRecipe, LabelledRecipe):
             task = FrameTask(data.videos, model.config, self.batch, self.seed, self.reach, self.mixup)
             own.fit(model, task, architecture)
         return self.weights(run)
-
-
-class FrameSource:
-    """A labelled video at a rate, and at the size that stands for `size` in a picture of its shape."""
-
-    def __init__(self, video: LabelledVideo, size: tuple[int, int], fps: float, threads: int = 1) -> None:
-        self.video = video
-        self.size = fit_size(size, video.aspect)
-        self._reader = VideoReader(video.path, self.size, fps, threads=threads)
-        self._fps = fps
-        self._reported: list[tuple[float, float]] = []
-
-    def read(self, frames: NDArray[np.intp]) -> tuple[NDArray[np.uint8], bool]:
-        """The pictures, and whether they are all whole."""
-        pictures = self._reader.read(frames)
-        first, last = np.clip([frames.min() / self._fps, frames.max() / self._fps], 0, self._reader.times[-1])
-        lost = [(start, end) for start, end in self._reader.lost if start <= last and first < end]
-        for start, end in lost:
-            if (start, end) not in self._reported:
-                self._reported.append((start, end))
-                log.warning(f"{self.video.path}: damaged at {start:.2f}-{end:.2f} s; not training there")
-        return pictures, not lost
 
 
 class Sampler:
@@ -138,30 +114,35 @@ class FrameTask:
         self.reach, self.mixup = reach, mixup
         by_size = defaultdict(list)  # a batch is all of one size, and videos of other shapes get other sizes
         for video in videos:
-            source = FrameSource(video, (config.width, config.height), config.fps)
-            by_size[source.size].append(source)
-        self._groups = [(one, Sampler([s.video for s in one], config.fps, reach)) for one in by_size.values()]
+            by_size[fit_size((config.width, config.height), video.aspect)].append(
+                StackReader(video, config.fps)
+            )
+        self._groups = [
+            (size, readers, Sampler([one.video for one in readers], config.fps, reach))
+            for size, readers in by_size.items()
+        ]
 
     def batch(self, step: int) -> Batch:
         rng = np.random.default_rng([self.seed, step])
-        lengths = np.array([sampler.frames for _, sampler in self._groups])
-        sources, sampler = self._groups[rng.choice(len(lengths), p=lengths / lengths.sum())]
+        lengths = np.array([sampler.frames for _, _, sampler in self._groups])
+        size, readers, sampler = self._groups[rng.choice(len(lengths), p=lengths / lengths.sum())]
         draws = [sampler.draw(rng) for _ in range(self.batch_size)]
-        samples = [self._sample(sources[video], frame, rng) for video, frame in draws]
+        samples = [self._sample(readers[video], size, frame, rng) for video, frame in draws]
         stacks, targets = (np.stack(column) for column in zip(*samples, strict=True))
         stacks, targets = mix_up(stacks, targets, rng, self.mixup)
         return {"stacks": torch.from_numpy(stacks), "targets": torch.from_numpy(targets)}
 
-    def _sample(self, source: FrameSource, frame: int, rng: np.random.Generator) -> tuple[NDArray, NDArray]:
-        config, size = self.config, np.array(source.size)
-        offsets = np.array(config.offsets)
-        pictures, whole = source.read(frame + offsets.ravel())
+    def _sample(
+        self, reader: StackReader, size: tuple[int, int], frame: int, rng: np.random.Generator
+    ) -> tuple[NDArray, NDArray]:
+        config = self.config
+        (pictures,), rows, whole = reader.read(frame + np.array(config.offsets)[:, 1], (size, None))
         # The event can be anywhere, so the view may shrink freely but hardly grow or shift.
-        x, y = (size - 1) / 2 + size * rng.uniform(-0.02, 0.02, 2)
+        x, y = np.subtract(size, 1) / 2 + size * rng.uniform(-0.02, 0.02, 2)
         across, down = rng.uniform(0.85, 1.03) * rng.uniform(0.97, 1.03, 2)
-        pictures = augment(pictures, rng, source.size, (x, y), (across, down))
-        (targets,) = source.video.targets(np.array([frame]), config.fps, len(config.classes), self.reach)
-        return pictures.reshape(*offsets.shape, *pictures.shape[1:]), targets if whole else targets * np.nan
+        pictures = augment(pictures, rng, size, (x, y), (across, down))
+        (targets,) = reader.video.targets(np.array([frame]), config.fps, len(config.classes), self.reach)
+        return pictures[rows], targets if whole else targets * np.nan
 
     def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
         cells = model(batch["stacks"])[:, 0, : len(self.config.classes)].flatten(2).float()
