@@ -1,4 +1,4 @@
-"""Time the review page in Chromium, on a 90-minute 720p video with 2,000 events and score curves."""
+"""Time the report and the review page, on a 90-minute 720p video with 2,000 events and score curves."""
 
 import shutil
 import statistics
@@ -17,7 +17,7 @@ from pitchspot.formats import write_events
 from pitchspot.scores import Scores
 from pitchspot.video import write_video
 
-SECONDS, EVENTS, CLASSES = 5400, 2000, ("challenge", "play", "throwin")
+SECONDS, EVENTS, CLASSES = 5400, 2000, ("challenge", "play", "shot", "throwin")
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 SCROLL = """async () => {
   const gaps = [];
@@ -53,8 +53,8 @@ def make_match(folder: Path) -> None:
                 match.mux(packet)
     random = np.random.default_rng(0)
     rows = [
-        ("match", random.uniform(0, SECONDS), random.choice(CLASSES), *random.random(3))
-        for _ in range(EVENTS)
+        ("match", random.uniform(0, SECONDS), name, *random.random(3), random.choice(["red", "white"]))
+        for name in random.choice(CLASSES, EVENTS, p=[0.1, 0.83, 0.03, 0.04])
     ]
     write_events(Events.from_rows(rows), folder / "events.csv")
     Scores("match", CLASSES, 25, random.random((SECONDS * 25, len(CLASSES))) ** 8).save_in(folder)
@@ -64,10 +64,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name, sync_playwright() as playwright:
         folder = Path(name)
         make_match(folder)
-        command = [sys.executable, "-m", "pitchspot", "review", "match.mp4", "events.csv", "--scores", "."]
-        start = time.perf_counter()
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        print(f"the command: {time.perf_counter() - start:.1f} s")
+        for command, *options in (("report",), ("review", "--scores", ".")):
+            arguments = [sys.executable, "-m", "pitchspot", command, "match.mp4", "events.csv", *options]
+            start = time.perf_counter()
+            subprocess.run(arguments, cwd=folder, check=True, capture_output=True)
+            print(f"pitchspot {command}: {time.perf_counter() - start:.1f} s")
 
         page = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS).new_page()
         for attempt in ("in a new browser", "again", "again"):

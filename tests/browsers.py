@@ -213,10 +213,13 @@ class FirefoxTab(Tab):
         self._do("input.performActions", actions=[{"type": "key", "id": "keys", "actions": actions}])
 
     def _click(self, x, y, count):
-        clicks = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")] * count
+        clicks = [{"type": kind, "button": 0} for kind in ("pointerDown", "pointerUp")]
         actions = [{"type": "pointerMove", "x": x, "y": y}, *clicks]
         self._do("input.performActions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}])
         self._do("input.releaseActions")  # so that the next click does not count as this one's second
+        for detail in range(2, count + 1):  # Firefox would count them by the clock
+            click = f"new MouseEvent('click', {{ bubbles: true, detail: {detail} }})"
+            self.js(f"document.elementFromPoint({x}, {y}).dispatchEvent({click})")
 
     def _resize(self, width, height):
         self._do("browsingContext.setViewport", viewport={"width": width, "height": height})

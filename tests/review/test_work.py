@@ -148,7 +148,7 @@ def test_on_the_to_do_tab_a_corrected_or_added_event_stays_until_it_is_left(visi
 def test_adding_twice_adds_once_and_the_message_lets_the_click_through(visit, folder, tmp_path):
     tab = visit(folder)
     tab.press("Shift+ArrowRight e")
-    tab.js("clearTimeout(toast.timer)")
+    tab.js("(clearTimeout(toast.timer), (document.getElementById('toast').className = 'shown'))")
     message, picture = tab.box("#toast"), tab.box("#picture")
     height = (message["y"] + 3 - picture["y"]) / picture["height"]
     tab.click("#picture", 0.5, height)

@@ -11,6 +11,7 @@ from pitchspot.spans import Span
 
 _STEPS_S = (2, 5, 10, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 3600)
 _MOST_BARS, _MOST_TICKS = 54, 7
+_LOWEST_TOP = 4  # so that one pass or second does not fill the chart
 _BREAK = 3.0  # between two periods
 
 
@@ -59,7 +60,8 @@ def momentum(match: Match) -> Chart:
         left += period.span.length * scale + _BREAK
 
     chart.highest = max((abs(value) for *_, value in chart.bars), default=0)
-    chart.bars = [(left, width, value / chart.highest) for left, width, value in chart.bars if value]
+    top = max(chart.highest, _LOWEST_TOP)
+    chart.bars = [(left, width, value / top) for left, width, value in chart.bars if value]
     return chart
 
 

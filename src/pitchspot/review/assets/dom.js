@@ -18,8 +18,9 @@ function tinted(node, colour) {
 /** Show a message over the video for a few seconds. */
 function toast(message, seconds = 3) {
   $("toast").textContent = message;
+  $("toast").className = "shown";
   clearTimeout(toast.timer);
-  toast.timer = setTimeout(() => ($("toast").textContent = ""), 1000 * seconds);
+  toast.timer = setTimeout(() => ($("toast").className = ""), 1000 * seconds);
 }
 
 /** Show a message under the header until it is withdrawn with none. There is one for each `topic`. */
