@@ -27,7 +27,7 @@ class Metronome:
 
     rate, margin_s, effort, files, fingerprint, workers = RATE, 0.6, "usual", (), "weights", 1
     ensemble = Ensemble((EnsembleMember("metronome", 1.0, (), ()),))
-    events = staticmethod(find_events)
+    readers = ()
 
     def __init__(self, before=lambda name, second: None):
         self.before, self.now, self.scored = before, 0.0, []
@@ -39,6 +39,9 @@ class Metronome:
         return run_videos(
             self, videos, RunOptions(min_score, output, budget=limit, progress=self._turn, **options)
         )
+
+    def events(self, scores, min_score, teams=None, receptions=False):
+        return find_events(scores, min_score)
 
     def score_segment(self, video, span, effort, readers, stop):
         length = len(VideoReader(video, fps=RATE).times)

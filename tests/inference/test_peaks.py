@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.events import Events
-from pitchspot.inference.peaks import find_events, follow_events, radius_of
+from pitchspot.inference.peaks import PeakFollower, find_events, radius_of
 from pitchspot.scores import LOST, SCORED, SKIPPED, Scores
 
 RATE = 25
@@ -131,7 +131,7 @@ def test_following_the_scores_gives_the_same_events_soon_after_their_moments(see
     scores = Scores("a", ("challenge", "play", "throwin"), RATE, curves, rng.random((300, 3, 2)) / 8)
     parts, found = [scores.between(at / RATE, (at + rows) / RATE) for at in range(0, 300, rows)], []
     given_parts = iter(parts)
-    for events in follow_events(given_parts, 0.05):
+    for events in filter(None, map(PeakFollower(0.05).take, given_parts)):
         reached = parts[-given_parts.__length_hint__() - 1].end
         assert (reached - events.table["time"]).max() < 1.6 + rows / RATE
         found.append(events)

@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from pitchspot.batch.budget import Budget, OutOfTime, Planner
 from pitchspot.batch.job import Job, Piece
-from pitchspot.batch.output import Output, Write
+from pitchspot.batch.output import BallOutput, Output, Write
 from pitchspot.batch.replays import ReplaySearch
 from pitchspot.batch.schedule import Schedule, SegmentScorer, on_grid
 from pitchspot.batch.store import Store, open_store
@@ -21,6 +21,7 @@ from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.grounding.replays import drop_replays
 from pitchspot.grounding.shots import LONGEST_PACKAGE_S, CueReader
+from pitchspot.play.colours import Teams
 from pitchspot.scores import LOST, SCORED, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, merge_spans, pad_spans, subtract_spans
 from pitchspot.times import format_duration, format_time
@@ -42,8 +43,9 @@ class Spotting(SegmentScorer, Protocol):
     files: Sequence[Path]
     ensemble: Ensemble
     margin_s: float  # how far from an event the scores can decide whether it is one
+    readers: Sequence[Any]  # of the picture, which teams and outcomes need
 
-    def events(self, scores: Scores, min_score: float) -> Events: ...
+    def events(self, scores: Scores, min_score: float, teams: Teams, receptions: bool) -> Events: ...
 
 
 @dataclass(frozen=True)
@@ -56,6 +58,10 @@ class RunOptions:
     spend_budget: bool = False  # whether spare time buys more than the scorer's own effort
     skip_replays: bool = False
     save_scores: Path | None = None
+    read_play: bool = True  # whether to find teams and outcomes
+    teams: Teams = None
+    receptions: bool = False  # whether they are listed as events
+    ball: BallOutput | None = None
     progress: Progress | None = None
     complain: Callable[[str], None] = log.warning
 
@@ -81,10 +87,14 @@ def run_videos(scorer: Spotting, videos: Mapping[str, Video], options: RunOption
         return _Run(scorer, options, store).run(recordings)
 
 
-def score_spans(scorer: SegmentScorer, video: Video, spans: Sequence[Span], effort: str) -> Scores:
+def score_spans(
+    scorer: SegmentScorer, video: Video, spans: Sequence[Span], effort: str, readers: Sequence[Any] = ()
+) -> Scores:
     """One video's scores inside `spans`, on all the workers. Nothing is saved, and a failure is raised."""
     job, budget = Job("", as_recording(video), on_grid(spans, scorer.rate), probe(video).duration), Budget()
-    schedule = Schedule(scorer, Planner({effort: 1.0}, effort, budget), budget, lambda rest_s: effort)
+    schedule = Schedule(
+        scorer, Planner({effort: 1.0}, effort, budget), budget, lambda rest_s: effort, readers
+    )
     list(schedule.run([(job, span) for span in job.wanted]))
     if job.error:
         raise job.error
@@ -99,7 +109,7 @@ class _Run:
         self._planner = Planner(
             costs, scorer.effort, options.budget, scorer.workers, once=options.spend_budget
         )
-        self._readers: list[Any] = [CueReader] if options.skip_replays else []
+        self._readers: list[Any] = [CueReader] * options.skip_replays + [*scorer.readers] * options.read_play
         self._output = Output(options.output, options.write)
         self._outcome = Outcome()
         self._jobs: list[Job] = []
@@ -131,6 +141,11 @@ class _Run:
         if error := self._output.error:
             self._complain(f"{error}; it holds {self._output.written} of {len(self._events)} videos")
             self._lacking[""] = "the last write failed"
+        try:
+            if options.ball:
+                options.ball.write()
+        except PitchspotError as failure:
+            self._lack("", str(failure))
         outcome.events, outcome.read = Events.concat(self._events.values()).sorted(), len(self._events)
         outcome.written = self._output.written
         if self._lacking:
@@ -223,8 +238,9 @@ class _Run:
         return self._events | {job.video_id: self._events_in(job.scores(self._ladder)) for job in begun}
 
     def _events_in(self, scores: Scores) -> Events:
-        events, (start, end) = self._scorer.events(scores, self._options.min_score), self._options.span
-        return events[events.table["time"].between(start, end, inclusive="left")]
+        options = self._options
+        events = self._scorer.events(scores, options.min_score, options.teams, options.receptions)
+        return events[events.table["time"].between(*options.span, inclusive="left")]
 
     def _close(self, job: Job) -> None:
         """Turn a job's pieces into events, and say what went wrong. Improving a job closes it again."""
@@ -243,9 +259,13 @@ class _Run:
         if not again and (lost := asked.spans(LOST)):
             self._complain(f"{job.video}: damaged; lost {describe_spans(lost)}")
         events = self._events_in(scores)
-        self._events[job.video_id] = self._without_replays(job, scores, events) if self._readers else events
+        self._events[job.video_id] = (
+            self._without_replays(job, scores, events) if options.skip_replays else events
+        )
         best = asked.probabilities[asked.state == SCORED].max(initial=self._outcome.best_score)
         self._outcome.best_score = float(best)
+        if options.ball:
+            options.ball.add(asked)
         if options.save_scores:
             try:
                 save_scores(asked.without(CueReader.names), options.save_scores, self._scorer.ensemble)

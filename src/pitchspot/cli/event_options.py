@@ -40,16 +40,29 @@ Fps = Annotated[
 ]
 
 
-def read_source(source: Path, min_score: float | None, fps: float | None, problems: list[str]) -> "Labels":
-    """All that a file of events holds, or the events that saved scores give at `min_score`."""
+def read_source(
+    source: Path,
+    min_score: float | None,
+    fps: float | None,
+    problems: list[str],
+    teams: str | None = None,
+    receptions: bool = False,
+) -> "Labels":
+    """All that a file of events holds, or the events that saved scores give at `min_score`.
+
+    `teams` is a `--teams` value. `receptions` lists those of saved scores too.
+    """
     from pitchspot.cli.saved_scores import events_from, is_saved_scores, saved_scores
     from pitchspot.events import Events, Labels
     from pitchspot.formats import read_whole
+    from pitchspot.play.colours import named_teams
 
     if not is_saved_scores(source):
-        return read_whole(source, fps=fps, problems=problems)
+        whole = read_whole(source, fps=fps, problems=problems)
+        return whole.with_events(named_teams(whole.events, teams)) if teams else whole
     files = saved_scores(source)
-    return Labels(Events.concat(events_from(file, min_score) for file in files.values()), video_ids=files)
+    found = (events_from(file, min_score, teams, receptions) for file in files.values())
+    return Labels(Events.concat(found), video_ids=files)
 
 
 def labels_in(

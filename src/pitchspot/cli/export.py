@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pitchspot.cli import event_options as options
+from pitchspot.cli.predict import TeamNames
 from pitchspot.errors import UsageError
 from pitchspot.files import refuse_overwrite
 
@@ -31,6 +32,7 @@ def export(
     lag: Annotated[str | None, typer.Option(metavar="TIME", help=f"Time after {_MARGIN}")] = None,
     classes: options.Classes = None,
     team: options.Teams = None,
+    teams: TeamNames = None,
     min_score: options.MinScore = None,
     video_id: options.VideoId = None,
     rename: Annotated[
@@ -43,11 +45,15 @@ def export(
     from pitchspot.formats import check_events_output, output_format, write_events
     from pitchspot.formats.selection import filtered, id_of_video, renamed
     from pitchspot.formats.text import listed
+    from pitchspot.play.colours import warn_of_unseen
 
     is_timeline = output_format(output) in ("sportscode", "webvtt")
     refuse_overwrite(output, [events])
     problems: list[str] = []
-    everything = options.read_source(events, min_score, fps, problems)
+    everything = options.read_source(
+        events, min_score, fps, problems, teams, output_format(output) == "soccernet"
+    )
+    warn_of_unseen(teams, everything.events)
     wanted = filtered(everything.events, events, classes or (), min_score, team or ())
     chosen = everything.with_events(renamed(wanted, rename or ()))
     if video_id:

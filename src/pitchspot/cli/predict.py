@@ -1,6 +1,7 @@
 """`pitchspot predict`."""
 
 import logging
+import os
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
@@ -28,6 +29,14 @@ Weights = Annotated[
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda (every GPU), mps, or a list like cuda:0,cuda:1.")]
 Runtime = Annotated[hardware.Runtime, typer.Option(case_sensitive=False, help="What runs the models.")]
 Precision = Annotated[hardware.Precision, typer.Option(case_sensitive=False, help="The models' arithmetic.")]
+TeamNames = Annotated[
+    str | None,
+    typer.Option(
+        "--teams",
+        metavar="NAME=COLOUR,...",
+        help="Name the teams by their shirts, such as Rovers=red,United=white. Default: the colours.",
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 
 
@@ -48,6 +57,10 @@ def predict(
             min=0, max=1, metavar="SCORE", help="Keep events that score this much. For a metric, use 0.01."
         ),
     ] = DEFAULT_MIN_SCORE,
+    teams: TeamNames = None,
+    ball: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the ball's track to this .csv too.")
+    ] = None,
     effort: Annotated[
         presets.Effort | None,
         typer.Option(
@@ -90,20 +103,28 @@ def predict(
     limit = Budget() if budget is None else Budget.for_process(parse_duration(budget))
     exit_even_if_stalled(1)
 
+    from pitchspot.batch.output import BallOutput
     from pitchspot.batch.progress import ProgressBar
     from pitchspot.batch.run import RunOptions, Spotting, run_videos
-    from pitchspot.formats import check_events_output, check_output, write_events
+    from pitchspot.formats import check_events_output, check_output, output_format, write_events
     from pitchspot.inference.cluster import DaskScorer
+    from pitchspot.inference.play import find_ball
     from pitchspot.inference.spotter import Spotter
+    from pitchspot.play.colours import parse_teams, warn_of_unseen
     from pitchspot.spans import span_between
     from pitchspot.video import find_recordings
 
     if format and not output:
         raise UsageError("--format needs -o")
+    parse_teams(teams)
     span, found = span_between(start, end), find_recordings(videos, join, rotate)
     inputs = [*(file for video in found.values() for file in video.chapters), *(weights or ())]
     if output:
         check_events_output(output, format, found, inputs)
+    if ball:
+        if output and os.path.realpath(ball) == os.path.realpath(output):
+            raise UsageError(f"{ball}: --ball and -o need different files")
+        check_output(ball, inputs)
     if save_scores:
         check_output(save_scores, [output], folder=True)
 
@@ -131,12 +152,16 @@ def predict(
             skip_replays=skip_replays,
             save_scores=save_scores,
             progress=stack.enter_context(closing(ProgressBar())),
+            teams=teams,
+            receptions=output is not None and output_format(output, format) == "soccernet",
+            ball=ball and BallOutput(ball, find_ball),
         )
         outcome = run_videos(scorer, found, options)
 
     if len(outcome.events) and not output:
         print(events_table(outcome.events))
     _sum_up(outcome, min_score, output)
+    warn_of_unseen(teams, outcome.events)
     exit_even_if_stalled(status := int(bool(outcome.problems)))
     raise typer.Exit(status)
 

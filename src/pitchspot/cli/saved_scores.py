@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import pandas as pd
+
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble
@@ -37,15 +39,18 @@ def scores_file_of(video: Path, source: Path, video_id: str | None) -> Path:
     return files[id_of_video(video, list(files), source, video_id if video_id in files else None)]
 
 
-def events_from(file: Path, min_score: float | None) -> Events:
+def events_from(
+    file: Path, min_score: float | None, teams: str | None = None, receptions: bool = False
+) -> Events:
     """The events that `predict --min-score` would have given."""
-    from pitchspot.inference.peaks import find_events
+    from pitchspot.inference.play import read_events
 
     if min_score is not None and not 0 <= min_score <= 1:
         raise UsageError(f"--min-score is {min_score:g}, but saved scores run from 0 to 1")
     origin = file.with_name(file.stem + ORIGIN_SUFFIX)  # an ensemble may have tuned how peaks are picked
     radii = Ensemble.load(origin, check=False).radii if origin.is_file() else None
-    return find_events(Scores.load(file), DEFAULT_MIN_SCORE if min_score is None else min_score, radii)
+    least = DEFAULT_MIN_SCORE if min_score is None else min_score
+    return read_events(Scores.load(file), least, radii, teams, receptions)
 
 
 def with_weaker(events: Events, video_id: str, file: Path, min_score: float) -> Events:
@@ -54,5 +59,16 @@ def with_weaker(events: Events, video_id: str, file: Path, min_score: float) -> 
     if min_score >= lowest or (len(events) and lowest >= 1):  # labels all score 1, and are complete
         return events
     found = events_from(file, min_score).table.assign(video_id=video_id)
+    found["team"] = found["team"].replace(_own_names(events.of_video(video_id), found))
     # A file may hold its scores to four places, so its weakest event can be a hair below `lowest`.
     return Events.concat([events, Events(found[found["score"] < lowest - 1e-4])]).sorted()
+
+
+def _own_names(events: Events, found: pd.DataFrame) -> dict[str, str]:
+    """What the events call each team that the same moments in `found` call by its colour."""
+    ours, theirs = (
+        table[table["team"] != ""].assign(time=table["time"].round(2))[["time", "team"]].dropna()
+        for table in (events.table, found)
+    )
+    pairs = theirs.merge(ours, on="time").value_counts(["team_x", "team_y"], ascending=True)
+    return dict(pairs.index)

@@ -4,10 +4,22 @@ from pathlib import Path
 
 import pandas as pd
 
+from pitchspot.files import write_bytes
 from pitchspot.formats.fields import parse_fields, plain
-from pitchspot.formats.table import from_cell, read_blocks
+from pitchspot.formats.table import as_cell, csv_bytes, from_cell, read_blocks
 
 _NEEDED = ("time", "x", "y")
+_DIGITS = {"time": 3, "x": 4, "y": 4, "score": 3}
+
+
+def write_ball(track: pd.DataFrame, path: str | Path) -> None:
+    """Write a table of video_id, time, x, y and score. NaN is left empty."""
+    video_ids = track["video_id"].map({name: as_cell(name) for name in track["video_id"].unique()})
+    numbers = (
+        ["" if number != number else f"{number:.{digits}f}" for number in track[name].tolist()]
+        for name, digits in _DIGITS.items()
+    )
+    write_bytes(path, csv_bytes(["video_id", *_DIGITS], zip(video_ids, *numbers, strict=True)))
 
 
 def read_ball(path: str | Path) -> pd.DataFrame:

@@ -14,9 +14,11 @@ from pitchspot.errors import PitchspotError, UsageError, WeightsError
 from pitchspot.events import Events
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.inference.ensemble import LoadedEnsemble
-from pitchspot.inference.peaks import find_events, margin_of
+from pitchspot.inference.peaks import margin_of
+from pitchspot.inference.play import read_events
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import WeightsArgument
+from pitchspot.play.colours import Teams
 from pitchspot.scores import Scores, join, row_at
 from pitchspot.spans import Span
 from pitchspot.video import Recording
@@ -45,6 +47,7 @@ class DaskScorer:
 
         loaded = LoadedEnsemble(weights)
         self.ensemble, self.files, self.rate = loaded.ensemble, loaded.files, loaded.rate
+        self.readers = loaded.readers
         self.margin_s = margin_of(loaded.classes, self.ensemble.radii)
         given = tuple(path.resolve() for path in loaded.given) if weights else ()
         self._order = _Order(given, _digests(self.ensemble), tuple(options.items()))
@@ -62,8 +65,8 @@ class DaskScorer:
     def close(self) -> None:
         self._client.close()
 
-    def events(self, scores: Scores, min_score: float) -> Events:
-        return find_events(scores, min_score, self.ensemble.radii)
+    def events(self, scores: Scores, min_score: float, teams: Teams, receptions: bool) -> Events:
+        return read_events(scores, min_score, self.ensemble.radii, teams, receptions)
 
     def score_segment(
         self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event

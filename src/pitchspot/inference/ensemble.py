@@ -6,9 +6,11 @@ from typing import NamedTuple
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
 from pitchspot.inference.hardware import Device
-from pitchspot.inference.scorer import Scorer
+from pitchspot.inference.scorer import Scorer, outputs_of
 from pitchspot.models.checkpoint import WeightsArgument, find_weights, read_checkpoint
 from pitchspot.models.registry import FAMILIES, resolve
+from pitchspot.play.maps import reads_play
+from pitchspot.play.reader import PictureReader
 from pitchspot.scores import blended_classes
 
 
@@ -40,6 +42,8 @@ class LoadedEnsemble:
                 )
         self.classes = blended_classes((str(one.path), one.config.classes) for one in every)
         self.rate: float = max(one.config.fps for one in every)
+        outputs = {name for one in every for name in outputs_of(one)}
+        self.readers = (PictureReader,) if reads_play(outputs - set(self.classes)) else ()
 
     def load(self, device: Device) -> list[Member]:
         """Files that are given together count equally."""

@@ -1,6 +1,6 @@
 """Scores -> Events, for every caller: one event for each peak of a class's curve, and one to a contact."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,18 +54,24 @@ def find_events(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = Non
     return _as_events(scores, find_peaks(scores, min_score, radii))
 
 
-def follow_events(parts: Iterable[Scores], min_score: float, radii: Radii = None) -> Iterator[Events]:
+class PeakFollower:
     """`find_events` of consecutive parts, each event as soon as it is final. Only a few seconds are held."""
-    held: list[Scores] = []
-    settled = -np.inf  # the peaks on rows before this time have been given
-    for part in parts:
-        scores, margin_s = join([*held, part]), margin_of(part.classes, radii)
-        until = scores.end - margin_s - 0.5 / scores.rate if part.cut else np.inf
-        peaks = find_peaks(scores, min_score, radii)
+
+    def __init__(self, min_score: float, radii: Radii = None) -> None:
+        self.margin_s = 0.0  # by which an event comes later than its row
+        self._min_score, self._radii = min_score, radii
+        self._held: list[Scores] = []
+        self._settled = -np.inf  # the peaks on rows before this time have been given
+
+    def take(self, part: Scores) -> Events | None:
+        """The events that the next part makes final, if there are any."""
+        scores, self.margin_s = join([*self._held, part]), margin_of(part.classes, self._radii)
+        until = scores.end - self.margin_s - 0.5 / scores.rate if part.cut else np.inf
+        peaks = find_peaks(scores, self._min_score, self._radii)
         on_row = scores.times[peaks[0]]
-        if (new := (on_row >= settled) & (on_row < until)).any():
-            yield _as_events(scores, _chosen(peaks, new))
-        held, settled = [scores.between(until - 3 * margin_s, np.inf)], until
+        new = (on_row >= self._settled) & (on_row < until)
+        self._held, self._settled = [scores.between(until - 3 * self.margin_s, np.inf)], until
+        return _as_events(scores, _chosen(peaks, new)) if new.any() else None
 
 
 def find_peaks(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Peaks:

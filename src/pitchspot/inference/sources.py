@@ -114,6 +114,13 @@ class ArrayFrame(NamedTuple):
     def stack(self) -> "tuple[ArrayFrame, ArrayFrame, ArrayFrame]":
         return ArrayFrame(self.neighbours[0]), self, ArrayFrame(self.neighbours[1])
 
+    def alone(self) -> "ArrayFrame":
+        return ArrayFrame(self.source)
+
+    @property
+    def aspect(self) -> float:
+        return self.source.shape[1] / self.source.shape[0]
+
     def grey(self, size: Size, box: Box | None = None) -> np.ndarray:
         whole = self.source if self.source.ndim == 2 else cv2.cvtColor(self.source, cv2.COLOR_RGB2GRAY)
         return scale(stretch_levels(whole), size, box)
@@ -123,4 +130,8 @@ class ArrayFrame(NamedTuple):
         return picture if picture.ndim == 3 else cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB)
 
     def thumbnail(self, size: Size) -> np.ndarray:
-        return self.rgb(size)
+        step = max(min(self.source.shape[1] // size[0], len(self.source) // size[1]) // 2, 1)
+        return ArrayFrame(np.ascontiguousarray(self.source[::step, ::step])).rgb(size)
+
+    def patch(self, box: Box, size: Size) -> np.ndarray:
+        return self.rgb(size, box)

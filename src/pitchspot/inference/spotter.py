@@ -26,11 +26,13 @@ from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.inference.decoding import DecodingPass
 from pitchspot.inference.ensemble import LoadedEnsemble, Member
 from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
-from pitchspot.inference.peaks import find_events, follow_events, margin_of
+from pitchspot.inference.peaks import margin_of
+from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
 from pitchspot.inference.scorer import NotFiniteError
 from pitchspot.inference.sources import ArraySource, FileSource
 from pitchspot.models.checkpoint import WeightsArgument
+from pitchspot.play.colours import Teams, parse_teams, warn_of_unseen
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
 from pitchspot.times import Time, parse_duration
@@ -92,6 +94,7 @@ class Spotter:
             loaded.classes,
             loaded.rate,
         )
+        self.readers = loaded.readers
         self.margin_s = margin_of(self.classes, self.ensemble.radii)
         self.devices = open_devices(str(device), runtime, precision, threads)
         self.members: dict[Device, list[Member]] = {one: loaded.load(one) for one in self.devices}
@@ -131,32 +134,41 @@ class Spotter:
         progress: bool | Callable[[float, float], None] = False,
         rotate: int = 0,
         join: bool = False,
+        teams: Teams = None,
     ) -> pd.DataFrame:
         """The events of a video, a folder of videos or a list of them. See `pitchspot.spot`."""
-        return _spot(lambda: self, video, min_score, start, end, budget, skip_replays, progress, rotate, join)
+        return _spot(
+            lambda: self, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams
+        )
 
     def stream(
         self,
         source: Video | Iterable[np.ndarray],
         fps: float | None = None,
         min_score: float = DEFAULT_MIN_SCORE,
+        *,
+        teams: Teams = None,
     ) -> Iterator[Event]:
         """Yield the events that `spot` gives, each as soon as it is final, in constant memory.
 
         `source` is a video's path, or an iterable of uint8 arrays at `fps` a second (by default 25): RGB of
         (height, width, 3), or grey of (height, width). Arrays are taken one at a time, so a live camera can
         supply them, and their events have the video_id `stream`.
+
+        A pass waits for its outcome, so later events of other classes can come before it. Teams are told
+        apart by the shirts that have been seen so far.
         """
         _check_min_score(min_score)
+        named = parse_teams(teams)
         if isinstance(source, str | os.PathLike | Recording):
             if fps is not None:
                 raise UsageError("fps is for frames in memory; a file has its own")
-            return self._follow(self._stream_file(as_recording(source)), min_score)
+            return self._follow(self._stream_file(as_recording(source)), min_score, named)
         if not isinstance(source, Iterable) or isinstance(source, bytes | io.IOBase):
             raise UsageError(f"cannot read video from {type(source).__name__}; give a path or arrays")
         if fps is not None and not (isinstance(fps, numbers.Real) and 1 <= fps <= 1000):
             raise UsageError(f"fps must be a number from 1 to 1000, not {fps!r}")
-        return self._follow(self._stream_arrays(source, float(fps or 25)), min_score)
+        return self._follow(self._stream_arrays(source, float(fps or 25)), min_score, named)
 
     def scores(
         self,
@@ -169,7 +181,7 @@ class Spotter:
     ) -> Scores:
         """Each class's probability and position in every frame of one video with `start <= time < end`."""
         span = span_between(start, end)
-        scores = self._scores(video, [span], effort, video_id)
+        scores = self._scores(video, [span], effort, video_id, self.readers)
         if not len(scores):
             raise no_frames(video, span.start)
         return scores
@@ -182,13 +194,26 @@ class Spotter:
         effort: str | None = None,
         video_id: str | None = None,
     ) -> Scores:
-        """Scores that give the whole video's events inside `spans`. Time far from them is skipped."""
+        """Scores that give the whole video's events inside `spans`, without teams or outcomes."""
         return self._scores(video, pad_spans(spans, self.margin_s), effort, video_id)
 
-    def events(self, scores: Scores, min_score: float = DEFAULT_MIN_SCORE) -> Events:
-        """The peaks of `scores` that reach `min_score`. Their `.table` is a DataFrame like `spot`'s."""
+    def events(
+        self,
+        scores: Scores,
+        min_score: float = DEFAULT_MIN_SCORE,
+        teams: Teams = None,
+        receptions: bool = False,
+    ) -> Events:
+        """The peaks of `scores` that reach `min_score`. Their `.table` is a DataFrame like `spot`'s.
+
+        With `receptions`, those are listed too, as the class `reception`.
+        """
         _check_min_score(min_score)
-        return find_events(scores, min_score, self.ensemble.radii)
+        return read_events(scores, min_score, self.ensemble.radii, teams, receptions)
+
+    def ball(self, source: Video | Scores) -> pd.DataFrame:
+        """The ball's track in a video, or in its scores, with the columns of `predict --ball`."""
+        return find_ball(source if isinstance(source, Scores) else self.scores(source))
 
     def score_segment(
         self,
@@ -219,15 +244,22 @@ class Spotter:
     ) -> DecodingPass:
         return DecodingPass(source, self.members[device], self.classes, self.rate, span, *options, live=live)
 
-    def _scores(self, video: Video, spans: list[Span], effort: str | None, video_id: str | None) -> Scores:
+    def _scores(
+        self,
+        video: Video,
+        spans: list[Span],
+        effort: str | None,
+        video_id: str | None,
+        readers: Sequence[Any] = (),
+    ) -> Scores:
         if not isinstance(video, str | os.PathLike | Recording):
             raise _not_a_path(video)
-        scores = score_spans(self, video, spans, chosen(Effort, effort or self.effort))
+        scores = score_spans(self, video, spans, chosen(Effort, effort or self.effort), readers)
         return scores.named(video_id or as_recording(video).path.stem)
 
     def _stream_file(self, video: Recording) -> Iterator[Scores]:
         lost: list[tuple[float, float]] = []
-        for scores in self.score_segment(video, WHOLE, self.effort):
+        for scores in self.score_segment(video, WHOLE, self.effort, self.readers):
             lost += [(round(start, 6), round(end, 6)) for start, end in scores.spans(LOST)]
             yield scores.named(video.path.stem)
         if lost:
@@ -236,12 +268,12 @@ class Spotter:
     def _stream_arrays(self, pictures: Iterable[np.ndarray], fps: float) -> Iterator[Scores]:
         with self._least_busy() as device:
             for scores in self._pass(
-                ArraySource(pictures, fps, self.rate), device, WHOLE, self.effort, live=True
+                ArraySource(pictures, fps, self.rate), device, WHOLE, self.effort, self.readers, live=True
             ).run():
                 yield scores.named("stream")
 
-    def _follow(self, parts: Iterator[Scores], min_score: float) -> Iterator[Event]:
-        for events in follow_events(parts, min_score, self.ensemble.radii):
+    def _follow(self, parts: Iterator[Scores], min_score: float, named: dict[str, str]) -> Iterator[Event]:
+        for events in follow_play(parts, min_score, self.ensemble.radii, named):
             yield from (Event(*row) for row in events.table.itertuples(index=False))
 
     @contextmanager
@@ -271,6 +303,7 @@ def spot(
     progress: bool | Callable[[float, float], None] = False,
     rotate: int = 0,
     join: bool = False,
+    teams: Teams = None,
 ) -> pd.DataFrame:
     """The events of a video, a folder of videos or a list of them, with the columns of `pitchspot predict`.
 
@@ -279,6 +312,7 @@ def spot(
     and `20m`; a budget lowers the effort as far as it must. `skip_replays` leaves out a broadcast's replays.
     `progress` is True for a bar, or a function that is given the seconds of video done and those in all.
     `rotate` turns the picture clockwise, and `join` reads the files as the chapters of one recording.
+    `teams` names the teams by their shirts, as `{"Rovers": "red", "United": "white"}` or as `--teams` does.
 
     If nothing can be read, this raises a `PitchspotError`. Otherwise each video that is refused, damaged or
     not finished gives a warning and a line in the result's `attrs["problems"]`. After an interruption, the
@@ -288,7 +322,7 @@ def spot(
     def load() -> Spotter:
         return Spotter(weights, device, exact, effort=effort)
 
-    return _spot(load, video, min_score, start, end, budget, skip_replays, progress, rotate, join)
+    return _spot(load, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams)
 
 
 def _spot(
@@ -302,9 +336,11 @@ def _spot(
     progress: bool | Callable[[float, float], None],
     rotate: int,
     join: bool,
+    teams: Teams,
 ) -> pd.DataFrame:
     limit = Budget() if budget is None else Budget(parse_duration(budget), time.monotonic(), CALL_EXIT_S)
     _check_min_score(min_score)
+    parse_teams(teams)
     span, videos = span_between(start, end), find_recordings(_paths(video), join, rotate)
     with ExitStack() as stack:
         shown = (
@@ -316,6 +352,7 @@ def _spot(
             budget=limit,
             skip_replays=skip_replays,
             progress=shown,
+            teams=teams,
             complain=lambda line: None,
         )
         outcome = run_videos(load(), videos, options)
@@ -323,6 +360,7 @@ def _spot(
         raise outcome.errors[0] if outcome.errors else PitchspotError(outcome.problems[0])
     for problem in outcome.problems:
         warnings.warn(problem, stacklevel=3)
+    warn_of_unseen(teams, outcome.events)
     outcome.events.table.attrs["problems"] = outcome.problems
     return outcome.events.table
 

@@ -109,5 +109,7 @@ def _spot(
     from pitchspot.inference.peaks import MIN_SCORE
 
     with closing(ProgressBar()) as bar:
-        options = RunOptions(MIN_SCORE, output, write, budget=budget, spend_budget=True, progress=bar)
+        options = RunOptions(
+            MIN_SCORE, output, write, budget=budget, spend_budget=True, read_play=False, progress=bar
+        )
         return run_videos(spotter, videos, options).written

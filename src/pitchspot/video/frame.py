@@ -1,6 +1,6 @@
 """A decoded frame that is converted only when, and only where, its pixels are asked for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import cv2
@@ -47,6 +47,14 @@ class Frame:
             raise ValueError("only frames that were read with neighbours=True have a stack")
         return self.neighbours[0], self, self.neighbours[1]
 
+    def alone(self) -> "Frame":
+        """Without its neighbours, so that holding it holds one picture."""
+        return replace(self, neighbours=None)
+
+    @property
+    def aspect(self) -> float:
+        return self.header.width / self.header.height
+
     @property
     def raw(self) -> Any:
         """The av.VideoFrame as stored, or None. Its own timestamps mean nothing."""
@@ -79,9 +87,9 @@ class Frame:
         """(H, W, 3): a rough RGB picture, at the cost of its own size: four samples make each pixel."""
         return np.asarray(cv2.resize(self._sampled((2 * size[0], 2 * size[1]), None), size))
 
-    def patch(self, box: Box) -> NDArray[np.uint8]:
-        """(H, W, 3): `box` of the full-size RGB picture, at the cost of that part. The edge is repeated."""
-        return self._sampled(None, box)
+    def patch(self, box: Box, size: Size | None = None) -> NDArray[np.uint8]:
+        """(H, W, 3): `box` of the RGB picture at `size`, at the cost of that part. The edge is repeated."""
+        return self._sampled(size, box)
 
     def device_luma(self) -> DeviceLuma | None:
         """The grey picture where NVDEC left it, or None if it is not on a GPU in a format of DLPack's."""

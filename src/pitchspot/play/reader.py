@@ -1,0 +1,104 @@
+"""Reading shirts and cuts from the colour picture, on the pass that scores it."""
+
+from collections.abc import Iterable
+
+import cv2
+import numpy as np
+
+from pitchspot.play.maps import any_contact, look_step, looks
+from pitchspot.play.players import HEIGHT, Player, Scene
+from pitchspot.scores import Scores
+from pitchspot.video import Frame
+
+# A shirt is a row of bytes: its RGB, the ground's, a weight that is 0 in an empty row, the player's height
+# in pixels, and how far down the picture he stands.
+CLOTH, GROUND, WEIGHT, TALL, DOWN, FIELDS = slice(0, 3), slice(3, 6), 6, 7, 8, 9
+AT_BALL, AROUND, CHANGE = "shirts at the ball", "shirts around", "change"
+MOST_AT_BALL, MOST_AROUND = 5, 14
+
+LEAST_CONTACT = 0.1  # the probability from which a shirt is read
+PATCH = 128, 160  # pixels round the ball
+BALL_IN_PATCH = 64, 104
+FULL_CLAIM = 0.25
+CLEAR_FITS = 0.35, 0.6  # between which a player away from the ball comes to count
+# All the players are read at every so many looks: often at first, so that a short clip shows both teams.
+FIRST_LOOKS, OFTEN, SELDOM = 64, 16, 32
+THUMBNAIL = 16, 9
+
+
+class PictureReader:
+    """A `FrameReader`. What it gives for a row depends on that row's scores and on the picture alone."""
+
+    names = (AT_BALL, AROUND, CHANGE)
+    needs_stacks = False
+
+    def __init__(self, wanted: range, rate: float) -> None:
+        self._step = step = look_step(rate)
+        self.frames = range(max(wanted.start + -wanted.start % step - step, 0), wanted.stop, step)
+        self._first = wanted.start
+        self._held: dict[int, tuple[Frame, float]] = {}  # until their scores say where to look
+        self._thumbnail: np.ndarray | None = None
+
+    def wants(self, index: int) -> bool:
+        return True
+
+    def feed(self, index: int, frame: Frame) -> None:
+        thumbnail = cv2.resize(frame.thumbnail((32, 18)), THUMBNAIL, interpolation=cv2.INTER_AREA)
+        before, self._thumbnail = thumbnail if self._thumbnail is None else self._thumbnail, thumbnail
+        if index >= self._first:
+            self._held[index] = frame.alone(), cv2.absdiff(before, thumbnail).mean()
+
+    def read(self, scores: Scores) -> dict[str, np.ndarray]:
+        at_ball = np.zeros((len(scores), MOST_AT_BALL, FIELDS), np.uint8)
+        around = np.zeros((len(scores), MOST_AROUND, FIELDS), np.uint8)
+        change = np.zeros(len(scores), np.uint8)
+        first, contacts = round(scores.start * scores.rate), any_contact(scores)
+        for row in looks(scores).tolist():
+            if not (held := self._held.pop(first + row, None)):
+                continue
+            frame, change[row] = held
+            probability, *place = contacts[row].tolist()
+            if probability >= LEAST_CONTACT and np.isfinite(place).all():
+                _fill(at_ball[row], shirts_at(frame, *place))
+            if (look := (first + row) // self._step) % (OFTEN if look < FIRST_LOOKS else SELDOM) == 2:
+                _fill(around[row], shirts_around(frame))
+        return {AT_BALL: at_ball, AROUND: around, CHANGE: change}
+
+
+def shirts_at(frame: Frame, x: float, y: float) -> list[np.ndarray]:
+    """The shirts of those who could be playing a ball at this place, weighted by their claim to it."""
+    size = _size(frame)
+    left, top = round(x * size[0]) - BALL_IN_PATCH[0], round(y * size[1]) - BALL_IN_PATCH[1]
+    if not _has_colour(picture := frame.patch((left, top, *PATCH), size)):
+        return []
+    scene = Scene(picture)
+    players = scene.players_at(BALL_IN_PATCH, MOST_AT_BALL)
+    return [_shirt(scene, player, player.claim / FULL_CLAIM, top) for player in players]
+
+
+def shirts_around(frame: Frame) -> list[np.ndarray]:
+    """The shirts of the players who stand clear of everything else."""
+    if not _has_colour(picture := frame.rgb(_size(frame))):
+        return []
+    scene = Scene(picture)
+    weights = ((one, float(np.interp(one.fit, CLEAR_FITS, (0, 1)))) for one in scene.players(MOST_AROUND))
+    return [_shirt(scene, player, weight) for player, weight in weights if weight]
+
+
+def _size(frame: Frame) -> tuple[int, int]:
+    return min(max(round(HEIGHT * frame.aspect / 2) * 2, 2), 8 * HEIGHT), HEIGHT
+
+
+def _has_colour(picture: np.ndarray) -> bool:
+    return bool(np.ptp(picture[::8, ::8], axis=2).max() > 4)
+
+
+def _shirt(scene: Scene, player: Player, weight: float, top: int = 0) -> np.ndarray:
+    down = (top + player.top + player.height) / HEIGHT
+    fields = *scene.shirt(player), *scene.ground(player), 255 * weight, player.height, 255 * down
+    return np.clip(np.rint(fields), 0, 255)
+
+
+def _fill(slots: np.ndarray, shirts: Iterable[np.ndarray]) -> None:
+    for slot, shirt in zip(slots, shirts, strict=False):
+        slot[:] = shirt

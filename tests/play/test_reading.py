@@ -1,0 +1,176 @@
+"""Teams, outcomes and the ball, from drawn pictures and scripted maps."""
+
+import numpy as np
+import pytest
+from drawn_match import MOVE, PLAYERS, RED, WHITE, draw, scores_of
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from pitchspot.errors import UsageError
+from pitchspot.inference.play import find_ball, follow_play, read_events
+from pitchspot.inference.sources import ArrayFrame
+from pitchspot.play.colours import parse_teams
+from pitchspot.play.reader import PictureReader
+from pitchspot.scores import LOST
+
+A, B, C, D = (0.2, 0.5), (0.4, 0.8), (0.6, 0.5), (0.8, 0.8)  # two reds, then two whites
+
+
+def seen(picture, move=MOVE, seconds=8):
+    """`picture` may be a function of time."""
+    scores = scores_of(move, seconds)
+    reader = PictureReader(range(len(scores)), 25)
+    for index in reader.frames:
+        reader.feed(index, ArrayFrame(picture(index / 25) if callable(picture) else picture))
+    scores.auxiliary |= reader.read(scores)
+    return scores
+
+
+def column(scores, name, **options):
+    return read_events(scores, 0.5, **options).table[name].tolist()
+
+
+def dressed(first, second):
+    return [(place, {RED: first, WHITE: second}.get(shirt, shirt)) for place, shirt in PLAYERS]
+
+
+@pytest.fixture(scope="module")
+def move():
+    return seen(draw())
+
+
+def test_each_pass_is_joined_to_the_next_contact(move):
+    table = read_events(move, 0.5).table
+    assert table["event"].tolist() == ["play", "play", "challenge", "play", "shot"]
+    assert table["team"].tolist() == ["red", "red", "red", "white", "white"]
+    assert table["outcome"].tolist() == ["complete", "lost", "", "complete", ""]
+    ends = [(2.0, *B), (4.2, *C), [np.nan] * 3, (6.8, *D), [np.nan] * 3]
+    np.testing.assert_allclose(table[["end_time", "end_x", "end_y"]], ends, atol=0.02)
+
+
+@pytest.mark.parametrize(
+    ("names", "first", "second", "look"),
+    [
+        (["skyblue", "navy"], (140, 195, 240), (25, 30, 75), {"tall": 0.06}),
+        (["black", "green"], (25, 25, 25), (150, 240, 130), {"tall": 0.18}),
+        (["white", "blue"], WHITE, (35, 70, 190), {"shade": 0.45}),
+        (["blue", "white"], ((30, 60, 200), (30, 60, 200), (150, 30, 70)), WHITE, {"size": (960, 540)}),
+        (["orange", "white"], (250, 130, 30), WHITE, {"ground": (70, 110, 170)}),
+    ],
+)
+def test_a_team_is_called_by_its_shirts(names, first, second, look):
+    teams = column(seen(draw(dressed(first, second), **look)), "team")
+    assert teams == [names[0]] * 3 + [names[1]] * 2
+
+
+def test_one_pass_in_a_short_clip_has_a_team():
+    assert column(seen(draw(), [(2.0, "play", C)], 5), "team") == ["white"]
+
+
+def test_teams_that_change_ends_keep_their_names():
+    first, second = draw(), draw(dressed(WHITE, RED))
+    scores = seen(lambda time: first if time < 4 else second, [(1.0, "play", A), (7.0, "play", A)])
+    assert column(scores, "team") == ["red", "white"]
+
+
+@pytest.mark.parametrize("place", [(0.5, 0.25), (0.95, 0.95)], ids=["referee", "nobody"])
+def test_a_shirt_of_neither_team_is_left_empty(place):
+    assert column(seen(draw(), [(2.0, "play", place)], 5), "team") == [""]
+
+
+def test_a_keeper_is_of_the_team_that_he_exchanges_passes_with():
+    move = [(1.0, "play", A), (2.5, "play", (0.5, 0.25)), (4.0, "reception", B)]
+    assert column(seen(draw(), move, 5), "team") == ["red", "red"]
+
+
+def test_a_grey_picture_gives_arrivals_but_no_team():
+    scores = seen(draw()[..., 1])
+    assert set(column(scores, "team")) == set(column(scores, "outcome")) == {""}
+    assert column(scores, "end_time")[0] == pytest.approx(2.0, abs=0.02)
+
+
+def test_a_faint_peak_on_the_way_is_not_the_arrival():
+    move = [(1.0, "play", A), (1.6, "touch", (0.3, 0.65), 0.22), (2.4, "reception", B)]
+    assert column(seen(draw(), move, 4), "end_time") == pytest.approx([2.4], abs=0.02)
+
+
+def test_a_contact_away_from_the_ball_is_not_the_arrival():
+    scores = seen(draw(), [(1.0, "play", A), (2.4, "reception", B)], 4)
+    scores.auxiliary["touch"][:] = scores_of([(1.6, "touch", D, 0.6)], 4).auxiliary["touch"]
+    assert column(scores, "end_time") == pytest.approx([2.4], abs=0.02)
+
+
+def test_a_late_contact_is_not_the_arrival():
+    assert np.isnan(column(seen(draw(), [(1.0, "play", A), (6.0, "reception", B)]), "end_time")).all()
+
+
+def test_nothing_is_followed_across_a_cut():
+    first, second = draw(), draw(ground=(110, 170, 90))
+    scores = seen(lambda time: first if time < 1.5 else second)
+    scores.auxiliary["ball"][30:45, 0] = 0
+    assert column(scores, "outcome")[:2] == ["", "lost"]
+    assert find_ball(scores).set_index("time")["x"].loc[1.3:1.7].isna().all()
+
+
+def test_the_threshold_changes_no_events_reading():
+    move = [(1.0, "play", A), (2.0, "play", B, 0.4), (3.0, "play", C, 0.6), (4.0, "shot", D, 0.35)]
+    scores = seen(draw(), move, 5)
+    assert read_events(scores, 0.01).above(0.5).table.equals(read_events(scores, 0.5).table)
+    assert column(scores, "end_time") == pytest.approx([2.0, 4.0], abs=0.02)
+
+
+@settings(max_examples=4)
+@given(st.integers(3, 60))
+def test_parts_of_any_length_give_the_same_events(move, rows):
+    parts = (move.between(first / 25, (first + rows) / 25) for first in range(0, len(move), rows))
+    found = [row for events in follow_play(parts, 0.5, None, {}) for row in events.table.round(5).to_numpy()]
+    whole = read_events(move, 0.5).table.round(5).to_numpy()
+    assert list(map(str, sorted(found, key=lambda row: row[1]))) == list(map(str, whole))
+
+
+@pytest.mark.parametrize(
+    ("teams", "names"),
+    [
+        ("Rovers=red,United=white", ["Rovers", "United"]),
+        (" FC A=B = White , Rovers=RED,", ["Rovers", "FC A=B"]),
+        ({"Rovers": "red"}, ["Rovers", "white"]),
+        ("Rovers=red,City=Sky Blue", ["Rovers", "white"]),
+        ("white=red,red=white", ["white", "red"]),
+    ],
+)
+def test_teams_are_named_by_a_fair_colour(move, teams, names):
+    assert column(move, "team", teams=teams)[::4] == names
+
+
+def test_a_given_colour_need_only_be_close():
+    scores = seen(draw(dressed((25, 30, 75), WHITE)), [(1.0, "play", A)], 2)
+    assert column(scores, "team") + column(scores, "team", teams="City=blue") == ["navy", "City"]
+
+
+@pytest.mark.parametrize(
+    "teams", ["red", "=red", "A=red,B=red", "A=red,a=blue", "A=teal", "A=red,B=blue,C=pink", 3]
+)
+def test_unclear_teams_are_refused(teams):
+    with pytest.raises(UsageError, match=r"teams|colour"):
+        parse_teams(teams)
+
+
+def test_the_ball_is_carried_through_a_short_gap_and_past_a_stray_sighting():
+    scores = scores_of()
+    true = scores.auxiliary["ball"].copy()
+    scores.auxiliary["ball"][28:42, 0] = 0
+    scores.auxiliary["ball"][88] = 0.6, 0.05, 0.05
+    track = find_ball(scores)
+    assert np.diff(track["time"]).max() <= 1 / 6
+    in_play = track["time"].between(0.47, 7.21)
+    np.testing.assert_allclose(track[["x", "y"]][in_play], true[::2][in_play, 1:], atol=0.015)
+    assert track[["x", "y", "score"]][~in_play].isna().all(axis=None)
+
+
+def test_the_ball_is_not_carried_through_a_long_gap_or_damage():
+    scores = scores_of([(0.4, "play", A), (11.0, "reception", B)])
+    scores.auxiliary["ball"][50:100, 0] = 0
+    scores.state[200:210] = LOST
+    unseen = find_ball(scores).set_index("time")["x"].isna()
+    assert unseen.loc[2:3.9].all() and unseen.loc[8:8.35].all()
+    assert not unseen.loc[4:7.8].any()
