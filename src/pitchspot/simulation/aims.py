@@ -23,12 +23,14 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 #   pressed   a pass or touch with an opponent close by, which looks like a challenge
 #   aerial    one above the waist, which looks like a throw-in
 #   attack    a pass near the goal, which looks like a shot
+#   goalmouth any moment there: being near the goal does not make a shot
 #   mime      a kick with the ball taken away: a stride can look like one, so the ball must decide
 #   ball      the ball on its way; bounce: as it lands; by: as it passes somebody who does not touch it
 #   runner, person, anywhere   no ball in particular
 #   hands     another sport
 CLOSE_AIMS = {
-    "play": 0.2,
+    "play": 0.19,
+    "goalmouth": 0.01,
     "challenge": 0.11,
     "throwin": 0.035,
     "shot": 0.05,
@@ -49,14 +51,15 @@ CLOSE_AIMS = {
     "hands": 0.02,
 }
 SCENE_AIMS = {
-    "shot": 0.33,
-    "attack": 0.25,
-    "play": 0.1,
-    "clearance": 0.04,
+    "shot": 0.28,
+    "attack": 0.26,
+    "goalmouth": 0.15,
+    "play": 0.06,
+    "clearance": 0.02,
     "throwin": 0.1,
-    "challenge": 0.04,
-    "reception": 0.04,
-    "ball": 0.05,
+    "challenge": 0.03,
+    "reception": 0.02,
+    "ball": 0.03,
     "anywhere": 0.03,
     "hands": 0.02,
 }
@@ -94,9 +97,14 @@ class Fixtures:
             lag = rng.normal(0, 0.1 if name == "challenge" else 0.075)
             if name == "near":
                 lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
-                lag *= 1 if contact.event == "play" else 2  # the others build up and die away more slowly
+                lag *= (
+                    1 if contact.label in ("play", "shot") else 2
+                )  # the others build up and die away more slowly
             return Aim(name, match, max(contact.time + lag, 0.5), np.array(contact.point))
-        match = self.other if name == "hands" else self.matches[rng.integers(len(self.matches) // 2)]
+        half = len(self.matches) // 2
+        match = (
+            self.other if name == "hands" else self.matches[rng.integers(half) + half * (name == "goalmouth")]
+        )
         times = rng.uniform(1, match.seconds - 1, 60)
         ticks = [match.tick(time) for time in times]
         if name in ("person", "runner"):
@@ -123,7 +131,7 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
     plain = contact.label in ("play", "reception", "touch")
     suits = {
         contact.label or "": True,
-        "near": contact.event is not None,
+        "near": contact.event is not None or contact.label == "shot",
         "mime": contact.label == "play",
         "pressed": plain and pressed,
         "aerial": plain and contact.point[2] > 1.1,
