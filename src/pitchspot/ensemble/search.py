@@ -65,9 +65,10 @@ class Judge:
             scored = np.any([blender.members[number].state == SCORED for number in used], 0)
             state = np.where(scored, np.uint8(SCORED), np.uint8(SKIPPED))
             probabilities = blender.probabilities(weights.tolist())
+            nowhere = np.broadcast_to(np.float32(np.nan), (*probabilities.shape, 2))
             blends.append(
-                replace(blender.members[0], probabilities=probabilities, positions=None, state=state)
-            )  # type: ignore[arg-type]
+                replace(blender.members[0], probabilities=probabilities, positions=nowhere, state=state)
+            )
         return blends
 
     def _per_class(self, blends: list[Scores], radii: Radii) -> NDArray[np.float64]:

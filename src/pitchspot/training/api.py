@@ -72,7 +72,7 @@ def train(
     options |= {"classes": classes, "val": val, "folds": folds, "metric": metric}
     options |= {"lr": lr, "batch": batch, "seed": seed, "device": device}
     given = _parsed({name: one for name, one in options.items() if one is not None and one is not False})
-    check_folder(out)
+    check_folder(Path(out))
     simulated = isinstance(data, str) and data == SIMULATOR
     recipe = _family_recipe(given.get("model")).choose(simulated, given).of(given)
 

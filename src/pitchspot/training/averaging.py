@@ -29,4 +29,4 @@ class Average:
         means, live = self._weights
         torch._foreach_lerp_(means, live, share)
         if self._counts[0]:
-            torch._foreach_copy_(*self._counts)
+            torch._foreach_copy_(self._counts[0], self._counts[1])

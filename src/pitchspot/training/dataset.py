@@ -142,7 +142,7 @@ def load_labelled(
     """
     labels, metric = choose_labels(data, metric)
     if isinstance(data, str | os.PathLike):
-        found, usual = read_dataset(data, videos, labels), [*usual, _class_file(Path(data))]
+        found, usual = read_dataset(Path(data), videos, labels), [*usual, _class_file(Path(data))]
     elif videos:
         found, data = read_dataset("the labels", videos, labels), "the labels"
     else:

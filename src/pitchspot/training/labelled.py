@@ -15,6 +15,7 @@ from pitchspot.formats import Source
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.scores import load_folder
 from pitchspot.training.dataset import LabelledSet, load_labelled
+from pitchspot.training.heads import matching_rows
 from pitchspot.training.recipe import Recipe
 from pitchspot.training.run import Run
 from pitchspot.training.validation import Validator, score
@@ -77,7 +78,7 @@ class LabelledRecipe(Recipe):
     def _train_split(self, train: LabelledSet, held_out: LabelledSet, run: Run) -> list[Path]:
         run.say(f"training on {train}")
         unlabelled = [name for name, count in train.counts.items() if not count]
-        if kept := [name for name in unlabelled if name in self.kept_classes()]:
+        if kept := list(matching_rows(self.kept_classes(), unlabelled)):
             run.say(
                 f"no labels of {', '.join(kept)}: the starting weights' knowledge is kept", logging.WARNING
             )

@@ -92,7 +92,7 @@ class E2ERecipe(LabelledRecipe):
             raise UsageError(f"{self.model}: {error}") from error
 
     def loop_options(self) -> LoopOptions:
-        paper = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
+        paper: dict[str, Any] = {"weight_decay": 0.01, "ema_decay": 0.0, "swa_share": SWA_SHARE * self.swa}
         return PaperSchedule(**asdict(super().loop_options()) | paper)
 
     def fit(self, data: LabelledSet, run: Run) -> list[Path]:

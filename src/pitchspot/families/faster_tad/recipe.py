@@ -67,7 +67,7 @@ class FasterTadRecipe(Recipe):
 
     def loop_options(self) -> LoopOptions:
         # A batch is a few small reads, and a worker would need its own extractors.
-        return SteppedSchedule(**asdict(super().loop_options()) | {"weight_decay": 1e-4, "workers": 0})
+        return replace(SteppedSchedule(**asdict(super().loop_options())), weight_decay=1e-4, workers=0)
 
     def train(self, data: Source, run: Run) -> list[Path]:
         linked = [recording for recording in labelled_recordings(games_folder(data)) if recording.links]

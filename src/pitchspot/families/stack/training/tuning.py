@@ -4,6 +4,7 @@ import math
 import shutil
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
@@ -86,6 +87,8 @@ class TuningRecipe(StackRecipe, LabelledRecipe):
             own.fit(model, task, architecture)
         if run.world.rank == 0:
             shutil.rmtree(run.folder / CACHE / Patches.FOLDER, ignore_errors=True)
+            with suppress(OSError):  # it is not there, or holds something else
+                (run.folder / CACHE).rmdir()
         return self.weights(run)
 
     def _rehearsal(self, config: StackConfig) -> Rehearsal | None:
