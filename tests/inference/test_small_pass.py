@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from stack_weights import flash_video, flash_weights, random_weights, scorer_of
 from videos import encode
 
-from pitchspot import Spotter
+from pitchspot import Spotter, spot
 from pitchspot.families.stack.inference import scorer
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, sigmoid
 from pitchspot.families.stack.inference.framing import Framer, Framing
@@ -52,6 +52,11 @@ def test_the_default_finds_events_between_its_frames(spotter, whole):
 def test_segments_join_to_the_whole(spotter, video, whole):
     parts = [spotter.scores(video, *span) for span in ((0, 1.25), (1.25, 2.05), (2.05, 2.7), (2.7, None))]
     np.testing.assert_array_equal(join(parts).probabilities, whole.probabilities)
+
+
+def test_no_clamp_makes_real_events_tie(shared):
+    scores = spot(shared / "footage" / "videos" / "tv_celtic_barca.mp4", min_score=0.001, device="cpu")["score"]
+    assert len(scores) > 5 and scores.is_unique
 
 
 def models_used(spotter, video, effort, monkeypatch):

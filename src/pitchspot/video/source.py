@@ -98,12 +98,14 @@ class Source:
         height, width = self.raw.height, self.raw.width
         if (divisor := self.divisor) is None:
             return self.convert((width, height), "rgb24")[np.ix_(rows, columns)]
-        samples = np.empty((len(rows), len(columns), 3), np.float32)
-        for channel, plane in enumerate(self._yuv()):
-            down, across = rows * plane.shape[0] // height, columns * plane.shape[1] // width
-            samples[..., channel] = plane[down[:, None], across]
+        samples = cv2.merge(
+            [
+                plane[rows * plane.shape[0] // height].take(columns * plane.shape[1] // width, 1)
+                for plane in self._yuv()
+            ]
+        )
         rgb = cv2.transform(samples, _to_rgb(self.raw.colorspace, self.stated_levels, divisor))
-        return np.clip(rgb + 0.5, 0, 255).astype(np.uint8)
+        return np.asarray(rgb if divisor == 1 else np.minimum(rgb, 255), np.uint8)
 
     def _in_memory(self) -> Any:
         with self._lock:
