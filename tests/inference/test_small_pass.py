@@ -55,7 +55,9 @@ def test_segments_join_to_the_whole(spotter, video, whole):
 
 
 def test_no_clamp_makes_real_events_tie(shared):
-    scores = spot(shared / "footage" / "videos" / "tv_celtic_barca.mp4", min_score=0.001, device="cpu")["score"]
+    scores = spot(shared / "footage" / "videos" / "tv_celtic_barca.mp4", min_score=0.001, device="cpu")[
+        "score"
+    ]
     assert len(scores) > 5 and scores.is_unique
 
 

@@ -1,6 +1,6 @@
 """`pitchspot simulate`."""
 
-import sys
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +8,8 @@ import typer
 
 from pitchspot.errors import UsageError
 from pitchspot.training.options import parse_size
+
+log = logging.getLogger(__name__)
 
 MIXED_VIEWS = ("broadcast", "wide", "endzone", "fixed")
 MAX_MATCHES = 1000  # also the distance between the match seeds of neighbouring --seed values
@@ -19,7 +21,9 @@ def simulate(
     seconds: Annotated[float, typer.Option(min=1, max=7200, help="The length of each.")] = 120,
     seed: Annotated[int, typer.Option(min=0, max=10**9, help="Different seeds share no match.")] = 0,
     layout: Annotated[str, typer.Option("--format", help="dfl or soccernet.")] = "dfl",
-    view: Annotated[str, typer.Option(help="broadcast, wide, endzone, fixed, close or mixed.")] = "mixed",
+    view: Annotated[
+        str, typer.Option(help="broadcast, wide, endzone, fixed, close, sideline or mixed.")
+    ] = "mixed",
     look: Annotated[str, typer.Option(help="usual, or snow, which no shipped model has seen.")] = "usual",
     size: Annotated[str, typer.Option(metavar="WxH", help="The picture's size.")] = "1280x720",
     fps: Annotated[float, typer.Option(min=10, max=120, help="Frames a second.")] = 25,
@@ -58,4 +62,4 @@ def simulate(
         else:
             labels.append(write_match(folder / "train" / f"{name}.mp4", shot, fps))
             write_labels(Labels.concat(labels), folder / "train.csv")
-    print(f"Wrote {matches} x {seconds:g} s of simulated football to {folder}", file=sys.stderr)
+    log.info(f"wrote {matches} x {seconds:g} s of simulated football to {folder}")
