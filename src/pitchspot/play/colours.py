@@ -29,7 +29,7 @@ CLOTHS = {
 COLOURS = tuple(CLOTHS)
 BLUE_AND_RED = (70, 35, 85), (125, 60, 145)  # stripes as they blur, which are called blue
 # Stripes and blur make these out of commoner colours, so they must fit better by this much.
-_HANDICAPS = {"grey": 14.0, "purple": 12.0, "pink": 14.0, "orange": 5.0, "green": 5.0, "stripes": 5.0}
+_HANDICAPS = {"grey": 14.0, "purple": 12.0, "pink": 20.0, "orange": 5.0, "green": 5.0, "stripes": 5.0}
 MOST_MIXED = 0.6  # the ground's share in a small player's colour
 MIXING_COST = 20.0
 SAME_COLOUR = 35.0  # a colour that fits worse than the best by this much is not the team's

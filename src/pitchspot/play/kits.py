@@ -10,6 +10,9 @@ from pitchspot.scores import Scores
 
 SPREAD = 0.2  # of one kit's tints, which have a length of about 1
 WIDE_SPREAD = 0.28  # of those at the ball, where players lean and overlap
+FAINT_TINT = (
+    15  # a shirt this near to the ground's colour has a shorter tint, since its direction is less sure
+)
 APART = 0.4  # the least distance between two kits
 RARE = 0.06  # a second kit has at least this share of the first one's weight
 STRAY = 0.03  # the likeness to a kit that any shirt has: a keeper's, or a misreading
@@ -31,7 +34,7 @@ def tints(shirts: np.ndarray) -> np.ndarray:
     Shade darkens both alike, and blur mixes one into the other. Neither changes the direction.
     """
     apart = opponent(shirts[..., CLOTH].astype(float) - shirts[..., GROUND])
-    return np.asarray(apart / np.hypot(np.linalg.norm(apart, axis=-1, keepdims=True), 8))
+    return np.asarray(apart / np.hypot(np.linalg.norm(apart, axis=-1, keepdims=True), FAINT_TINT))
 
 
 @dataclass(frozen=True)

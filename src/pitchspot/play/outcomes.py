@@ -20,7 +20,7 @@ SAME_CONTACT_S = 0.3
 READ_WITHIN_S = 0.28  # of a contact
 SURE_CONTACT = 0.25  # the first contact this likely ends a pass; failing that, the likeliest one does
 TRUSTED_CONTACT = 0.7  # the shirt at a less likely one counts for less
-NOBODY = 0.08  # the weight of the ball being played by somebody who was not found
+NOBODY = 0.01  # the weight of the ball being played by somebody who was not found
 SURE_TEAM = 0.6
 # How often the next contact is the same team's.
 KEEPS = dict.fromkeys(PASSES, 0.8) | {"reception": 0.9, "touch": 0.85, "shot": 0.5, "clearance": 0.5}
@@ -102,7 +102,7 @@ class Play:
         # Each look counts by how near it is to the height of the contact.
         here = seen[:, 0] * same_place(seen[:, 1:], np.array([x, y]))
         weights = self._kits.weights(shirts) * (here / max(here.max(), 1e-6))[:, None] ** 2
-        first, second = (self._kits.likeness(shirts) * weights[..., None]).sum((0, 1)) + NOBODY**2
+        first, second = (self._kits.likeness(shirts) * weights[..., None]).sum((0, 1)) + NOBODY
         leaning = math.log(first / second)
         return Contact(time, kind, score, x, y, int(self._shots[row]), leaning)
 

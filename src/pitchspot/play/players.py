@@ -11,18 +11,19 @@ HEIGHTS = 16 * 1.25 ** np.arange(9)  # of the players looked for
 GROUND_CELL, GROUND_CELLS = 8, 13  # the ground is the median of a square of this many cells
 LUMA_WEIGHT = 0.5  # beside chroma; shadows and mown stripes differ in little else
 FAINT, CLEAR = 9.0, 24.0  # differences from the ground at which a pixel begins to count, and counts in full
-LEAST_FIT = 0.15
+LIT, DARK = 120, 50  # the luma of ground for which those two hold, and a margin for noise in the dark
+LEAST_FIT, PLAIN_FIT = 0.15, 0.45  # beyond the second, a player is no likelier for being clearer
 SIZE_POWER = 0.3  # a sock or a shirt alone fits too, so the larger shape has the benefit of the doubt
 CHEST = 0.14, 0.44, 0.16  # its top and bottom below the head, and half its width, in player's heights
-PURE = 0.6  # a pixel of cloth differs from the ground by this share of what the clearer ones do
-REACH = 0.55  # the usual distance from a player's feet to the ball that he plays, in his heights
+PURE = 0.6  # a faint shirt's pixels differ from the ground by this share of what its clearer ones do
+REACH, DEPTH = 0.4, 0.2  # how far the ball usually is from its player's feet, across and down, in his heights
 ALOFT = 0.1  # the odds of playing it with the head or hands
 
 _ROWS, _COLUMNS = 10, 4  # of a body in the template, which has a margin of ground all round
-_TEMPLATE = np.zeros((_ROWS + 4, _COLUMNS + 4), np.float32)
-_TEMPLATE[2:-2, 2:-2] = 1 / (_ROWS * _COLUMNS)
-_TEMPLATE[2:-2, [0, 1, -2, -1]] = -0.6 / (4 * _ROWS)
-_TEMPLATE[[0, 1, -2, -1], 2:-2] = -0.8 / (4 * _COLUMNS)  # so that a line, which goes on, does not fit
+# It is the sum of two separable filters, each given across and down: the body less the ground at its sides,
+# and less the ground at its ends, so that a line, which goes on, does not fit.
+_BODY_AND_SIDES = np.pad(np.ones(_COLUMNS), 2, constant_values=-0.6) / _COLUMNS, np.ones(_ROWS) / _ROWS
+_ENDS = np.ones(_COLUMNS) / _COLUMNS, np.pad(np.zeros(_ROWS), 2, constant_values=-0.2)
 _AROUND = np.ones((3, 3), np.uint8)
 
 
@@ -45,7 +46,10 @@ class Scene:
         self._ground = cv2.medianBlur(cells, GROUND_CELLS)
         ground = cv2.resize(cv2.cvtColor(self._ground, cv2.COLOR_RGB2YCrCb), picture.shape[1::-1])
         apart = cv2.absdiff(cv2.cvtColor(picture, cv2.COLOR_RGB2YCrCb), ground)
-        self._apart = cv2.transform(apart, np.array([[LUMA_WEIGHT, 1, 1]]))
+        light = cv2.add(cv2.extractChannel(ground, 0), DARK)  # every difference is smaller in shade
+        self._apart = cv2.divide(
+            cv2.transform(apart, np.array([[LUMA_WEIGHT, 1, 1]])), light, scale=LIT + DARK
+        )
         ramp = np.interp(np.arange(256), [FAINT, CLEAR], [0, 1]).astype(np.float32)
         self._shapes = _shapes(cv2.LUT(self._apart, ramp))
 
@@ -60,9 +64,11 @@ class Scene:
         """
         x, top, height, fit, _ = self._shapes.T
         across, down = (x - ball[0]) / height / REACH, (top - ball[1]) / height
-        on_foot = np.exp(-(across**2) / 2 - ((down + 0.9) / 0.25) ** 2 / 2)
-        aloft = ALOFT * np.exp(-(across**2) * 2 - (down / 0.25) ** 2 / 2)
-        shapes = np.column_stack([x, top, height, fit, (fit - LEAST_FIT / 2) ** 2 * (on_foot + aloft)])
+        on_foot = (1 + (across**2 + ((down + 0.9) / DEPTH) ** 2) / 4) ** -3
+        aloft = ALOFT * np.exp(-(across**2) - (down / 0.25) ** 2 / 2)
+        shapes = np.column_stack(
+            [x, top, height, fit, (np.minimum(fit, PLAIN_FIT) / PLAIN_FIT) ** 2 * (on_foot + aloft)]
+        )
         return _apart_from_each_other(shapes, most, unless_taller=1.4)
 
     def shirt(self, player: Player) -> np.ndarray:
@@ -71,7 +77,9 @@ class Scene:
         chest = _between(player.top + top, player.top + bottom), _between(player.x - side, player.x + side)
         if not len(apart := np.sort(self._apart[chest], None)):
             return self.ground(player)
-        cloth = np.sort(self._picture[chest][self._apart[chest] >= PURE * apart[3 * len(apart) // 4]], 0)
+        cloth = np.sort(
+            self._picture[chest][self._apart[chest] >= min(PURE * apart[3 * len(apart) // 4], CLEAR)], 0
+        )
         return np.asarray(cloth[len(cloth) // 3 : 2 * len(cloth) // 3 + 1].mean(0))
 
     def ground(self, player: Player) -> np.ndarray:
@@ -87,7 +95,7 @@ def _shapes(figure: np.ndarray) -> np.ndarray:
     for height in HEIGHTS:
         size = max(round(columns * _ROWS / height), 1), max(round(rows * _ROWS / height), 1)
         figure = cv2.resize(figure, size)
-        fits = cv2.filter2D(figure, -1, _TEMPLATE)
+        fits = cv2.sepFilter2D(figure, -1, *_BODY_AND_SIDES) + cv2.sepFilter2D(figure, -1, *_ENDS)
         down, across = np.divmod(
             np.flatnonzero((fits > LEAST_FIT) & (fits == cv2.dilate(fits, _AROUND))), size[0]
         )

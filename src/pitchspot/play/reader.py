@@ -16,10 +16,10 @@ CLOTH, GROUND, WEIGHT, TALL, DOWN, FIELDS = slice(0, 3), slice(3, 6), 6, 7, 8, 9
 AT_BALL, AROUND, CHANGE = "shirts at the ball", "shirts around", "change"
 MOST_AT_BALL, MOST_AROUND = 5, 14
 
-LEAST_CONTACT = 0.1  # the probability from which a shirt is read
+LEAST_CONTACT = 0.15  # the probability from which a shirt is read
 PATCH = 128, 160  # pixels round the ball
 BALL_IN_PATCH = 64, 104
-FULL_CLAIM = 0.25
+LEAST_CLAIM = 0.01
 CLEAR_FITS = 0.35, 0.6  # between which a player away from the ball comes to count
 # All the players are read at every so many looks: often at first, so that a short clip shows both teams.
 FIRST_LOOKS, OFTEN, SELDOM = 64, 16, 32
@@ -73,7 +73,7 @@ def shirts_at(frame: Frame, x: float, y: float) -> list[np.ndarray]:
         return []
     scene = Scene(picture)
     players = scene.players_at(BALL_IN_PATCH, MOST_AT_BALL)
-    return [_shirt(scene, player, player.claim / FULL_CLAIM, top) for player in players]
+    return [_shirt(scene, one, one.claim, top) for one in players if one.claim >= LEAST_CLAIM]
 
 
 def shirts_around(frame: Frame) -> list[np.ndarray]:
