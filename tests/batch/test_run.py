@@ -155,6 +155,13 @@ def test_scores_that_cannot_be_saved_are_not_thrown_away(videos, output, tmp_pat
     assert times(find_events(Scores.load(tmp_path / "scores" / "c.npz")), "c") == [2, 6]
 
 
+def test_partial_scores_are_marked_like_the_output(videos, output, tmp_path):
+    failing(("b", 4), MemoryError()).run(videos, output, save_scores=(scores := tmp_path / "scores"))
+    assert warn_if_unfinished(scores)
+    Metronome().run(videos, output, save_scores=scores)
+    assert not work_folder(scores).exists()
+
+
 class TestOneLongVideo:
     @pytest.mark.parametrize("second", [1, 47, 99])
     @pytest.mark.parametrize("error", [KeyboardInterrupt, MemoryError("no room")], ids=["ctrl-c", "error"])

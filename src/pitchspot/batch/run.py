@@ -84,7 +84,11 @@ def run_videos(scorer: Spotting, videos: Mapping[str, Video], options: RunOption
         chapters = (file for recording in recordings.values() for file in recording.chapters)
         refuse_overwrite(options.output, [*chapters, *scorer.files])
     with open_store(options.output or options.save_scores, scorer.fingerprint) as store:
-        return _Run(scorer, options, store).run(recordings)
+        outcome = _Run(scorer, options, store).run(recordings)
+    if options.output and options.save_scores and outcome.read:  # the scores are as partial as the events
+        with suppress(PitchspotError), open_store(options.save_scores, scorer.fingerprint) as store:
+            store.mark(outcome.unfinished)
+    return outcome
 
 
 def score_spans(

@@ -156,7 +156,11 @@ def predict(
             receptions=output is not None and output_format(output, format) == "soccernet",
             ball=ball and BallOutput(ball, find_ball),
         )
-        outcome = run_videos(scorer, found, options)
+        try:
+            outcome = run_videos(scorer, found, options)
+        except KeyboardInterrupt:
+            exit_even_if_stalled(130)
+            raise
 
     if len(outcome.events) and not output:
         print(events_table(outcome.events))
