@@ -39,11 +39,6 @@ class Budget:
     exit_s: float = EXIT_S
     clock: Callable[[], float] = time.monotonic
 
-    @classmethod
-    def for_process(cls, seconds: float) -> "Budget":
-        """Counts start-up too. Call it early, while the process's age is still its processor time."""
-        return cls(seconds, time.monotonic() - time.process_time())
-
     @property
     def is_limited(self) -> bool:
         return self.seconds < math.inf

@@ -11,6 +11,7 @@ import typer
 
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.threads import exit_even_if_stalled
+from pitchspot.cli import STARTED
 from pitchspot.errors import UsageError
 from pitchspot.inference import DEFAULT_MIN_SCORE, hardware, presets
 from pitchspot.messages import one_line
@@ -100,7 +101,7 @@ def predict(
     ] = None,
 ) -> None:
     """Find the events in videos."""
-    limit = Budget() if budget is None else Budget.for_process(parse_duration(budget))
+    limit = Budget() if budget is None else Budget(parse_duration(budget), STARTED)
     exit_even_if_stalled(1)
 
     from pitchspot.batch.output import BallOutput
