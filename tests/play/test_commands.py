@@ -82,7 +82,7 @@ def test_a_stream_keeps_only_passes_waiting(weights):
             yield picture
 
     found = [(event, shown[-1]) for event in pitchspot.Spotter(weights, "cpu").stream(camera(), teams=TEAMS)]
-    assert all(now - event.time <= (4.3 if event.event == "play" else 1.3) for event, now in found)
+    assert all(now - event.time <= (4.1 if event.event == "play" else 1.3) for event, now in found)
     events = sorted((event for event, _ in found), key=lambda event: event.time)
     assert [event.team for event in events] == NAMES
     assert [event.outcome for event in events] == ["complete", "lost", "", "complete", ""]

@@ -10,6 +10,7 @@ from pitchspot.errors import UsageError
 from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.play.colours import parse_teams
+from pitchspot.play.cuts import shot_numbers
 from pitchspot.play.reader import PictureReader
 from pitchspot.scores import LOST
 
@@ -110,6 +111,12 @@ def test_nothing_is_followed_across_a_cut():
     scores.auxiliary["ball"][30:45, 0] = 0
     assert column(scores, "outcome")[:2] == ["", "lost"]
     assert find_ball(scores).set_index("time")["x"].loc[1.3:1.7].isna().all()
+
+
+def test_a_cut_to_a_busy_close_up_is_one_cut():
+    wide, close = draw(), [draw(ground=(level, 60, 120)) for level in (150, 240)]
+    scores = seen(lambda time: wide if time < 1.5 else close[round(time * 6.25) % 2], seconds=3)
+    assert scores.times[np.diff(shot_numbers(scores), prepend=0) > 0].tolist() == [1.6]
 
 
 def test_the_threshold_changes_no_events_reading():

@@ -15,7 +15,7 @@ from pitchspot.play.reader import AT_BALL
 from pitchspot.scores import Scores
 
 MEMORY_S = 4.0  # contacts this long before an event can tell its team
-LONGEST_PASS_S = 3.8
+LONGEST_PASS_S = 3.6
 SAME_CONTACT_S = 0.3
 READ_WITHIN_S = 0.28  # of a contact
 SURE_CONTACT = 0.25  # the first contact this likely ends a pass; failing that, the likeliest one does
@@ -23,7 +23,7 @@ TRUSTED_CONTACT = 0.7  # the shirt at a less likely one counts for less
 NOBODY = 0.01  # the weight of the ball being played by somebody who was not found
 SURE_TEAM = 0.6
 # How often the next contact is the same team's.
-KEEPS = dict.fromkeys(PASSES, 0.8) | {"reception": 0.9, "touch": 0.85, "shot": 0.5, "clearance": 0.5}
+KEEPS = dict.fromkeys(PASSES, 0.83) | {"reception": 0.92, "touch": 0.88, "shot": 0.5, "clearance": 0.5}
 
 
 class Contact(NamedTuple):
