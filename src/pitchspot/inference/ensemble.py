@@ -1,7 +1,8 @@
 """From `--weights` values to the scorers that run, and how much each counts."""
 
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
@@ -43,7 +44,7 @@ class LoadedEnsemble:
         self.classes = blended_classes((str(one.path), one.config.classes) for one in every)
         self.rate: float = max(one.config.fps for one in every)
         outputs = {name for one in every for name in outputs_of(one)}
-        self.readers = (PictureReader,) if reads_play(outputs - set(self.classes)) else ()
+        self.readers: Sequence[Any] = (PictureReader,) if reads_play(outputs - set(self.classes)) else ()
 
     def load(self, device: Device) -> list[Member]:
         """Files that are given together count equally."""

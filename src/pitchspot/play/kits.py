@@ -95,7 +95,7 @@ def _stature(shirts: np.ndarray, weights: np.ndarray) -> tuple[float, float]:
     middle, slope = float(np.median(rest)), 0.0
     for _ in range(4):
         near = weights * _of_stature(shirts, (middle, USUAL_SLOPE + slope))
-        middle = np.average(rest - slope * down, 0, near)
+        middle = float(np.average(rest - slope * down, 0, near))
         slope = (near * down) @ (rest - middle) / (near @ down**2 + 0.2)
     return middle, USUAL_SLOPE + slope
 
