@@ -95,8 +95,10 @@ def test_a_faint_peak_on_the_way_is_not_the_arrival():
     assert column(seen(draw(), move, 4), "end_time") == pytest.approx([2.4], abs=0.02)
 
 
-def test_a_contact_away_from_the_ball_is_not_the_arrival():
+@pytest.mark.parametrize("stray_rows", [0, 4], ids=["unseen there", "seen there for a moment"])
+def test_a_contact_away_from_the_ball_is_not_the_arrival(stray_rows):
     scores = seen(draw(), [(1.0, "play", A), (2.4, "reception", B)], 4)
+    scores.auxiliary["ball"][39 : 39 + stray_rows] = 0.7, *D
     scores.auxiliary["touch"][:] = scores_of([(1.6, "touch", D, 0.6)], 4).auxiliary["touch"]
     assert column(scores, "end_time") == pytest.approx([2.4], abs=0.02)
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import numpy as np
 
 from pitchspot.events import class_key
+from pitchspot.play.ball import near_the_ball
 from pitchspot.play.cuts import shot_numbers
 from pitchspot.play.kits import Kits
-from pitchspot.play.maps import CONTACTS, PASSES, any_contact, contact_maps, same_place
+from pitchspot.play.maps import CONTACTS, OFF_THE_BALL, PASSES, any_contact, contact_maps, same_place
 from pitchspot.play.reader import AT_BALL
 from pitchspot.scores import Scores
 
@@ -34,6 +35,7 @@ class Contact(NamedTuple):
     y: float
     shot: int  # its number
     leaning: float  # the log odds that its shirt alone gives the first kit
+    on_track: float = 1.0  # lower where the ball's track passes elsewhere
 
 
 class Reading(NamedTuple):
@@ -58,10 +60,13 @@ class Play:
         self._any, self._shots = any_contact(scores), shot_numbers(scores)
         self._times, self._contacts = peaks, []
         maps = contact_maps(scores)
-        for time in peaks.tolist():
-            row = self._row(time)
+        rows = [self._row(time) for time in peaks.tolist()]
+        on_track = np.minimum(OFF_THE_BALL + near_the_ball(scores, peaks, self._any[rows, 1:]), 1)
+        for time, row, share in zip(peaks.tolist(), rows, on_track.tolist(), strict=True):
             kind = max(maps, key=lambda name: maps[name][row, 0])
-            self._contacts.append(self._contact(time, kind, *self._any[row].tolist()))
+            self._contacts.append(
+                self._contact(time, kind, *self._any[row].tolist())._replace(on_track=share)
+            )
 
     def read(self, time: float, event: str, x: float, y: float) -> Reading:
         kind = class_key(event)
@@ -76,7 +81,9 @@ class Play:
         after = self._between(time + SAME_CONTACT_S, time + LONGEST_PASS_S) if kind in PASSES else []
         after = [one for one in after if one.shot == own.shot]
         if after:
-            first = max(range(len(after)), key=lambda n: min(after[n].score, SURE_CONTACT))
+            first = max(
+                range(len(after)), key=lambda n: min(after[n].score * after[n].on_track, SURE_CONTACT)
+            )
             after = after[first:]
         leanings = _leanings([*before, own, *after])[len(before) :]
         team = self._team(leanings[0])
