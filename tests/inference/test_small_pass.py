@@ -72,14 +72,14 @@ def models_used(spotter, video, effort, monkeypatch):
     return used
 
 
-@pytest.mark.parametrize(("effort", "which"), [("thorough", [0, 1]), ("standard", [1]), ("quick", [0])])
+@pytest.mark.parametrize(("effort", "which"), [("thorough", [0, 1]), ("standard", [0]), ("quick", [0])])
 def test_one_of_a_pair_can_stand_for_both(spotter, pair, video, monkeypatch, effort, which):
     assert models_used(spotter, video, effort, monkeypatch) == {pair[number] for number in which}
 
 
 def test_a_model_from_elsewhere_is_never_left_out(pair, video, tmp_path, monkeypatch):
     own = flash_weights(tmp_path / "b0.safetensors")
-    assert models_used(Spotter([*pair, own], "cpu"), video, "standard", monkeypatch) == {pair[1], own}
+    assert models_used(Spotter([*pair, own], "cpu"), video, "standard", monkeypatch) == {pair[0], own}
 
 
 def test_only_one_stack_in_four_is_asked_for(spotter):

@@ -33,9 +33,9 @@ WIDE_PLAYER, CLOSE_PLAYER = (
 BY_VIEW = (384, 256), DEFAULT_SIZE, (768, 448)
 
 PRESETS: dict[str, tuple[Pass, ...]] = {
-    Effort.exact: (Pass("both"), Pass("larger", (DEFAULT_SIZE,))),
-    Effort.thorough: (Pass("larger", BY_VIEW), Pass("smaller", ((768, 448),))),
-    Effort.standard: (Pass("larger", BY_VIEW),),
+    Effort.exact: (Pass("both"), Pass("smaller", (DEFAULT_SIZE,))),
+    Effort.thorough: (Pass("smaller", BY_VIEW), Pass("larger", ((768, 448),))),
+    Effort.standard: (Pass("smaller", BY_VIEW),),
     Effort.quick: (Pass("smaller", ((384, 256),)),),
 }
 CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact
