@@ -14,6 +14,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from pitchspot.devices import find_devices
 from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.machine import allowed_cores
 
 Batch = dict[str, Tensor]
 
@@ -82,7 +83,7 @@ def default_workers(device: torch.device) -> int:
     """On a CPU the model needs the cores, so only one thread in four goes to loading."""
     if device.type == "cpu":
         return torch.get_num_threads() // 4
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = allowed_cores()
     return max(1, min(16, cores // int(os.environ.get("LOCAL_WORLD_SIZE", 1)) - 1))
 
 

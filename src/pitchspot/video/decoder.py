@@ -12,11 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import VideoError
+from pitchspot.machine import core_quota
 from pitchspot.video.container import STREAM_FORMATS, Header, open_video, packets
 from pitchspot.video.nvdec import THREADS, Nvdec
 from pitchspot.video.timeline import Timeline
 
 _REORDER_DEPTH = 16  # no codec shows a picture further than this from where it is stored
+_MOST_THREADS = 16  # as many as FFmpeg would choose; it counts the host's cores, and knows of no quota
 _WORTH_A_SEEK = 8  # packets
 _INTRA = 1  # FFmpeg's AV_PICTURE_TYPE_I
 
@@ -153,7 +155,8 @@ class Decoder:
 
     def _set_up(self, codec: Any) -> None:
         codec.thread_type = "SLICE" if self._careful else "AUTO"
-        codec.thread_count = THREADS if self.nvdec else self._settings.threads
+        threads = self._settings.threads or min(core_quota() or 0, _MOST_THREADS)
+        codec.thread_count = THREADS if self.nvdec else threads
         if self._settings.draft:
             # Little leans on a B-frame. With no deblocking at all, errors build up and move scores.
             codec.options |= {"skip_loop_filter": "bidir"}

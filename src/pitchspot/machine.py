@@ -1,0 +1,50 @@
+"""What this process may use of its machine. Asking imports no heavy library."""
+
+import math
+import os
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+
+
+class DecoderChoice(StrEnum):
+    auto = "auto"
+    nvdec = "nvdec"
+    software = "software"
+
+
+def allowed_cores() -> int:
+    """The cores that this process may run on, or fewer if its container has a quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, core_quota() or cores)
+
+
+def core_quota(root: Path = Path("/")) -> int | None:
+    """The tightest quota of this process's cgroups, in whole cores, as `docker --cpus` sets one."""
+    try:
+        groups = [line.split(":", 2) for line in (root / "proc/self/cgroup").read_text().splitlines()]
+    except OSError:
+        return None
+    quotas = []
+    for _, controllers, path in groups:
+        if controllers and "cpu" not in controllers.split(","):
+            continue
+        files = ("cpu.cfs_quota_us", "cpu.cfs_period_us") if controllers else ("cpu.max",)
+        # A container sees its own group at the top, whatever path it is told.
+        for group in (own := Path(path.lstrip("/")), *own.parents):
+            folder = root / "sys/fs/cgroup" / controllers / group
+            with suppress(OSError, ValueError):  # with no quota, a file is missing or says "max" or -1
+                quota, period = map(int, " ".join((folder / name).read_text() for name in files).split())
+                if quota > 0:
+                    quotas.append(math.ceil(quota / period))
+    return min(quotas, default=None)
+
+
+def has_nvidia_driver() -> bool:
+    import ctypes
+
+    try:
+        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
+    except OSError:
+        return False
+    return True
