@@ -109,7 +109,9 @@ class Gpu(TorchDispatchMode):
             ours = [
                 one
                 for one in traceback.extract_stack()
-                if "site-packages" not in one.filename and one.filename != __file__
+                if "site-packages" not in one.filename
+                and one.filename != __file__
+                and one.name != "__torch_dispatch__"
             ]
             self.waits.append(f"{ours[-1].name} {what}: {ours[-1].line}")
 

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import torch
 
 from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.machine import core_quota, has_nvidia_driver
 
 log = logging.getLogger(__name__)
 Output = TypeVar("Output")
@@ -15,8 +16,14 @@ Output = TypeVar("Output")
 
 def find_devices(wanted: str) -> list[str]:
     """The devices meant by `auto`, by `cuda` (every GPU), or by names with commas between them."""
+    fit_threads()
     gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
     if wanted == "auto":
+        if not torch.backends.cuda.is_built() and has_nvidia_driver():
+            log.warning(
+                "this machine has an NVIDIA driver, but its PyTorch was built without CUDA, so the CPU is "
+                "used; https://pytorch.org/get-started/locally/ has a build for the GPU"
+            )
         working = []
         for name in gpus:
             if fault := _fault(name):
@@ -41,15 +48,36 @@ def _fault(device: str) -> str | None:
         ones = torch.ones(1, 1, 2, 2, device=device, dtype=precision(device))
         torch.nn.functional.conv2d(ones, ones).item()
     except (RuntimeError, AssertionError) as error:
-        return str(error).strip().partition("\n")[0] or type(error).__name__
+        return first_line(error)
     return None
+
+
+def first_line(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
+
+
+def fit_threads() -> None:
+    """PyTorch counts the host's cores, even in a container that may use only a few."""
+    if (quota := core_quota()) and quota < torch.get_num_threads():
+        torch.set_num_threads(quota)
+
+
+def use_true_float32() -> None:
+    """For the rest of the process. From Ampere on, cuDNN otherwise rounds float32 to fp16's ten bits."""
+    torch.backends.cudnn.allow_tf32 = False
 
 
 def precision(device: str | torch.device) -> torch.dtype:
     """fp16 on a GPU. bf16 on a processor that has it natively: emulating it is far slower than float32."""
     if torch.device(device).type != "cpu":
         return torch.float16
-    return torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    return torch.bfloat16 if _has_native_bf16() else torch.float32
+
+
+def _has_native_bf16() -> bool:
+    if hasattr(torch.cpu, "get_capabilities"):
+        return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return torch.cpu._is_avx512_bf16_supported()  # older versions have no public way to ask
 
 
 def training_precision(device: torch.device) -> torch.dtype:
@@ -66,14 +94,18 @@ class Shrinking:
         self.limit = limit
 
     def __call__(
-        self, function: Callable[[Any], Output], items: Sequence[Any] | torch.Tensor
+        self, function: Callable[[Any], Output], items: Sequence[Any] | torch.Tensor, size: int | None = None
     ) -> list[Output]:
+        """With a `size`, a short slice is filled up with its last item, and the extra rows are dropped."""
         outputs, done = [], 0
         while done < len(items):
-            batch = items[done : done + self.limit]
+            limit = min(self.limit, size or self.limit)
+            own = items[done : done + limit]
+            batch = [*own, *[own[-1]] * (limit - len(own))] if size else own
             try:
-                outputs.append(function(batch))
-                done += len(batch)
+                output: Any = function(batch)
+                outputs.append(output[: len(own)] if size else output)
+                done += len(own)
             except torch.OutOfMemoryError as error:
                 if len(batch) == 1:
                     raise PitchspotError("the GPU has too little free memory; try --device cpu") from error

@@ -1,14 +1,19 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
+from videos import number_of, numbered_video
 
-from pitchspot.bench import speed, stages
+from pitchspot.bench import check, speed, stages
 from pitchspot.bench.accuracy import accuracy_lines, count_kept
+from pitchspot.bench.looping import looped
 from pitchspot.bench.stages import Timing
 from pitchspot.cli.app import app
 from pitchspot.events import Events
+from pitchspot.inference.hardware import Device, segments_at_once
+from pitchspot.video import VideoReader
 
 
 @pytest.fixture(scope="module")
@@ -26,15 +31,36 @@ def bench(*args):
     return json.loads(done.stdout)
 
 
-def test_every_stage_runs_and_is_shown(weights, video, monkeypatch):
+def test_the_check_is_rehearsed_with_every_stage(weights, video, monkeypatch):
     monkeypatch.setattr(speed, "isolated", lambda stage, *args: Timing(stage(*args), 123.0))
     monkeypatch.setattr(stages, "WARM_S", 0.04)
-    report = bench(video, "--weights", weights, "--seconds", "0.4s", "--device", "cpu")
+    report = bench(video, "--weights", weights, "--seconds", "0.4s", "--device", "cpu", "--check")
     rows = report["stages"]
     assert list(rows) == ["plain", "rival", "exact", "default", "decoding", "exact_models", "default_models"]
     assert report["default_effort"] == "standard"
     assert all(row["fps"] > 0 for row in rows.values())
-    assert sum("123 MB" in line for line in speed.speed_lines(report)) == 4
+    assert sum("123 MB" in line for line in check.check_lines(report)) == 4
+    assert [one["met"] for one in report["checks"] if "gap" in one["name"]] == [True, True]
+    assert not report["checks"][0]["met"]  # too short, which only a real GPU is failed for
+    assert (check.failed(report), check.failed(report | {"rehearsal": False})) == (False, True)
+    assert "MISSED" in "".join(check.check_lines(report | {"rehearsal": False}))
+
+
+@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
+def test_a_short_video_is_repeated_frame_for_frame(tmp_path, suffix):
+    video = numbered_video(tmp_path / f"a{suffix}", 15)
+    assert looped(video, 0.5, tmp_path) == video
+    assert list(map(number_of, VideoReader(looped(video, 1.5, tmp_path)))) == list(range(15)) * 3
+
+
+@pytest.mark.parametrize("gpus", [1, 2, 8])
+def test_the_limits_are_timed_on_all_the_lanes_of_every_gpu(gpus):
+    devices = [Device(f"cuda:{index}", "torch", "auto", 1) for index in range(gpus)]
+    seconds, workers = speed.usual_seconds(devices), segments_at_once(devices)
+    lanes = stages.lanes_of(SimpleNamespace(devices=devices, workers=workers), seconds)
+    assert seconds >= 120
+    assert [device for device, _ in lanes] == devices * (workers // gpus)
+    assert sum(span.length for _, span in lanes) == pytest.approx(seconds)
 
 
 def test_a_stage_runs_in_its_own_process():

@@ -6,13 +6,17 @@ import threading
 import numpy as np
 import pytest
 import torch
+from cuda_kernels import interpreted_kernels
 from stack_weights import random_weights, scorer_of
 from videos import noise_video
 
 from pitchspot import Spotter, devices
 from pitchspot.batch import schedule
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
-from pitchspot.families.stack.inference.torch_backend import TorchBackend, TorchNetwork
+from pitchspot.families.stack.inference import fused, torch_backend
+from pitchspot.families.stack.inference.torch_backend import TorchBackend, TorchNetwork, Trial, Way
+from pitchspot.inference.hardware import Device, segments_at_once
+from pitchspot.inference.torch_device import upload
 from pitchspot.models.checkpoint import load_model, save_model
 
 
@@ -76,10 +80,10 @@ def test_the_next_batch_is_queued_before_the_last_is_waited_for(weights, video, 
 def short_of_memory(monkeypatch, most):
     features = TorchNetwork._features
 
-    def limited(network, stacks):
+    def limited(network, stacks, way):
         if len(stacks) > most:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return features(network, stacks)
+        return features(network, stacks, way)
 
     monkeypatch.setattr(TorchNetwork, "_features", limited)
 
@@ -124,6 +128,93 @@ def test_a_listed_gpu_that_cannot_work_is_passed_over(monkeypatch, caplog):
     assert "not using cuda:0" in caplog.text
 
 
+@pytest.mark.parametrize(("built", "driver"), [(False, True), (False, False), (True, True)])
+def test_a_gpu_that_pytorch_was_not_built_for_is_reported(monkeypatch, caplog, built, driver):
+    monkeypatch.setattr(torch.cuda, "device_count", lambda: 0)
+    monkeypatch.setattr(torch.backends.cuda, "is_built", lambda: built)
+    monkeypatch.setattr(devices, "has_nvidia_driver", lambda: driver)
+    assert devices.find_devices("auto") == ["cpu"]
+    assert ("built without CUDA" in caplog.text) == (driver and not built)
+
+
+def test_an_apple_gpu_has_one_lane_and_one_thread_that_alone_touches_it():
+    first, second = (Device(name, "torch", "auto", 8) for name in ("mps", "mps:0"))
+    assert segments_at_once([first]) == 1
+    assert first.workers is second.workers
+    assert upload(np.zeros((2, 2), np.uint8), first).device.type == "cpu"
+
+
+@pytest.mark.parametrize(
+    ("decoder", "message"), [("nvdec", "needs .* an NVIDIA GPU"), ("x", "unknown decoder 'x'")]
+)
+def test_a_decoder_that_cannot_be_had_is_refused(weights, decoder, message):
+    with pytest.raises(UsageError, match=message):
+        Spotter(weights, "cpu", decoder=decoder)
+
+
+@pytest.mark.parametrize("frames", [1, 4, 21, 50])
+def test_padding_leaves_two_batch_sizes_and_the_same_scores(weights, video, expected, monkeypatch, frames):
+    sizes, run = set(), TorchNetwork._run
+    monkeypatch.setattr(TorchNetwork, "_run", lambda *args: sizes.add(len(args[2])) or run(*args))
+    spotter = on("cpu:0", weights)
+    backend = scorer_of(spotter).backend
+    backend.pads, backend.batch_pixels = True, 7 * 64 * 32
+    np.testing.assert_allclose(
+        spotter.scores(video, end=frames / 25).probabilities, expected[:frames], atol=1e-4
+    )
+    assert sizes - {1} == {7}
+
+
+@pytest.mark.parametrize("activation", ["silu", "hardswish"])
+def test_the_fused_kernels_formulas_give_the_plain_scores(tmp_path, video, monkeypatch, activation):
+    spotter = on(
+        "cpu:0", random_weights(tmp_path / "a.safetensors", width=64, height=32, activation=activation)
+    )
+    plain = spotter.scores(video, end=0.2).probabilities
+    scorer_of(spotter).models[0].network._fused = True
+    with interpreted_kernels() as calls:
+        np.testing.assert_allclose(spotter.scores(video, end=0.2).probabilities, plain, atol=1e-4)
+    assert set(calls) == {f"pitchspot_{activation}", "pitchspot_linear", "pitchspot_linear_skip"}
+
+
+@pytest.mark.parametrize(
+    ("way", "gain", "seconds", "precision", "fused", "said"),
+    [
+        (Way("float16", True), 1.001, 0.5, "auto", True, "fused kernels"),
+        (Way("float16", True), 1.1, 0.5, "auto", False, "fusing them changes the results"),
+        (Way("float16", True), 1, 1.01, "auto", False, "fusing them is slower"),
+        (Way("float16", True), None, 0.5, "auto", False, "fusing them fails (no NVRTC)"),
+        (Way("float16"), np.nan, 0.5, "float32", True, "float16 changes the results"),
+        (Way("float16"), 1, 3, "float32", True, "float16 is slower"),
+        (Way("float16"), 1, 1.1, "auto", True, "fused kernels"),
+    ],
+)
+def test_a_fast_way_must_prove_itself(caplog, way, gain, seconds, precision, fused, said):
+    def trial(tried):
+        if tried == way and gain is None:
+            raise RuntimeError("no NVRTC\nand pages of source")
+        return Trial(np.ones(4) * gain, seconds) if tried == way else Trial(np.ones(4), 1.0)
+
+    caplog.set_level("INFO")
+    backend = TorchBackend(Device("cuda:0", "torch", "auto", 1))
+    assert (backend.prove(trial), backend.device.precision) == (fused, precision)
+    assert said in caplog.text
+
+
+def test_the_trial_tells_a_wrong_kernel_from_a_right_one(weights, monkeypatch):
+    network = scorer_of(on("cpu:0", weights)).models[0].network
+    network._backend.batch_pixels = 0
+    plain = network.trial((64, 32), Way("float32"))
+
+    def fault():
+        with interpreted_kernels():
+            return torch_backend._fault(lambda: network.trial((64, 32), Way("float32", True)), plain, np.inf)
+
+    assert fault() is None
+    monkeypatch.setitem(fused.FORMULAS, "silu", fused.FORMULAS["hardswish"])
+    assert fault() == "changes the results"
+
+
 @pytest.mark.parametrize(("device", "message"), [("tpu", "unknown device"), ("cuda:99", "cannot use")])
 def test_a_wrong_device_is_refused(weights, device, message):
     with pytest.raises(UsageError, match=message):
@@ -132,7 +223,7 @@ def test_a_wrong_device_is_refused(weights, device, message):
 
 @pytest.mark.parametrize(("native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
 def test_bf16_is_used_only_where_it_is_native(monkeypatch, native, dtype):
-    monkeypatch.setattr(torch.cpu, "_is_avx512_bf16_supported", lambda: native)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": native}, raising=False)
     assert devices.precision("cpu") == dtype
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
@@ -58,11 +59,12 @@ def measure_accuracy(
     }
     if peaks and len(exact):
         log.info(f"Scoring {min(peaks, len(exact))} peaks in float32")
-        single: dict[str, Any] = {**settings, "precision": "float32"}
+        single: dict[str, Any] = {**settings, "precision": "float32", "decoder": "software"}
         reference = Spotter(**single)
         gaps = [
-            _gap(scores["exact"][video_id], reference, videos[video_id], seconds, name)
-            for video_id, seconds, name, *_ in exact.table.nlargest(peaks, "score").itertuples(index=False)
+            gap
+            for video_id, own in exact.table.nlargest(peaks, "score").groupby("video_id")
+            for gap in peak_gaps(scores["exact"][str(video_id)], reference, videos[str(video_id)], own)
         ]
         close = sum(gap <= SAME_SCORE for gap in gaps)
         report["float32"] = {"peaks": len(gaps), "close": close, "largest_gap": max(gaps)}
@@ -73,6 +75,10 @@ def count_kept(wanted: Events, found: Events) -> int:
     """How many of `wanted` have an event of their class in `found` at the same time."""
     pairs = wanted.table.reset_index().merge(found.table, on=["video_id", "event"])
     return pairs["index"][(pairs["time_x"] - pairs["time_y"]).abs() <= SAME_TIME_S + 1e-9].nunique()
+
+
+def peak_gaps(scores: Scores, reference: Spotter, video: Path, peaks: pd.DataFrame) -> list[float]:
+    return [_gap(scores, reference, video, *peak) for peak in zip(peaks["time"], peaks["event"], strict=True)]
 
 
 def _gap(scores: Scores, reference: Spotter, video: Path, seconds: float, name: str) -> float:

@@ -12,6 +12,7 @@ import numpy as np
 import timm
 import torch
 
+from pitchspot.devices import fit_threads, use_true_float32
 from pitchspot.errors import VideoError
 from pitchspot.video import prefetch
 
@@ -25,6 +26,8 @@ def plain_fps(video: Path, size: tuple[int, int], device: str, frames: int) -> f
 
     It is generous to the baseline: one cached backbone pass a frame, and the 3D layers cost nothing.
     """
+    fit_threads()
+    use_true_float32()
     models = [timm.create_model(f"tf_efficientnetv2_b{n}").eval().to(device) for n in (0, 1)]
     ends = []
     with closing(prefetch(_pictures(video, size, colour=False), 16)) as pictures:
@@ -45,6 +48,8 @@ def rival_fps(video: Path, device: str, frames: int) -> float:
 
     It is generous to them: each frame is seen once, and the gate shifts and temporal layers cost nothing.
     """
+    fit_threads()
+    use_true_float32()
     model = timm.create_model("regnety_002", num_classes=0).eval().to(device)
     ends: list[float] = []
     wanted = RIVAL_WARM_BATCHES + max(frames // RIVAL_BATCH, 1)

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pitchspot.batch.schedule import SHORTEST_S
 from pitchspot.bench import stages
 from pitchspot.bench.stages import Timing, Trial, isolated
-from pitchspot.inference.hardware import usable_cores
+from pitchspot.inference.hardware import Device, segments_at_once, usable_cores
 from pitchspot.inference.presets import Effort
 from pitchspot.inference.spotter import Spotter
+from pitchspot.machine import DecoderChoice
 from pitchspot.video import probe
 
 log = logging.getLogger(__name__)
@@ -20,6 +22,7 @@ Report = dict[str, Any]
 
 # Stages that would take minutes over the whole stretch get a share of it: the exact one only on a CPU.
 PLAIN_SHARE, EXACT_SHARE = 0.08, 0.3
+CPU_S, STEADY_S = 20.0, 120.0  # of video; a GPU would be through the first before it was up to speed
 LABELS = {
     "plain": "plain pipeline",
     "rival": "lightest rival",
@@ -31,11 +34,21 @@ LABELS = {
 }
 
 
+def usual_seconds(devices: list[Device]) -> float:
+    """How much video to time, so that every lane has a segment."""
+    return CPU_S if devices[0].is_cpu else max(STEADY_S, 1.5 * SHORTEST_S * segments_at_once(devices))
+
+
 def measure_speed(video: Path, seconds: float, settings: dict[str, Any]) -> Report:
     """Time the first `seconds` of a video. `settings` are a Spotter's."""
     info, spotter = probe(video), Spotter(**settings)
     device, seconds = spotter.devices[0].name, min(seconds, info.duration)
     on_cpu = device.startswith("cpu")
+    if not on_cpu and seconds < STEADY_S:
+        log.warning(f"{seconds:g} s of video is too little to show a GPU's steady speed")
+    # Each stage's process would hold a trial of its own, and a close one could go either way.
+    nvdec = all(spotter.decoding_options(video, one, Effort.exact).get("hwaccel") for one in spotter.devices)
+    settings = {**settings, "decoder": DecoderChoice.nvdec if nvdec else DecoderChoice.software}
     default = Trial(video, seconds, settings, spotter.effort)
     exact = Trial(video, seconds * (EXACT_SHARE if on_cpu else 1), settings, Effort.exact)
     plain_frames = max(round(seconds * spotter.rate * PLAIN_SHARE), 2)
@@ -58,7 +71,14 @@ def measure_speed(video: Path, seconds: float, settings: dict[str, Any]) -> Repo
             timings[name] = isolated(*stage)
     return {
         "video": {"name": video.name, "width": info.width, "height": info.height, "seconds": seconds},
-        "machine": {"processor": _processor(), "cores": usable_cores(), "runtime": str(spotter)},
+        "machine": {
+            "processor": _processor(),
+            "cores": usable_cores(),
+            "runtime": str(spotter),
+            "decoder": settings["decoder"],
+            "lanes": len(stages.lanes_of(spotter, seconds)),
+            "gpus": _gpus(spotter),
+        },
         "default_effort": spotter.effort,
         "stages": summarise(timings, spotter.rate, on_cpu),
     }
@@ -88,6 +108,8 @@ def summarise(timings: dict[str, Timing], rate: float, shared_cores: bool) -> Re
 def speed_lines(report: Report) -> Iterator[str]:
     yield "{name}: {width}x{height}, {seconds:.1f} s".format(**report["video"])
     yield "{processor}, {cores} cores; {runtime}".format(**report["machine"])
+    if gpus := report["machine"]["gpus"]:
+        yield "{}; {lanes} lanes, decoded by {decoder}".format(", ".join(gpus), **report["machine"])
     yield f"\n{'':22}{'frames/s':>10}{'real time':>11}{'plain':>9}{'rival':>9}{'memory':>10}  limited by"
     for name, row in report["stages"].items():
         memory = f"{row['peak_memory_mb']:.0f} MB" if row.get("peak_memory_mb") else ""
@@ -98,6 +120,14 @@ def speed_lines(report: Report) -> Iterator[str]:
         )
         speeds = "{fps:10.1f}{real_time:10.2f}x{times_plain:8.1f}x{times_rival:8.2f}x".format(**row)
         yield f"{LABELS[name]:22}{speeds}{memory:>10}  {limit}".rstrip()
+
+
+def _gpus(spotter: Spotter) -> list[str]:
+    if not spotter.devices[0].is_nvidia:
+        return []
+    import torch
+
+    return [torch.cuda.get_device_name(one.name) for one in spotter.devices if one.is_nvidia]
 
 
 def _processor() -> str:

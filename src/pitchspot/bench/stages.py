@@ -7,19 +7,20 @@ import time
 from collections.abc import Callable, Generator, Iterable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import cache
-from itertools import pairwise
+from itertools import cycle, pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pitchspot.batch.schedule import SHORTEST_S
 from pitchspot.inference.decoding import DecodingPass
 from pitchspot.inference.hardware import Device
 from pitchspot.inference.presets import DEFAULT_SIZE, Effort
-from pitchspot.inference.sources import ENDLESS
-from pitchspot.inference.spotter import Spotter, decoding_options
+from pitchspot.inference.sources import ENDLESS, PREFETCH
+from pitchspot.inference.spotter import Spotter
 from pitchspot.spans import Span
-from pitchspot.video import Frame, VideoReader, fit_size, probe
+from pitchspot.video import Frame, VideoReader, fit_size, prefetch, probe
 
 WARM_S = 1.0  # of video, scored before the clock starts, so that compiling is left out
 PRELOADED_FRAMES = 48
@@ -80,38 +81,52 @@ def whole_pipeline(trial: Trial) -> float:
 
 
 def decoding_alone(trial: Trial) -> float:
-    """From the file to every frame at the models' size, on as many workers as the whole pipeline has."""
+    """From the file to every frame at the models' size, decoded and resized where a pass would do it."""
     spotter = Spotter(**trial.settings)
     size = full_size(spotter, trial.video) if trial.effort == Effort.exact else DEFAULT_SIZE
-    options = decoding_options(trial.video, spotter.devices[0], trial.effort)
 
-    def read(span: tuple[float, float]) -> int:
-        return sum(1 for _ in VideoReader(trial.video, size, spotter.rate, False, *span, **options))
+    def read(device: Device, span: Span) -> int:
+        options = spotter.decoding_options(trial.video, device, trial.effort)
+        reader = VideoReader(trial.video, size, spotter.rate, False, span.start, span.end, **options)
+        if not device.is_nvidia:
+            return sum(1 for _ in reader)
+        from pitchspot.inference.gpu_pictures import grey_on_gpu
+        from pitchspot.inference.torch_device import upload
 
-    spans = pairwise(np.linspace(0, trial.seconds, spotter.workers + 1).tolist())
-    with ThreadPoolExecutor(spotter.workers) as pool:
-        return _per_second(lambda: sum(pool.map(read, spans)))
+        for frame in prefetch(reader.frames(), PREFETCH):
+            if grey_on_gpu(frame, size) is None:
+                upload(frame.grey(size), device)
+        return len(reader)
+
+    return _on_lanes(spotter, read, trial.seconds)
 
 
 def models_alone(trial: Trial) -> float:
-    """From pictures already in memory, shown again as needed, to scores, on every device at once."""
+    """From pictures already in memory, shown again as needed, to scores."""
     spotter, source = Spotter(**trial.settings), _Preloaded(trial.video)
 
-    def score(device: Device, seconds: float) -> int:
-        members, span = spotter.members[device], Span(0, seconds)
+    def score(device: Device, span: Span) -> int:
+        members = spotter.members[device]
         return sum(
             map(len, DecodingPass(source, members, spotter.classes, spotter.rate, span, trial.effort).run())
         )
 
-    with ThreadPoolExecutor(len(spotter.devices)) as pool:
+    return _on_lanes(spotter, score, trial.seconds)
 
-        def run(seconds: float) -> int:
-            return sum(pool.map(lambda device: score(device, seconds), spotter.devices))
 
-        run(
-            max(2 * WARM_S, trial.seconds / spotter.workers * (spotter.workers > 1))
-        )  # a GPU's batches must fill
-        return _per_second(lambda: run(trial.seconds))
+def lanes_of(spotter: Spotter, seconds: float) -> list[tuple[Device, Span]]:
+    """The segments that the whole pipeline would run at once, each with its device."""
+    count = min(spotter.workers, max(round(seconds / SHORTEST_S), 1))
+    edges = pairwise(np.linspace(0, seconds, count + 1).tolist())
+    return [(device, Span(*span)) for device, span in zip(cycle(spotter.devices), edges)]
+
+
+def _on_lanes(spotter: Spotter, work: Callable[[Device, Span], int], seconds: float) -> float:
+    lanes = lanes_of(spotter, seconds)
+    warm = [(device, Span(span.start, min(span.start + 2 * WARM_S, span.end))) for device, span in lanes]
+    with ThreadPoolExecutor(len(lanes)) as pool:
+        list(pool.map(lambda lane: work(*lane), warm))
+        return _per_second(lambda: sum(pool.map(lambda lane: work(*lane), lanes)))
 
 
 class _Converted:

@@ -8,9 +8,10 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli.predict import Device, Json, Precision, Runtime, Weights
+from pitchspot.cli.predict import Decoder, Device, Json, Precision, Runtime, Weights
 from pitchspot.errors import UsageError
 from pitchspot.inference import hardware
+from pitchspot.machine import DecoderChoice
 from pitchspot.times import parse_duration
 
 log = logging.getLogger(__name__)
@@ -21,38 +22,66 @@ def bench(
         Path | None,
         typer.Argument(help="Default: a simulated 1080p match. With --labels, it may be a folder."),
     ] = None,
-    seconds: Annotated[str, typer.Option(metavar="TIME", help="How much of the video to time.")] = "20s",
+    seconds: Annotated[
+        str | None, typer.Option(metavar="TIME", help="How much video to time. Default: 20s, or 2m on a GPU.")
+    ] = None,
+    check: Annotated[
+        bool, typer.Option("--check", help="Hold a GPU to its targets for speed and precision.")
+    ] = False,
     labels: Annotated[
         Path | None, typer.Option(help="Measure accuracy instead: the default against --exact, on these.")
     ] = None,
     float32_peaks: Annotated[
-        int, typer.Option(min=0, help="With --labels, how many peaks to score again in float32.")
+        int, typer.Option(min=0, help="With --labels or --check, how many peaks to score again in float32.")
     ] = 100,
     weights: Weights = None,
     device: Device = "auto",
     runtime: Runtime = hardware.Runtime.auto,
     precision: Precision = hardware.Precision.auto,
+    decoder: Decoder = DecoderChoice.auto,
     as_json: Json = False,
 ) -> None:
     """Measure speed beside the plain pipeline, the lightest rival and the machine's limits."""
-    length = parse_duration(seconds)
+    length = None if seconds is None else parse_duration(seconds)
+    if labels and check:
+        raise UsageError("--check and --labels are different measurements; give one of them")
     if labels and not video:
         raise UsageError("--labels needs the video or folder that they belong to")
     if video and video.is_dir() and not labels:
         raise UsageError(f"{video}: speed is timed on one video; a folder needs --labels")
-    settings = {"weights": weights, "device": device, "runtime": runtime, "precision": precision}
+    settings = {
+        "weights": weights,
+        "device": device,
+        "runtime": runtime,
+        "precision": precision,
+        "decoder": decoder,
+    }
 
     from pitchspot.bench.accuracy import accuracy_lines, measure_accuracy
-    from pitchspot.bench.speed import measure_speed, speed_lines
+    from pitchspot.bench.check import check_device, check_lines, failed
+    from pitchspot.bench.looping import looped
+    from pitchspot.bench.speed import CPU_S, measure_speed, speed_lines, usual_seconds
     from pitchspot.formats import read_labels
     from pitchspot.video import find_videos
 
     if labels and video:
         report = measure_accuracy(find_videos(video), read_labels(labels), settings, float32_peaks)
     else:
+        devices = hardware.open_devices(device, runtime, precision, None)
+        length = length or usual_seconds(devices)
         with tempfile.TemporaryDirectory() as folder:
-            report = measure_speed(video or _render(Path(folder), length), length, settings)
-    print(json.dumps(report) if as_json else "\n".join((accuracy_lines if labels else speed_lines)(report)))
+            timed = video or _render(Path(folder), min(length, CPU_S))
+            if check or not (video and devices[0].is_cpu):
+                timed = looped(timed, length, Path(folder))
+            report = (
+                check_device(timed, length, settings, float32_peaks)
+                if check
+                else measure_speed(timed, length, settings)
+            )
+    lines = accuracy_lines if labels else check_lines if check else speed_lines
+    print(json.dumps(report) if as_json else "\n".join(lines(report)))
+    if check and failed(report):
+        raise typer.Exit(1)
 
 
 def _render(folder: Path, seconds: float) -> Path:

@@ -14,6 +14,7 @@ from pitchspot.batch.threads import exit_even_if_stalled
 from pitchspot.cli import STARTED
 from pitchspot.errors import UsageError
 from pitchspot.inference import DEFAULT_MIN_SCORE, hardware, presets
+from pitchspot.machine import DecoderChoice
 from pitchspot.messages import one_line
 from pitchspot.times import format_time, parse_duration
 
@@ -30,6 +31,9 @@ Weights = Annotated[
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda (every GPU), mps, or a list like cuda:0,cuda:1.")]
 Runtime = Annotated[hardware.Runtime, typer.Option(case_sensitive=False, help="What runs the models.")]
 Precision = Annotated[hardware.Precision, typer.Option(case_sensitive=False, help="The models' arithmetic.")]
+Decoder = Annotated[
+    DecoderChoice, typer.Option(case_sensitive=False, help="What decodes the video on an NVIDIA GPU.")
+]
 TeamNames = Annotated[
     str | None,
     typer.Option(
@@ -96,6 +100,7 @@ def predict(
     device: Device = "auto",
     runtime: Runtime = hardware.Runtime.auto,
     precision: Precision = hardware.Precision.auto,
+    decoder: Decoder = DecoderChoice.auto,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
     ] = None,
@@ -135,6 +140,7 @@ def predict(
         "effort": effort,
         "runtime": runtime,
         "precision": precision,
+        "decoder": decoder,
     }
     with ExitStack() as stack:
         scorer: Spotting

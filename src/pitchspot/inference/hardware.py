@@ -3,11 +3,12 @@
 import importlib.util
 import os
 from enum import StrEnum
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar
 
 from pitchspot.batch.threads import Workers
 from pitchspot.errors import UsageError
+from pitchspot.machine import allowed_cores, has_nvidia_driver
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -41,16 +42,32 @@ class Device:
     def is_cpu(self) -> bool:
         return self.name.startswith("cpu")
 
+    @property
+    def is_nvidia(self) -> bool:
+        return self.name.startswith("cuda")
+
+    @property
+    def index(self) -> int:
+        return int(self.name.partition(":")[2] or 0)
+
     @cached_property
     def workers(self) -> Workers:
-        """One thread for each stream. A GPU's work all goes through its one thread, which keeps its plans."""
-        return Workers(self.streams, f"pitchspot-{self.name}")
+        """One thread for each stream of a CPU, or the one thread of a GPU."""
+        if self.is_cpu:
+            return Workers(self.streams, f"pitchspot-{self.name}")
+        return _gpu_thread(f"{self.name.partition(':')[0]}:{self.index}")
+
+
+@cache
+def _gpu_thread(name: str) -> Workers:
+    """For the whole process: cuDNN keeps its plans by thread, and Apple's Metal crashes under two threads."""
+    return Workers(1, f"pitchspot-{name}")
 
 
 def open_devices(device: str, runtime: str, precision: str, threads: int | None) -> list[Device]:
     runtime, precision = chosen(Runtime, runtime), chosen(Precision, precision)
     names = [device.strip().lower()]
-    if names == ["auto"] and (runtime == Runtime.openvino or not _has_cuda_driver()):
+    if names == ["auto"] and (runtime == Runtime.openvino or not has_nvidia_driver()):
         names = ["cpu"]
     if names != ["cpu"]:
         from pitchspot.devices import find_devices
@@ -68,14 +85,14 @@ def open_devices(device: str, runtime: str, precision: str, threads: int | None)
 
 def segments_at_once(devices: list[Device]) -> int:
     """One decoder cannot keep an NVIDIA GPU busy, so each takes several videos or segments at once."""
-    if not devices[0].name.startswith("cuda"):
+    if not devices[0].is_nvidia:
         return len(devices)
     return len(devices) * min(max(usable_cores() // (2 * len(devices)), 2), 4)
 
 
 def usable_cores() -> int:
-    """The cores that this process may run on, or fewer if OMP_NUM_THREADS says so."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process is allowed, or fewer if OMP_NUM_THREADS says so."""
+    cores = allowed_cores()
     limit = os.environ.get("OMP_NUM_THREADS", "")
     return min(cores, int(limit)) if limit.isdecimal() and int(limit) else cores
 
@@ -85,15 +102,5 @@ def chosen(choices: type[Choice], value: str) -> Choice:
     try:
         return choices(str(value).lower())
     except ValueError:
-        option = choices.__name__.lower()
+        option = choices.__name__.removesuffix("Choice").lower()
         raise UsageError(f"unknown {option} {value!r}; choose from {', '.join(choices)}") from None
-
-
-def _has_cuda_driver() -> bool:
-    import ctypes
-
-    try:
-        ctypes.CDLL("nvcuda.dll" if os.name == "nt" else "libcuda.so.1")
-    except OSError:
-        return False
-    return True

@@ -51,6 +51,11 @@ class FileSource:
     def lost(self) -> list[tuple[float, float]]:
         return self._reader.lost
 
+    @property
+    def decoder(self) -> str:
+        """What gave the latest picture."""
+        return self._reader.decoder
+
 
 class ArraySource:
     """Takes no picture before it is needed, since a live camera makes its reader wait."""

@@ -31,6 +31,7 @@ from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
 from pitchspot.inference.scorer import NotFiniteError
 from pitchspot.inference.sources import ArraySource, FileSource
+from pitchspot.machine import DecoderChoice
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.play.colours import Teams, parse_teams, warn_of_unseen
 from pitchspot.scores import LOST, Scores
@@ -68,7 +69,8 @@ class Spotter:
     `weights` are files, run folders or one ensemble file; by default the shipped pair. `device` is `auto`,
     `cpu`, `cuda` (every GPU) or a list like `cuda:0,cuda:1`. `effort` is `exact`, `thorough`, `standard` or
     `quick`; by default `standard` on a CPU and `exact` on a GPU. `exact=True` is `effort="exact"`.
-    `runtime`, `precision` and `threads` override how the models run.
+    `runtime`, `precision` and `threads` override how the models run, and `decoder` forces `nvdec` or
+    `software`. `decoders` holds those that have run.
     """
 
     def __init__(
@@ -81,12 +83,21 @@ class Spotter:
         runtime: str = "auto",
         precision: str = "auto",
         threads: int | None = None,
+        decoder: str = "auto",
     ) -> None:
         asked = _asked_effort(effort, exact)
+        self.decoder = chosen(DecoderChoice, decoder)
+        self.decoders: frozenset[str] = frozenset()
         loaded = LoadedEnsemble(weights)
         self._made_from = (
             (loaded.given, str(device)),
-            {"effort": asked, "runtime": runtime, "precision": precision, "threads": threads},
+            {
+                "effort": asked,
+                "runtime": runtime,
+                "precision": precision,
+                "threads": threads,
+                "decoder": decoder,
+            },
         )
         self.ensemble, self.files, self.classes, self.rate = (
             loaded.ensemble,
@@ -97,6 +108,8 @@ class Spotter:
         self.readers = loaded.readers
         self.margin_s = margin_of(self.classes, self.ensemble.radii)
         self.devices = open_devices(str(device), runtime, precision, threads)
+        if self.decoder == DecoderChoice.nvdec and not all(one.is_nvidia for one in self.devices):
+            raise UsageError("the decoder nvdec needs the models to run on an NVIDIA GPU")
         self.members: dict[Device, list[Member]] = {one: loaded.load(one) for one in self.devices}
         self.workers = segments_at_once(self.devices)
         self._lock = threading.Lock()
@@ -111,7 +124,10 @@ class Spotter:
         self.fingerprint = hashlib.sha256(repr((members, self._runtimes, PRESETS)).encode()).hexdigest()
 
     def __str__(self) -> str:
-        return f"{self._runtimes} on {', '.join(device.name for device in self.devices)}"
+        shown = f"{self._runtimes} on {', '.join(device.name for device in self.devices)}"
+        if self.decoders and self.devices[0].is_nvidia:
+            shown += f", decoded by {' and '.join(sorted(self.decoders))}"
+        return shown
 
     def __repr__(self) -> str:
         return f"<Spotter for {', '.join(self.classes)}: effort {self.effort}, {self}>"
@@ -226,11 +242,14 @@ class Spotter:
         """One decoding pass on the least busy device. Everything that scores a file goes through this."""
         with self._least_busy() as device:
             for last_try in (False, True):
-                source = FileSource(video, span, self.rate, **decoding_options(video, device, effort))
+                options = self.decoding_options(video, device, effort)
+                source, decoder = FileSource(video, span, self.rate, **options), ""
                 try:
                     with closing(self._pass(source, device, span, effort, readers).run(stop)) as parts:
                         for scores in parts:
                             span = Span(scores.end, span.end)
+                            if source.decoder != decoder and (scores.state != LOST).any():
+                                self._note_decoder(video, decoder := source.decoder, options)
                             yield scores
                     return
                 except NotFiniteError as error:
@@ -238,6 +257,21 @@ class Spotter:
                         raise
                     log.warning(f"{video}: float16 overflowed on {device.name}; going on in float32")
                     device.precision = Precision.float32
+
+    def decoding_options(self, video: Video, device: Device, effort: str) -> dict[str, Any]:
+        """What a `VideoReader` is given, for a pass on a device."""
+        options: dict[str, Any] = {"draft": effort != Effort.exact, "mend": True}
+        if device.is_nvidia and choose_decoder(video, device.index, self.decoder) == DecoderChoice.nvdec:
+            from pitchspot.inference.gpu_pictures import may_stay_on_gpu
+
+            options |= {"hwaccel": True, "gpu": device.index, "on_gpu": may_stay_on_gpu(video, device.index)}
+        return options
+
+    def _note_decoder(self, video: Recording, decoder: str, options: dict[str, Any]) -> None:
+        with self._lock:
+            self.decoders |= {decoder}
+        if options.get("hwaccel") and decoder != DecoderChoice.nvdec:
+            log.warning(f"{video}: NVDEC failed on a part of it, which was decoded in software")
 
     def _pass(
         self, source: Any, device: Device, span: Span, *options: Any, live: bool = False
@@ -412,12 +446,3 @@ def _ladder(costs: dict[str, float], asked: str | None, default: str) -> tuple[s
 def _distinct(costs: dict[str, float], preferred: str) -> dict[str, float]:
     named = {cost: name for name, cost in reversed(costs.items())} | {costs[preferred]: preferred}
     return {name: cost for name, cost in costs.items() if named[cost] == name}
-
-
-def decoding_options(video: Video, device: Device, effort: str) -> dict[str, Any]:
-    """What a `VideoReader` is given, for a pass on a device."""
-    options: dict[str, Any] = {"draft": effort != Effort.exact, "mend": True}
-    if device.name.startswith("cuda"):
-        gpu = int(device.name.partition(":")[2] or 0)
-        options |= {"gpu": gpu, "hwaccel": choose_decoder(video, gpu) == "nvdec"}
-    return options

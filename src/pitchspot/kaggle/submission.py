@@ -20,6 +20,7 @@ from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.choices import HELP, Choices, TimeUnit
 from pitchspot.kaggle.inputs import read_inputs
 from pitchspot.kaggle.layout import Writer
+from pitchspot.machine import DecoderChoice
 from pitchspot.messages import run_program
 from pitchspot.times import parse_duration
 
@@ -49,6 +50,12 @@ def _parser() -> argparse.ArgumentParser:
     add("--effort", choices=[one.value for one in Effort], help="the most that a budget may buy")
     add("--exact", action="store_true", help="score every frame at full size, whatever the budget")
     add("--device", default="auto", metavar="DEV", help="auto, cpu, cuda or cuda:N")
+    add(
+        "--decoder",
+        default="auto",
+        choices=[one.value for one in DecoderChoice],
+        help="what decodes on a GPU",
+    )
     add = parser.add_argument_group("what a competition's sample leaves open").add_argument
     add("--sample", type=Path, metavar="FILE", help=HELP["sample"])
     add("--column", dest="columns", action="append", metavar="NAME=MEANING", help=HELP["column"])
@@ -86,7 +93,11 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
     from pitchspot.inference.spotter import Spotter
 
     weights = options.weights or (bundle.weights if bundle else None)
-    spotter = budget.call(partial(Spotter, weights, options.device, options.exact, effort=options.effort))
+    spotter = budget.call(
+        partial(
+            Spotter, weights, options.device, options.exact, effort=options.effort, decoder=options.decoder
+        )
+    )
     write = Writer(layout, spotter.classes, fill=on_kaggle or bool(layout.sample.path))
     if layout.sample.path or write.left_out:
         log.info(write)

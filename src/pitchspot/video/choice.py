@@ -5,13 +5,13 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
-from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import VideoError
+from pitchspot.machine import DecoderChoice
 from pitchspot.video.reader import VideoReader
 from pitchspot.video.recording import Video, as_recording, shown_headers
 
@@ -21,12 +21,6 @@ TRIAL_FRAMES = 40
 _TRIAL_SIZE = (256, 144)
 _WORTH_IT = 0.9  # of the processor's own time
 _SAME_LEVEL = 1.0  # mean difference; the older codecs allow decoders to round differently
-
-
-class DecoderChoice(StrEnum):
-    auto = "auto"
-    nvdec = "nvdec"
-    software = "software"
 
 
 class Trial(NamedTuple):

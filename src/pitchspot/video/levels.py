@@ -26,7 +26,7 @@ class Levels(NamedTuple):
 
 FULL = Levels(0, 255)
 
-_SAMPLE = (160, 90)
+SAMPLE = (160, 90)
 _BAR = 4  # darker pixels are not counted, since they may be black bars
 # For each measure: the level below which stretching begins, where it is complete, and what it then becomes.
 _BRIGHTNESS = (100, 70, 145)  # the mean of the brightest quarter; at least 110 in ordinary football
@@ -42,7 +42,7 @@ def measure_levels(luma: NDArray[np.uint8], stated: Levels = FULL) -> Levels:
     They depend on this picture alone, so it does not matter where reading began. They are made of means
     and ramps, with no step anywhere, so that like pictures get like levels and nothing flickers.
     """
-    sample = cv2.resize(luma, _SAMPLE, interpolation=cv2.INTER_NEAREST)
+    sample = cv2.resize(luma, SAMPLE, interpolation=cv2.INTER_NEAREST)
     counts = cv2.calcHist([sample], [0], None, [256], [0, 256]).ravel()[::-1].astype(np.float64)
     values = (np.arange(255, -1, -1) - stated.black) * stated.gain
     counts[values < _BAR] = 0

@@ -64,6 +64,31 @@ def scale(
     return np.asarray(cv2.warpAffine(part, to_source, (width, height), None, flags, cv2.BORDER_REPLICATE))
 
 
+def taps(length: int, target: int, shift: float = 0.0) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
+    """`scale` along one axis, for a GPU: the (target, n) places that each pixel sums, and their weights."""
+    halvings = _halvings(length, target)
+    halved = length >> halvings
+    places, weights = _between(np.arange(target) + shift * target, target, halved)
+    if outer := _outer_tap(halved / target):
+        places = halved - 1 - np.abs(halved - 1 - np.abs(places[..., None] + [-1, 0, 1]))  # mirrored ends
+        weights = weights[..., None] * [outer, 1 - 2 * outer, outer]
+    for step in reversed(range(halvings)):
+        places, shares = _between(places, length >> (step + 1), length >> step)
+        weights = weights[..., None] * shares
+    return places.reshape(target, -1), weights.reshape(target, -1).astype(np.float32)
+
+
+def _between(pixels: NDArray[Any], of: int, stored: int) -> tuple[NDArray[np.int64], NDArray[np.float64]]:
+    """Bilinear sampling: the two stored pixels round each of `pixels`, on a side that has `of` in all."""
+    before, share = np.divmod((pixels + 0.5) * stored / of - 0.5, 1)
+    places = np.clip(before.astype(np.int64)[..., None] + [0, 1], 0, stored - 1)
+    return places, np.stack([1 - share, share], -1)
+
+
+def _outer_tap(ratio: float) -> float:
+    return (ratio - 1) / 4 if ratio > 1.1 else 0.0
+
+
 def _halvings(length: int, target: int) -> int:
     return max((length // target).bit_length() - 1, 0)
 
@@ -75,9 +100,8 @@ def _reach(start: float, length: float, limit: int) -> slice:
 
 def _soften(picture: NDArray[Any], across: float, down: float) -> NDArray[Any]:
     """Blur with three taps, so that shrinking by up to 2 does not make thin lines flicker."""
-    taps, sigmas = [1, 1], [0.0, 0.0]
+    widths, sigmas = [1, 1], [0.0, 0.0]
     for axis, ratio in enumerate((across, down)):
-        if ratio > 1.1:
-            outer = (ratio - 1) / 4
-            taps[axis], sigmas[axis] = 3, math.sqrt(0.5 / math.log((1 - 2 * outer) / outer))
-    return picture if taps == [1, 1] else cv2.GaussianBlur(picture, taps, sigmas[0], sigmaY=sigmas[1])
+        if outer := _outer_tap(ratio):
+            widths[axis], sigmas[axis] = 3, math.sqrt(0.5 / math.log((1 - 2 * outer) / outer))
+    return picture if widths == [1, 1] else cv2.GaussianBlur(picture, widths, sigmas[0], sigmaY=sigmas[1])

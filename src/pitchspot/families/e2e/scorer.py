@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import torch
 
-from pitchspot.devices import Shrinking, precision
+from pitchspot.devices import Shrinking, fit_threads, precision
 from pitchspot.families.e2e.config import E2EConfig
 from pitchspot.inference.hardware import Device, Precision
 from pitchspot.inference.scorer import NotFiniteError, Request
+from pitchspot.inference.torch_device import begin_work, download, upload
 from pitchspot.models.checkpoint import Checkpoint, load_model
 from pitchspot.video import Frame, fit_size
 
@@ -32,8 +33,13 @@ class E2EScorer:
         self.checkpoints, self._device = [checkpoint], device
         self.config: E2EConfig = checkpoint.config
         self.runtime = str(self._dtype).replace(".", " ")
-        self._model = load_model(checkpoint).to(device.name, memory_format=torch.channels_last)
+        fit_threads()
+        self._model = device.workers.submit(self._load).result()
         self._in_batches = Shrinking()
+
+    def _load(self) -> torch.nn.Module:
+        begin_work(self._device)
+        return load_model(self.checkpoints[0]).to(self._device.name, memory_format=torch.channels_last)
 
     @property
     def _dtype(self) -> torch.dtype:
@@ -43,25 +49,27 @@ class E2EScorer:
         return COST
 
     def begin(self, request: Request) -> "ClipPass":
-        def score(clip: np.ndarray) -> np.ndarray:
-            return self._device.workers.submit(self._score, clip).result()
+        return ClipPass(self.config, request.wanted, picture_size(self.config, request.aspect), self._score)
 
-        return ClipPass(self.config, request.wanted, picture_size(self.config, request.aspect), score)
-
-    @torch.inference_mode()
     def _score(self, clip: np.ndarray) -> np.ndarray:
-        """(L, H, W, 3) -> (L, K) probabilities."""
-        clips, dtype = torch.from_numpy(clip).to(self._device.name)[None], self._dtype
+        """(L, H, W, 3) -> (L, K) probabilities. The lane waits, while the device takes another's clip."""
+        dtype = self._dtype
+        probabilities = self._device.workers.submit(self._start, upload(clip, self._device), dtype).result()()
+        if not np.isfinite(probabilities).all():
+            raise NotFiniteError(self.checkpoints[0], dtype == torch.float16)
+        return probabilities
+
+    @torch.no_grad()
+    def _start(self, clip: torch.Tensor, dtype: torch.dtype) -> Callable[[], np.ndarray]:
+        begin_work(self._device, [clip])
+        clips = clip.to(self._device.name)[None]
         if self.config.centre_crop or self.config.focus:
             side = min(self.config.focus or clip.shape[1], *clip.shape[1:3])
             for axis in (2, 3):
                 clips = clips.narrow(axis, (clips.shape[axis] - side) // 2, side)
         with torch.autocast(clips.device.type, dtype, enabled=dtype != torch.float32):
             logits = self._in_batches(self._model, clips)[0][0].float()
-        probabilities = logits.softmax(-1)[:, 1:].cpu().numpy()
-        if not np.isfinite(probabilities).all():
-            raise NotFiniteError(self.checkpoints[0], dtype == torch.float16)
-        return probabilities
+        return download(logits.softmax(-1)[:, 1:].contiguous())
 
 
 class ClipPass:

@@ -7,6 +7,8 @@ import numpy as np
 
 from pitchspot.inference.hardware import Device, Runtime
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.video import Frame
+from pitchspot.video.scaling import Size
 
 MAX_BATCH = 32
 
@@ -36,6 +38,9 @@ class Backend(Protocol):
 
     def upload(self, picture: np.ndarray) -> Any:
         """An 8-bit grey picture, where the networks can read it."""
+
+    def resize(self, frame: Frame, size: Size) -> Any:
+        """The same for `frame.grey(size)`, if the frame is on the device already; otherwise None."""
 
 
 def batch_size(backend: Backend, size: tuple[int, ...]) -> int:

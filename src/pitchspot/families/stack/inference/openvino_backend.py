@@ -46,6 +46,9 @@ class OpenVinoBackend:
     def upload(self, picture: np.ndarray) -> np.ndarray:
         return picture
 
+    def resize(self, frame: object, size: object) -> None:
+        return None
+
     def compile(self, graph: Any) -> SimpleQueue[Any]:
         """An idle request for each stream. Making one later would wait for the pass that is running."""
         compiled = _CORE.compile_model(graph, "CPU", self._settings)

@@ -60,8 +60,10 @@ class Shot:
             if source is frame.source:
                 return picture
         size, top = self.framing
-        self._uploaded.append((frame.source, self._backend.upload(self._grey(frame, size)[top:])))
-        return self._uploaded[-1][1]
+        whole = self._backend.resize(frame, size)
+        picture = self._backend.upload(self._grey(frame, size)[top:]) if whole is None else whole[top:]
+        self._uploaded.append((frame.source, picture))
+        return picture
 
     def finish(self) -> None:
         for number, stream in enumerate(self.streams):

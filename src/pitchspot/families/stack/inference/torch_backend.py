@@ -1,10 +1,14 @@
 """Stack models in PyTorch: on a GPU, and on a CPU that has no OpenVINO.
 
-The networks run on the device's one thread. On a GPU no call here waits for the device, except the
-function that `head` returns.
+The networks run on the device's one thread. On an NVIDIA GPU that thread never waits for the device once the
+models are loaded.
 """
 
+import logging
+import time
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,87 +16,176 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot import devices
-from pitchspot.families.stack.inference.backend import Triple
-from pitchspot.families.stack.inference.folded import Conv, fold, for_bfloat16
+from pitchspot.families.stack.config import CELL
+from pitchspot.families.stack.inference.backend import Triple, batch_size
+from pitchspot.families.stack.inference.folded import Block, Conv, fold, for_bfloat16
+from pitchspot.families.stack.inference.fused import finish_fused
+from pitchspot.inference.gpu_pictures import grey_on_gpu
 from pitchspot.inference.hardware import Device, Precision
+from pitchspot.inference.torch_device import begin_work, download, upload
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.video import Frame
+from pitchspot.video.scaling import Size
+
+log = logging.getLogger(__name__)
+
+SAME_FEATURES = 0.03  # the length of the difference, as a share of the plain features' own
+# A change of precision discards saved work, so noise in the timing must not cause one.
+CLEARLY_SLOWER = 1.25
+
+
+class Way(NamedTuple):
+    """How the layers run."""
+
+    precision: str
+    fused: bool = False
+
+
+class Trial(NamedTuple):
+    features: np.ndarray
+    seconds: float
 
 
 class TorchBackend:
     def __init__(self, device: Device) -> None:
         self.device = device
         self.batch_pixels = 2**19 if device.is_cpu else 2**24
+        self.pads = not device.is_cpu  # a GPU plans each convolution anew for each shape of batch
+        self.fuses: dict[str, bool] = {}  # by activation, once it has been tried
         self._native = str(devices.precision(device.name)).removeprefix("torch.")
+        devices.fit_threads()
 
     @property
     def precision(self) -> str:
         return self._native if self.device.precision == Precision.auto else self.device.precision
 
     def load(self, checkpoint: Checkpoint) -> "TorchNetwork":
+        config = checkpoint.config
+        if not self.device.is_cpu and config.activation not in self.fuses:
+            trial = partial(TorchNetwork(checkpoint, self).trial, (config.width, config.height))
+            self.fuses[config.activation] = self.device.workers.submit(self.prove, trial).result()
+            if self.device.is_nvidia:
+                torch.cuda.empty_cache()  # PyTorch would keep the trials' memory from NVDEC
         return TorchNetwork(checkpoint, self)
 
+    def prove(self, trial: Callable[[Way], Trial]) -> bool:
+        """Try half precision against float32, and then fused kernels against plain ones: may those run?"""
+        name = self.device.name
+        if self.device.precision == Precision.auto:
+            plain = trial(Way(Precision.float32))
+            if fault := _fault(partial(trial, Way(self.precision)), plain, CLEARLY_SLOWER):
+                log.warning(f"{name}: using float32, since {self.precision} {fault}")
+                self.device.precision = Precision.float32
+        if not self.device.is_nvidia:
+            return False
+        fault = _fault(partial(trial, Way(self.precision, fused=True)), trial(Way(self.precision)))
+        log.info(
+            f"{name}: using plain kernels, since fusing them {fault}" if fault else f"{name}: fused kernels"
+        )
+        return not fault
+
     def upload(self, picture: np.ndarray) -> Tensor:
-        staged = torch.empty(picture.shape, dtype=torch.uint8, pin_memory=self.device.name.startswith("cuda"))
-        staged.numpy()[:] = picture
-        return staged.to(self.device.name, non_blocking=staged.is_pinned())
+        return upload(picture, self.device)
+
+    def resize(self, frame: Frame, size: Size) -> Tensor | None:
+        return grey_on_gpu(frame, size)
+
+
+def _fault(attempt: Callable[[], Trial], plain: Trial, allowed: float = 1.0) -> str | None:
+    try:
+        found = attempt()
+    except Exception as error:  # whatever it is, the plain way has just worked
+        return f"fails ({devices.first_line(error)})"
+    if not np.linalg.norm(found.features - plain.features) <= SAME_FEATURES * np.linalg.norm(plain.features):
+        return "changes the results"
+    return "is slower" if found.seconds > allowed * plain.seconds else None
 
 
 class TorchNetwork:
     def __init__(self, checkpoint: Checkpoint, backend: TorchBackend) -> None:
         self._model = for_bfloat16(fold(checkpoint)) if backend.precision == "bfloat16" else fold(checkpoint)
         self._backend, self._submit = backend, backend.device.workers.submit
+        self._fused = backend.fuses.get(checkpoint.config.activation, False)
         self._shrinking = devices.Shrinking()
-        self._tensors: dict[tuple[int, torch.dtype], tuple[Tensor, Tensor]] = {}
+        self._tensors: dict[tuple[int, torch.dtype], list[Tensor]] = {}
 
     def features(self, stacks: Sequence[Triple]) -> list[Tensor]:
-        return [row for batch in self._shrinking(self._features, stacks) for row in batch]
+        begin_work(self._backend.device, (picture for stack in stacks for picture in stack))
+        return [row for batch in self._batches(self._features, stacks, 1) for row in batch]
 
     def mix(self, triples: Sequence[Triple]) -> list[Tensor]:
-        return [row for batch in self._submit(self._shrinking, self._mix, triples).result() for row in batch]
+        return self._submit(self._start_mix, triples).result()
 
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
         return self._submit(self._start_head, triples).result()
 
+    def trial(self, size: Size, way: Way) -> Trial:
+        """The backbone on a full batch of made-up pictures, whose timing is like a real pass's."""
+        texture = np.random.default_rng(0).integers(80, 160, (size[1] // 4 + 2, size[0] // 4 + 2), np.uint8)
+        picture = texture.repeat(4, 0).repeat(4, 1)
+        stack = [self._backend.upload(picture[: size[1], n : n + size[0]]) for n in range(3)]
+        begin_work(self._backend.device, stack)
+        stacks, times = [stack] * batch_size(self._backend, size), []
+        for _ in range(3):  # the first makes the plans and compiles
+            began = time.perf_counter()
+            features = download(self._batches(self._features, stacks, 1, way)[-1][-1].float())()
+            times.append(time.perf_counter() - began)
+        return Trial(features, min(times[1:]))
+
+    def _start_mix(self, triples: Sequence[Triple]) -> list[Tensor]:
+        begin_work(self._backend.device)
+        return [row for batch in self._batches(self._mix, triples, CELL) for row in batch]
+
     def _start_head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
-        maps = torch.cat(self._shrinking(self._head, triples)).permute(0, 3, 1, 2).float()
-        if not maps.is_cuda:
-            return maps.cpu().numpy
-        copy = maps.to("cpu", non_blocking=True)
-        copied = torch.cuda.current_stream(maps.device).record_event(torch.cuda.Event(blocking=True))
+        begin_work(self._backend.device)
+        return download(torch.cat(self._batches(self._head, triples, CELL)).permute(0, 3, 1, 2).float())
 
-        def wait() -> np.ndarray:
-            copied.synchronize()
-            return copy.numpy()
-
-        return wait
+    def _batches(
+        self, stage: Callable[..., Tensor], triples: Sequence[Triple], stride: int, way: Way | None = None
+    ) -> list[Tensor]:
+        """Where the backend pads, a batch is full, unless it is the single item of a live stream."""
+        backend, size = self._backend, [side * stride for side in triples[0][0].shape[:2]]
+        full = batch_size(backend, tuple(size)) if backend.pads and len(triples) > 1 else None
+        return self._shrinking(partial(stage, way=way or Way(backend.precision, self._fused)), triples, full)
 
     # Between layers, tensors are (N, h, w, channels): seen through `permute`, that is channels-last.
 
-    def _features(self, stacks: Sequence[Triple]) -> Tensor:
+    def _features(self, stacks: Sequence[Triple], way: Way) -> Tensor:
         x = torch.stack([torch.stack(pictures) for pictures in zip(*stacks, strict=True)], -1)
-        for convs, residual in self._model.features:
-            x = self._run(convs, x).add_(x) if residual else self._run(convs, x)
+        x = x.to(self._backend.device.name)
+        for block in self._model.features:
+            x = self._run(block, x, way, x)
         return x
 
-    def _mix(self, triples: Sequence[Triple]) -> Tensor:
+    def _mix(self, triples: Sequence[Triple], way: Way) -> Tensor:
         before, centre, after = map(torch.stack, zip(*triples, strict=True))
-        return self._run(self._model.mix, torch.cat([before, centre, after], -1)).add_(centre)
+        return self._run(Block(self._model.mix, True), torch.cat([before, centre, after], -1), way, centre)
 
-    def _head(self, triples: Sequence[Triple]) -> Tensor:
-        return self._run(self._model.head, torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1))
+    def _head(self, triples: Sequence[Triple], way: Way) -> Tensor:
+        x = torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1)
+        return self._run(Block(self._model.head), x, way, x)
 
-    def _run(self, convs: list[Conv], x: Tensor) -> Tensor:
-        x = x.to(getattr(torch, self._backend.precision)).permute(0, 3, 1, 2)
-        for conv in convs:
+    def _run(self, block: Block, x: Tensor, way: Way, skip: Tensor) -> Tensor:
+        x = x.to(getattr(torch, way.precision))
+        for conv in block.convs:
             kernel, bias = self._weights(conv, x)
-            x = functional.conv2d(x, kernel, bias, conv.stride, kernel.shape[-1] // 2, groups=conv.groups)
+            added = skip if block.residual and conv is block.convs[-1] else None
+            shape = conv.stride, kernel.shape[-1] // 2, 1, conv.groups
+            x = functional.conv2d(x.permute(0, 3, 1, 2), kernel, None if way.fused else bias, *shape)
+            x = x.permute(0, 2, 3, 1)
+            if way.fused:
+                x = finish_fused(x, bias, conv.activation, added)
+                continue
             if conv.activation:
                 getattr(functional, conv.activation)(x, inplace=True)
-        return x.permute(0, 2, 3, 1)
+            if added is not None:
+                x.add_(added)
+        return x
 
-    def _weights(self, conv: Conv, like: Tensor) -> tuple[Tensor, Tensor]:
+    def _weights(self, conv: Conv, like: Tensor) -> list[Tensor]:
         key = id(conv), like.dtype
         if key not in self._tensors:
-            kernel = torch.from_numpy(conv.kernel).to(like, memory_format=torch.channels_last)
-            self._tensors[key] = kernel, torch.from_numpy(conv.bias).to(like)
+            kernel = torch.from_numpy(conv.kernel).to(like.dtype, memory_format=torch.channels_last)
+            bias = torch.from_numpy(conv.bias).to(like.dtype)
+            self._tensors[key] = [one.to(like.device, non_blocking=like.is_cuda) for one in (kernel, bias)]
         return self._tensors[key]
