@@ -229,6 +229,7 @@ def test_resizing_waits_only_for_the_sample_of_the_levels(video, monkeypatch, me
 def test_an_e2e_clip_is_scored_with_no_wait_on_the_gpu_s_thread(monkeypatch):
     config = E2EConfig("regnet-gsm", ("a", "b", "c"), 64, 36, steps=4)
     model = E2ENet(config).eval()
+    monkeypatch.setattr(torch.backends.cudnn, "enabled", False)  # its GRU would ask the driver
     monkeypatch.setattr(e2e_scorer, "load_model", lambda _: model)
     with fake_gpu() as gpu:
         scorer = e2e_scorer.E2EScorer(SimpleNamespace(config=config), Device("cuda:1", "torch", "auto", 1))

@@ -161,7 +161,7 @@ def predict(
             progress=stack.enter_context(closing(ProgressBar())),
             teams=teams,
             receptions=output is not None and output_format(output, format) == "soccernet",
-            ball=ball and BallOutput(ball, find_ball),
+            ball=BallOutput(ball, find_ball) if ball else None,
         )
         try:
             outcome = run_videos(scorer, found, options)
