@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -228,7 +228,7 @@ def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
     around = np.clip([np.floor(at + _ON_ROW), np.ceil(at - _ON_ROW) + 1], 0, len(scores)).astype(np.intp)
     state = np.where(lost[around[1]] > lost[around[0]], LOST, SKIPPED).astype(np.uint8)
     probabilities = np.zeros((length, len(scores.classes)), np.float32)
-    positions = None
+    positions: Any = None
     if len(scored):
         before = scored[np.maximum(np.searchsorted(scored, at + _ON_ROW) - 1, 0)]
         after = scored[np.minimum(np.searchsorted(scored, at - _ON_ROW), len(scored) - 1)]

@@ -37,10 +37,13 @@ def test_passes_score_as_in_float32(path, monkeypatch):
     plays = replace(crops.SMALL, aims={"play": 1.0})
     samples = [crops.draw_crop(rng, aims.fixtures(0), offsets, plays, None) for _ in range(12)]
     monkeypatch.setattr(platform, "machine", lambda: "x86_64")
-    networks = [load(checkpoint, "float32"), load(checkpoint, "int8")]
-    single, int8 = (np.array([score(one, crop.frames) for crop in samples]) for one in networks)
+    at_full_size = replace(checkpoint, config=replace(checkpoint.config, width=128, height=96))
+    networks = [load(checkpoint, "float32"), load(at_full_size, "int8"), load(checkpoint, "int8")]
+    single, int8, small_pass = (np.array([score(one, crop.frames) for crop in samples]) for one in networks)
     assert (single > 0.3).sum() >= 3
     assert 1e-4 < np.abs(single - int8).max() < 0.05
+    assert np.abs(single - int8).mean() < np.abs(single - small_pass).mean() < 0.05
+    assert np.abs(single - small_pass).max() < 0.2
 
 
 @pytest.mark.parametrize(

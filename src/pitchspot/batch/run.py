@@ -40,7 +40,7 @@ class Spotting(SegmentScorer, Protocol):
     """A scorer that also says what its scores mean."""
 
     fingerprint: str  # changes with anything that changes its scores
-    files: Sequence[Path]
+    files: list[Path]
     ensemble: Ensemble
     margin_s: float  # how far from an event the scores can decide whether it is one
     readers: Sequence[Any]  # of the picture, which teams and outcomes need

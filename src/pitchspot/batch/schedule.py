@@ -3,7 +3,7 @@
 import math
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
@@ -31,7 +31,7 @@ class SegmentScorer(Protocol):
     workers: int  # how many segments it scores at once
     rate: float  # rows a second
     effort: str  # its default
-    costs: Mapping[str, float]  # the efforts that a budget may choose, best first, with rough relative times
+    costs: dict[str, float]  # the efforts that a budget may choose, best first, with rough relative times
 
     def score_segment(
         self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event

@@ -60,7 +60,7 @@ class CueReader:
         if kept:
             nearest = np.clip(grey, cv2.erode(before, NEARBY), cv2.dilate(before, NEARBY))
             self._shares.append(
-                [np.count_nonzero(cv2.absdiff(grey, old) > CHANGED) for old in (before, nearest)]
+                [int(np.count_nonzero(cv2.absdiff(grey, old) > CHANGED)) for old in (before, nearest)]
             )
             self._thumbnails += cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes()
 

@@ -127,7 +127,9 @@ class ArrayFrame(NamedTuple):
         return self.source.shape[1] / self.source.shape[0]
 
     def grey(self, size: Size, box: Box | None = None) -> np.ndarray:
-        whole = self.source if self.source.ndim == 2 else cv2.cvtColor(self.source, cv2.COLOR_RGB2GRAY)
+        whole: np.ndarray = (
+            self.source if self.source.ndim == 2 else cv2.cvtColor(self.source, cv2.COLOR_RGB2GRAY)
+        )
         return scale(stretch_levels(whole), size, box)
 
     def rgb(self, size: Size, box: Box | None = None) -> np.ndarray:

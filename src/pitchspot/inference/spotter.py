@@ -274,9 +274,11 @@ class Spotter:
             log.warning(f"{video}: NVDEC failed on a part of it, which was decoded in software")
 
     def _pass(
-        self, source: Any, device: Device, span: Span, *options: Any, live: bool = False
+        self, source: Any, device: Device, span: Span, effort: str, readers: Sequence[Any], live: bool = False
     ) -> DecodingPass:
-        return DecodingPass(source, self.members[device], self.classes, self.rate, span, *options, live=live)
+        return DecodingPass(
+            source, self.members[device], self.classes, self.rate, span, effort, readers, live
+        )
 
     def _scores(
         self,

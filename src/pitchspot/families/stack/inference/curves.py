@@ -58,10 +58,10 @@ class Curve:
         stride = self.frames.step
         known = np.stack([self._readings[place] for place in range(self._oldest, self._count)])
         place, offset = np.divmod(np.arange(wanted.start, wanted.stop) - self.frames.start, stride)
-        a, b, c, d = known[np.clip(place + np.arange(-1, 3)[:, None] - self._oldest, 0, len(known) - 1)]
+        around = known[np.clip(place + np.arange(-1, 3)[:, None] - self._oldest, 0, len(known) - 1)]
         share = (offset / stride).astype(np.float32)[:, None]
-        rows = np.where(share[..., None] <= 0.5, b, c)
-        a, b, c, d = (one[..., 0] for one in (a, b, c, d))
+        rows: np.ndarray = np.where(share[..., None] <= 0.5, around[1], around[2])
+        a, b, c, d = around[..., 0]
         if stride >= SPARSE:
             rows[..., 0] = sigmoid(
                 b + share / 2 * (c - a + share * (2 * a - 5 * b + 4 * c - d + share * (3 * (b - c) + d - a)))

@@ -41,7 +41,10 @@ class OpenVinoBackend:
 
     def load(self, checkpoint: Checkpoint) -> "OpenVinoNetwork":
         model = fold(checkpoint)
-        return OpenVinoNetwork(for_bfloat16(model) if self.precision == "bfloat16" else model, self)
+        model = for_bfloat16(model) if self.precision == "bfloat16" else model
+        return OpenVinoNetwork(
+            model, self, checkpoint.config.width * checkpoint.config.height >= OWN_SHAPE_PIXELS
+        )
 
     def upload(self, picture: np.ndarray) -> np.ndarray:
         return picture
@@ -68,9 +71,15 @@ def _fastest(checkpoints: Sequence[Checkpoint]) -> str:
 class OpenVinoNetwork:
     """Compiling a stage takes a fraction of a second, so it is kept in memory and never on disk."""
 
-    def __init__(self, model: FoldedStack, backend: OpenVinoBackend) -> None:
-        model = for_int8(model) if backend.precision == Precision.int8 else model
-        self._compiled = lru_cache(GRAPHS_KEPT)(lambda graph, shape: backend.compile(graph(model, shape)))
+    def __init__(self, model: FoldedStack, backend: OpenVinoBackend, small_passes: bool) -> None:
+        """With `small_passes`, pictures that share the compiled network are a small pass, in more int8."""
+
+        def compile_graph(graph: Callable[..., Any], shape: tuple[int, ...]) -> SimpleQueue[Any]:
+            if backend.precision != Precision.int8 or graph is not features_graph:
+                return backend.compile(graph(model, shape))
+            return backend.compile(graph(for_int8(model, whole=small_passes and -1 in shape), shape))
+
+        self._compiled = lru_cache(GRAPHS_KEPT)(compile_graph)
         self._compiling = threading.Lock()
 
     def features(self, stacks: Sequence[Triple]) -> list[np.ndarray]:

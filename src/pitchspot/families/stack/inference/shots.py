@@ -85,7 +85,9 @@ class LeftOut:
     def __init__(self, turns: Turns, curves: Sequence[Curve], start: int, lag: int) -> None:
         self.start, self._lag, self._curves = start, lag, curves
         self._rest = [frames for _, frames in turns]
-        self._reading = np.tile(np.float32(NO_PLAY), (len(turns[0][0].checkpoint.config.outputs), 1))
+        self._reading = np.tile(
+            np.array(NO_PLAY, np.float32), (len(turns[0][0].checkpoint.config.outputs), 1)
+        )
 
     def feed(self, index: int, frame: Frame) -> None:
         self._fill(index - self._lag)

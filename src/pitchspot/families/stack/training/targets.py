@@ -37,14 +37,16 @@ def crop_targets(crop: Crop, outputs: Sequence[str]) -> Targets:
         level = min(1 - (abs(lag + LATE_S) - FLAT_S.get(name, USUAL_FLAT_S)) / RAMP_S, 1.0)
         if name in outputs and level > 0:
             _mark(events[:, outputs.index(name)], places, pixel, level)
-    events[1] *= np.float32([WEIGHTS.get(name, 1.0) for name in outputs])[:, None, None]
+    events[1] *= np.array([WEIGHTS.get(name, 1.0) for name in outputs], np.float32)[:, None, None]
     return tile
 
 
 def unrelated_targets(crops: Sequence[Crop], outputs: Sequence[str]) -> Targets:
     """One stack from each of `crops`. They teach what a ball looks like, and nothing about events."""
-    parts = ([getattr(crop, name) for crop in crops] for name in ("frames", "ball", "ball_velocity"))
-    tile = stack_targets(Crop(*map(np.concatenate, parts)))
+    frames, ball, velocity = map(
+        np.concatenate, zip(*((c.frames, c.ball, c.ball_velocity) for c in crops), strict=True)
+    )
+    tile = stack_targets(Crop(frames, ball, velocity))
     tile["events"], tile["places"] = blank_targets(tile, outputs)
     return tile
 
