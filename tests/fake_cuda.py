@@ -68,6 +68,8 @@ class Gpu(TorchDispatchMode):
             return False if op is aten.equal or args[0].dtype == torch.bool else 0.0 if on_device else 1.0
         if op in ONE_DTYPE and on_device and len({one.dtype for one in tensors}) > 1:
             raise TypeError(f"{func} mixes {[one.dtype for one in tensors]}")
+        if op is aten.convolution and len({one.device for one in tensors}) > 1:  # PyTorch 2.10 lets this by
+            raise RuntimeError(f"{func} has tensors on more than one device")
         indexed = op in (aten.index, aten.index_put_, aten.index_put) and on_device
         indices = [one for one in args[1] if one is not None] if indexed else []
         if on_device and (

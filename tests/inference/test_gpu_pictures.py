@@ -4,6 +4,7 @@ from dataclasses import replace
 from types import SimpleNamespace
 
 import av
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -61,7 +62,8 @@ def test_a_picture_is_the_processor_s(video, size, case):
     assert source._host is None, "the frame was fetched"
     gaps, gain = np.abs(found.astype(int) - frame.grey(size)), source.stretched_levels().gain
     assert (gain > 2) == ("dark" in case)
-    assert gaps.max() <= 2.5 * gain
+    # OpenCV 4 rounds a shifted place to 1/32 of a pixel, which shows at sharp edges.
+    assert gaps.max() <= (2.5 + 255 / 64 * ("shift" in case and cv2.getVersionMajor() < 5)) * gain
     assert gaps.mean() <= 0.5 * gain
 
 
