@@ -3,8 +3,8 @@
     python scripts/calibrate.py DATA WEIGHTS... -o FOLDER [--videos DIR] [--matches FILE]
 
 Simulated crops are mostly aimed at events, and differ from real ones, so raw scores are not chances. This
-fits a logistic curve from each peak's score to whether it was a hit, and folds it into the models' last layer:
-one slope, and a shift for each class. It prints the counts at 0.5 with each match left out of its own fit.
+fits a logistic curve from each peak's score to whether it was a hit, and folds it into the models' last
+layer: one slope, and a shift for each class. It prints the counts with each match left out of its own fit.
 """
 
 import argparse
