@@ -175,7 +175,9 @@ class TestStream:
         monkeypatch.setattr(
             peaks, "find_peaks", lambda scores, *args: held.append(len(scores)) or find_peaks(scores, *args)
         )
-        endless = cycle(np.full((8, 8), max(255 - 30 * abs(n - 10), 0), np.uint8) for n in range(20))
+        flash = np.stack([np.full((32, 32), max(255 - 30 * abs(n - 10), 0), np.uint8) for n in range(20)])
+        flash[:, 0], flash[:, -1] = 255, 20  # lines, so that its levels need no stretching
+        endless = islice(cycle(flash), 1000)
         assert len(list(islice(spotter.stream(endless, min_score=0.1), 8))) == 8
         assert len(held) > 150 and max(held) < 125
 

@@ -12,6 +12,7 @@ from pitchspot.video.source import OUTLINE, Source
 
 # Shifts are shares of the picture's width and height.
 _JERK = 0.002  # the usual change of shift from one picture to the next, above which a camera shakes
+_FEWEST = 5  # pictures; one or two jerks may be a cut
 _FURTHEST = 0.08
 _SURE = 0.1  # the least share of the correlation in its peak; a cut gives less
 
@@ -19,7 +20,7 @@ _SURE = 0.1  # the least share of the correlation in its peak; a cut gives less
 def shows_shake(frames: Sequence[Frame]) -> bool:
     """Whether consecutive pictures move unevenly. A pan, however fast, does not."""
     sources = [frame.source for frame in frames if frame.source]
-    if len(sources) < 3:
+    if len(sources) < _FEWEST:
         return False
     jerks = np.diff([_shift(*pair) for pair in pairwise(sources)], axis=0)
     return bool(np.median(np.hypot(*jerks.T)) > _JERK)
