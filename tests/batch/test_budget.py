@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from pitchspot.batch.budget import Budget, OutOfTime, Planner
@@ -52,6 +52,7 @@ def test_everything_is_covered_in_time(video_s, share, halves_at):
     assert Machine(video_s, share, halves_at=halves_at).in_time
 
 
+@example(18750.98, 0.12, 4, 0.53)
 @given(st.floats(1000, 50000), st.floats(0.1, 2), st.integers(1, 4), st.floats(0, 1.2))
 def test_any_run_that_the_lowest_effort_can_cover_ends_in_time(video_s, share, workers, halves_at):
     assert Machine(video_s, share, workers, halves_at, noise=0.15).in_time

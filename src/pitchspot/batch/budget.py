@@ -17,6 +17,7 @@ CLOSING_SHARE = 0.01  # of the budget is kept back for the last write
 EXIT_S = 1.5  # and this much for a process to end
 
 RISE_SHARE, STAY_SHARE = 0.85, 0.95  # of the time left, that an effort may need to be taken up, and kept
+RESERVE_SHARE = 0.03  # of the budget: near the end, those shares alone leave no room for one slow stretch
 SLOWDOWN = 2.2  # the quickest effort must stay able to finish if the machine halves in speed
 HOPELESS = 1.5  # times the time left: no luck will let the quickest effort finish
 SWITCH_S = 1.0  # of video: about what it costs to seek, and to read the frames round a new segment
@@ -115,7 +116,10 @@ class Planner:
 
     def best_that_fits(self, video_s: float) -> str:
         """The quickest, if none does."""
-        left_s, now = self._budget.left(), self.ladder.index(self.effort)
+        left_s = self._budget.left() - (
+            RESERVE_SHARE * self._budget.seconds if self._budget.is_limited else 0
+        )
+        now = self.ladder.index(self.effort)
         for rung, effort in enumerate(self.ladder):
             rising = rung < now
             need_s = self.needs(effort, video_s + rising * SWITCH_S * self._workers)
