@@ -75,7 +75,10 @@ BAD_FILES = {
     "pickle": (pickle.dumps({"weights": [1.0]}), "not a readable safetensors file"),
     "truncated": (described()[:-3], "not a readable safetensors file"),
     "foreign": (safetensors.numpy.save({"a": np.zeros(1)}), "not pitchspot weights"),
-    "nested": (safetensors.numpy.save({}, {"pitchspot": "[" * 60000}), "description is invalid"),
+    "nested": (
+        safetensors.numpy.save({"a": np.zeros(1)}, {"pitchspot": "[" * 60000}),
+        "description is invalid",
+    ),
     "newer": (described(version=2), "weights format 2"),
     "family": (described(family="os:system"), "unknown model family"),
     "huge": (described(config={"width": 10**9}), "width must be"),
