@@ -140,7 +140,7 @@ def framings(pictures):
 FACE = np.full((144, 256, 3), (200, 140, 120), np.uint8)
 
 
-@pytest.mark.parametrize(("player", "width"), [(5, 768), (11, 512), (22, 384)])
+@pytest.mark.parametrize(("player", "width"), [(5, 768), (8, 512), (22, 384)])
 def test_a_view_gets_the_pixels_that_its_players_need(player, width):
     picture = pitch(player, 0)
     for kind in (picture, picture[..., 1], picture[..., [0, 2, 1]]):  # on grass, in grey and on a blue floor
@@ -150,12 +150,12 @@ def test_a_view_gets_the_pixels_that_its_players_need(player, width):
 
 
 def test_the_crowd_is_left_out_but_for_some_headroom():
-    ((size, top),) = framings([pitch(11, 0, crowd=0.45)])
+    ((size, top),) = framings([pitch(8, 0, crowd=0.45)])
     assert size == (512, 320) and 64 <= top <= (0.45 - 11 / 144) * 320
 
 
 def test_a_close_up_is_left_out_only_after_a_pitch_of_grass():
-    assert framings([FACE, pitch(11, 0), FACE, pitch(5, 0)]) == [
+    assert framings([FACE, pitch(8, 0), FACE, pitch(5, 0)]) == [
         Framing((512, 320)),
         Framing((512, 320)),
         None,
@@ -164,7 +164,7 @@ def test_a_close_up_is_left_out_only_after_a_pitch_of_grass():
 
 
 def test_one_odd_look_does_not_change_the_size():
-    assert len(set(framings([pitch(player, 0) for player in (11, 11, 5, 11)]))) == 1
+    assert len(set(framings([pitch(player, 0) for player in (8, 8, 5, 8)]))) == 1
 
 
 def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypatch):

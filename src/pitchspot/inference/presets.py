@@ -26,10 +26,8 @@ class Pass(NamedTuple):
 
 
 DEFAULT_SIZE = 512, 320
-WIDE_PLAYER, CLOSE_PLAYER = (
-    14,
-    40,
-)  # at that size, a view is wide or close if players are beyond these heights
+# At that size, a view is wide or close if its players are beyond these heights in pixels.
+WIDE_PLAYER, CLOSE_PLAYER = 14, 22
 BY_VIEW = (384, 256), DEFAULT_SIZE, (768, 448)
 
 PRESETS: dict[str, tuple[Pass, ...]] = {
