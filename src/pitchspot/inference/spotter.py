@@ -7,25 +7,23 @@ import math
 import numbers
 import os
 import threading
-import time
 import warnings
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from pathlib import Path
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from pitchspot.batch.budget import Budget
-from pitchspot.batch.progress import ProgressBar
-from pitchspot.batch.run import RunOptions, no_frames, run_videos, score_spans
-from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.batch.run import no_frames, score_spans
+from pitchspot.errors import UsageError
 from pitchspot.events import Events
 from pitchspot.inference import DEFAULT_MIN_SCORE
+from pitchspot.inference.call import check_min_score, not_a_path, run_call
 from pitchspot.inference.decoding import DecodingPass
 from pitchspot.inference.ensemble import LoadedEnsemble, Member
 from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
+from pitchspot.inference.ladder import asked_effort, choose_ladder
 from pitchspot.inference.peaks import margin_of
 from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
@@ -33,16 +31,15 @@ from pitchspot.inference.scorer import NotFiniteError
 from pitchspot.inference.sources import ArraySource, FileSource
 from pitchspot.machine import DecoderChoice
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.play.colours import Teams, parse_teams, warn_of_unseen
+from pitchspot.play.colours import Teams, parse_teams
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
-from pitchspot.times import Time, parse_duration
-from pitchspot.video import Recording, Video, as_recording, choose_decoder, find_recordings
+from pitchspot.times import Time
+from pitchspot.video import Recording, Video, as_recording, choose_decoder
 
 log = logging.getLogger(__name__)
 
 DECODING_COST = 0.04  # beside the exact pass on a CPU
-CALL_EXIT_S = 0.3  # of a call's budget, kept back for its events
 
 Videos = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -85,7 +82,7 @@ class Spotter:
         threads: int | None = None,
         decoder: str = "auto",
     ) -> None:
-        asked = _asked_effort(effort, exact)
+        asked = asked_effort(effort, exact)
         self.decoder = chosen(DecoderChoice, decoder)
         self.decoders: frozenset[str] = frozenset()
         loaded = LoadedEnsemble(weights)
@@ -116,7 +113,7 @@ class Spotter:
 
         scorers = [member.scorer for member in self.members[self.devices[0]]]
         costs = {str(one): DECODING_COST + sum(scorer.cost(one) for scorer in scorers) for one in Effort}
-        self.effort, self.costs = _ladder(
+        self.effort, self.costs = choose_ladder(
             costs, asked, CPU_DEFAULT if self.devices[0].is_cpu else GPU_DEFAULT
         )
         self._runtimes = " and ".join(dict.fromkeys(scorer.runtime for scorer in scorers))
@@ -153,7 +150,7 @@ class Spotter:
         teams: Teams = None,
     ) -> pd.DataFrame:
         """The events of a video, a folder of videos or a list of them. See `pitchspot.spot`."""
-        return _spot(
+        return run_call(
             lambda: self, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams
         )
 
@@ -174,7 +171,7 @@ class Spotter:
         A pass waits for its outcome, so later events of other classes can come before it. Teams are told
         apart by the shirts that have been seen so far.
         """
-        _check_min_score(min_score)
+        check_min_score(min_score)
         named = parse_teams(teams)
         if isinstance(source, str | os.PathLike | Recording):
             if fps is not None:
@@ -224,7 +221,7 @@ class Spotter:
 
         With `receptions`, those are listed too, as the class `reception`.
         """
-        _check_min_score(min_score)
+        check_min_score(min_score)
         return read_events(scores, min_score, self.ensemble.radii, teams, receptions)
 
     def ball(self, source: Video | Scores) -> pd.DataFrame:
@@ -289,7 +286,7 @@ class Spotter:
         readers: Sequence[Any] = (),
     ) -> Scores:
         if not isinstance(video, str | os.PathLike | Recording):
-            raise _not_a_path(video)
+            raise not_a_path(video)
         scores = score_spans(self, video, spans, chosen(Effort, effort or self.effort), readers)
         return scores.named(video_id or as_recording(video).path.stem)
 
@@ -358,93 +355,4 @@ def spot(
     def load() -> Spotter:
         return Spotter(weights, device, exact, effort=effort)
 
-    return _spot(load, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams)
-
-
-def _spot(
-    load: Callable[[], Spotter],
-    video: Any,
-    min_score: float,
-    start: Time | None,
-    end: Time | None,
-    budget: Time | None,
-    skip_replays: bool,
-    progress: bool | Callable[[float, float], None],
-    rotate: int,
-    join: bool,
-    teams: Teams,
-) -> pd.DataFrame:
-    limit = Budget() if budget is None else Budget(parse_duration(budget), time.monotonic(), CALL_EXIT_S)
-    _check_min_score(min_score)
-    parse_teams(teams)
-    span, videos = span_between(start, end), find_recordings(_paths(video), join, rotate)
-    with ExitStack() as stack:
-        shown = (
-            stack.enter_context(closing(ProgressBar(force=True))) if progress is True else progress or None
-        )
-        options = RunOptions(
-            min_score,
-            span=span,
-            budget=limit,
-            skip_replays=skip_replays,
-            progress=shown,
-            teams=teams,
-            complain=lambda line: None,
-        )
-        outcome = run_videos(load(), videos, options)
-    if not outcome.read:
-        raise outcome.errors[0] if outcome.errors else PitchspotError(outcome.problems[0])
-    for problem in outcome.problems:
-        warnings.warn(problem, stacklevel=3)
-    warn_of_unseen(teams, outcome.events)
-    outcome.events.table.attrs["problems"] = outcome.problems
-    return outcome.events.table
-
-
-def _paths(video: Any) -> list[Path]:
-    paths = []
-    single = isinstance(video, str | bytes | io.IOBase) or not isinstance(video, Iterable)
-    for one in [video] if single else video:
-        if not isinstance(one, str | os.PathLike):
-            raise _not_a_path(one)
-        paths.append(Path(one))
-    if not paths:
-        raise UsageError("no video was given")
-    return paths
-
-
-def _not_a_path(video: Any) -> UsageError:
-    return UsageError(
-        f"a video is given by its path, not as {type(video).__name__}; for frames, use `Spotter.stream`"
-    )
-
-
-def _check_min_score(min_score: float) -> None:
-    if not (isinstance(min_score, numbers.Real) and 0 <= min_score <= 1):
-        raise UsageError(f"min_score must be from 0 to 1, not {min_score!r}")
-
-
-def _asked_effort(effort: str | None, exact: bool) -> str | None:
-    asked = effort and chosen(Effort, effort)
-    if exact and asked not in (None, Effort.exact):
-        raise UsageError(f"--exact and --effort {asked} contradict each other; give one of them")
-    return Effort.exact if exact else asked
-
-
-def _ladder(costs: dict[str, float], asked: str | None, default: str) -> tuple[str, dict[str, float]]:
-    """The effort to use, and a budget's choices: none above one asked for, and none below `exact`.
-
-    An effort that saves these weights no time over the one before it is the same work, and is left out.
-    """
-    effort = str(asked or default)
-    if costs[effort] == costs[Effort.exact]:
-        effort = str(Effort.exact)
-    names = list(costs)[list(costs).index(effort) if asked else 0 :]
-    return effort, _distinct(
-        {name: costs[name] for name in (names[:1] if asked == Effort.exact else names)}, effort
-    )
-
-
-def _distinct(costs: dict[str, float], preferred: str) -> dict[str, float]:
-    named = {cost: name for name, cost in reversed(costs.items())} | {costs[preferred]: preferred}
-    return {name: cost for name, cost in costs.items() if named[cost] == name}
+    return run_call(load, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams)

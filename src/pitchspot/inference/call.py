@@ -1,0 +1,87 @@
+"""One call of `spot` from Python: its arguments checked, and its problems raised or warned of."""
+
+import io
+import numbers
+import os
+import time
+import warnings
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from pitchspot.batch.budget import Budget
+from pitchspot.batch.progress import ProgressBar
+from pitchspot.batch.run import RunOptions, Spotting, run_videos
+from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.play.colours import Teams, parse_teams, warn_of_unseen
+from pitchspot.spans import span_between
+from pitchspot.times import Time, parse_duration
+from pitchspot.video import find_recordings
+
+CALL_EXIT_S = 0.3  # of a call's budget, kept back for its events
+
+
+def run_call(
+    load: Callable[[], Spotting],
+    video: Any,
+    min_score: float,
+    start: Time | None,
+    end: Time | None,
+    budget: Time | None,
+    skip_replays: bool,
+    progress: bool | Callable[[float, float], None],
+    rotate: int,
+    join: bool,
+    teams: Teams,
+) -> pd.DataFrame:
+    limit = Budget() if budget is None else Budget(parse_duration(budget), time.monotonic(), CALL_EXIT_S)
+    check_min_score(min_score)
+    parse_teams(teams)
+    span, videos = span_between(start, end), find_recordings(_paths(video), join, rotate)
+    with ExitStack() as stack:
+        shown = (
+            stack.enter_context(closing(ProgressBar(force=True))) if progress is True else progress or None
+        )
+        options = RunOptions(
+            min_score,
+            span=span,
+            budget=limit,
+            skip_replays=skip_replays,
+            progress=shown,
+            teams=teams,
+            complain=lambda line: None,
+        )
+        outcome = run_videos(load(), videos, options)
+    if not outcome.read:
+        raise outcome.errors[0] if outcome.errors else PitchspotError(outcome.problems[0])
+    for problem in outcome.problems:
+        warnings.warn(problem, stacklevel=3)
+    warn_of_unseen(teams, outcome.events)
+    outcome.events.table.attrs["problems"] = outcome.problems
+    return outcome.events.table
+
+
+def _paths(video: Any) -> list[Path]:
+    paths = []
+    single = isinstance(video, str | bytes | io.IOBase) or not isinstance(video, Iterable)
+    for one in [video] if single else video:
+        if not isinstance(one, str | os.PathLike):
+            raise not_a_path(one)
+        paths.append(Path(one))
+    if not paths:
+        raise UsageError("no video was given")
+    return paths
+
+
+def not_a_path(video: Any) -> UsageError:
+    return UsageError(
+        f"a video is given by its path, not as {type(video).__name__}; for frames, use `Spotter.stream`"
+    )
+
+
+def check_min_score(min_score: float) -> None:
+    if not (isinstance(min_score, numbers.Real) and 0 <= min_score <= 1):
+        raise UsageError(f"min_score must be from 0 to 1, not {min_score!r}")
