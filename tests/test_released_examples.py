@@ -15,7 +15,7 @@ def test_spotting_and_scoring(tmp_path):
     table = spotter.spot(video, min_score=0.3, end="0:02")
     assert list(table.columns[:6]) == ["video_id", "time", "event", "score", "x", "y"]
     scores = spotter.scores(video, start=1, end=1.4)
-    assert scores.times.shape + (len(scores.classes), 2) == scores.positions.shape == (10, 3, 2)
+    assert (len(scores.times), len(scores.classes), 2) == scores.positions.shape == (10, 3, 2)
     assert scores.probabilities.shape == (10, 3)
 
     table.to_csv(tmp_path / "events.csv", index=False)
