@@ -170,7 +170,7 @@ def test_one_odd_look_does_not_change_the_size():
 def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypatch):
     table = {"standard": (Pass("both", ((64, 32), (96, 64), (128, 96))),)}
     monkeypatch.setattr(scorer, "PRESETS", scorer.PRESETS | table)
-    shots = [(11, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
+    shots = [(8, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
     pictures = [
         pitch(size, at, crowd) if size else FACE for size, crowd, count in shots for at in range(count)
     ]

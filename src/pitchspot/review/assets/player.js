@@ -54,8 +54,14 @@ class Player extends Observable {
   show(time) {
     this.#report();
     this.#replaying = null;
-    this.video.pause();
-    this.#queued = frameMiddle(time, this.info);
+    const middle = frameMiddle(time, this.info);
+    if (!this.video.paused) {
+      // Chromium can keep the last played picture through a seek that follows a pause at once, so seek twice.
+      this.video.pause();
+      this.#queued = middle + 0.1 / this.info.fps;
+      this.#seek();
+    }
+    this.#queued = middle;
     this.#seek();
     this.changed();
   }
