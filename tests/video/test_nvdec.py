@@ -105,6 +105,6 @@ def test_nvdecs_formats_are_read_in_place(tmp_path, monkeypatch, pixel_format, o
     np.testing.assert_allclose(frame.patch((8, 8, 70, 40)), plain.patch((8, 8, 70, 40)).astype(int), atol=4)
     if on_gpu:
         luma = frame.device_luma()
-        plane = np.from_dlpack(SimpleNamespace(__dlpack__=lambda **_: luma.plane))
+        plane = np.from_dlpack(type("Exported", (), {"__dlpack__": lambda *_, **__: luma.plane})())
         grey = np.clip((plane.astype(float) - luma.black) * 255 / (luma.white - luma.black), 0, 255)
         np.testing.assert_allclose(grey, plain.grey(), atol=2)

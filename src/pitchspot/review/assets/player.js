@@ -2,6 +2,9 @@
 
 const SPEEDS = [1, 0.5, 0.25, 2];
 const LONGEST_FLIGHT_S = 6;
+// A busy Chromium can keep the old picture through a seek that closely follows loading or playing. So a second
+// seek is made then, this share of a frame away.
+const NUDGE = 0.1;
 
 /** Where to seek for the frame nearest to `time`: its middle, so that rounding cannot land on the one before. */
 function frameMiddle(time, info) {
@@ -26,6 +29,10 @@ class Player extends Observable {
     video.addEventListener("pause", () => this.#report());
     video.addEventListener("ended", () => this.#replaying && this.show(this.#replaying.time));
     video.addEventListener("seeked", () => this.#seek());
+    video.addEventListener("loadeddata", () => {
+      this.#queued ??= video.currentTime + NUDGE / info.fps;
+      this.#seek();
+    });
     for (const type of ["pause", "seeked", "ratechange", "loadedmetadata"]) {
       video.addEventListener(type, () => this.changed());
     }
@@ -56,9 +63,8 @@ class Player extends Observable {
     this.#replaying = null;
     const middle = frameMiddle(time, this.info);
     if (!this.video.paused) {
-      // Chromium can keep the last played picture through a seek that follows a pause at once, so seek twice.
       this.video.pause();
-      this.#queued = middle + 0.1 / this.info.fps;
+      this.#queued = middle + NUDGE / this.info.fps;
       this.#seek();
     }
     this.#queued = middle;
