@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import cv2
 import numpy as np
+import torch
 
 from pitchspot.models.checkpoint import save_model
 from pitchspot.models.registry import FAMILIES, Family
@@ -105,5 +106,6 @@ def load_scorers(checkpoints, device):
 def script_weights(path, monkeypatch, **settings):
     parts = (f"{__name__}:{name}" for name in ("ScriptConfig", "ScriptScorer", "load_scorers"))
     monkeypatch.setitem(FAMILIES, "script", Family(*parts))
-    save_model(SimpleNamespace(family="script", config=ScriptConfig(**settings), state_dict=dict), path)
+    state = {"unused": torch.zeros(1)}  # the oldest safetensors cannot write a file with no tensor
+    save_model(SimpleNamespace(family="script", config=ScriptConfig(**settings), state_dict=state.copy), path)
     return path

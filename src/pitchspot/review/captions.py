@@ -70,7 +70,7 @@ def text_plate(text: str, size: int) -> NDArray[np.uint8]:
     import matplotlib
     from PIL import Image, ImageDraw, ImageFont
 
-    font = ImageFont.truetype(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf"), size)
+    font = ImageFont.truetype(str(Path(matplotlib.get_data_path(), "fonts", "ttf", "DejaVuSans.ttf")), size)
     plate = Image.new("L", (round(font.getlength(text)) + size, round(1.7 * size)))
     ImageDraw.Draw(plate).text((size // 2, plate.height // 2), text, 255, font, anchor="lm")
     return np.asarray(plate)
