@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pitchspot.simulation.animation import animate
-from pitchspot.simulation.match import HALF_LENGTH, PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
+from pitchspot.simulation.match import HALF_LENGTH, NOBODY, PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
 from pitchspot.simulation.motion import load_motion
 from pitchspot.simulation.play import play_by_hand, play_match
 
@@ -21,6 +21,7 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 # Besides a contact's label, an aim can be one of these.
 #   near      just before or after an event
 #   pressed   a pass or touch with an opponent close by, which looks like a challenge
+#   one-touch a pass made without controlling the ball, which looks like a reception
 #   aerial    one above the waist, which looks like a throw-in
 #   attack    a pass near the goal, which looks like a shot
 #   goalmouth any moment there: being near the goal does not make a shot
@@ -29,15 +30,16 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 #   runner, person, anywhere   no ball in particular
 #   hands     another sport
 CLOSE_AIMS = {
-    "play": 0.19,
+    "play": 0.15,
+    "one-touch": 0.045,
     "goalmouth": 0.01,
-    "challenge": 0.11,
+    "challenge": 0.1,
     "throwin": 0.035,
-    "shot": 0.05,
+    "shot": 0.035,
     "clearance": 0.005,
-    "reception": 0.08,
-    "touch": 0.085,
-    "near": 0.07,
+    "reception": 0.115,
+    "touch": 0.075,
+    "near": 0.065,
     "pressed": 0.09,
     "aerial": 0.025,
     "attack": 0.02,
@@ -101,10 +103,12 @@ class Fixtures:
                     1 if contact.label in ("play", "shot") else 2
                 )  # the others build up and die away more slowly
             return Aim(name, match, max(contact.time + lag, 0.5), np.array(contact.point))
-        half = len(self.matches) // 2
-        match = (
-            self.other if name == "hands" else self.matches[rng.integers(half) + half * (name == "goalmouth")]
-        )
+        suited = [
+            match
+            for match, (opening, _) in zip(self.matches, _FIXTURES, strict=True)
+            if (opening == "box") == (name == "goalmouth")
+        ]
+        match = self.other if name == "hands" else suited[rng.integers(len(suited))]
         times = rng.uniform(1, match.seconds - 1, 60)
         ticks = [match.tick(time) for time in times]
         if name in ("person", "runner"):
@@ -129,10 +133,13 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
     teams = match.people[match.tick(contact.time), :PLAYERS, :2].reshape(2, TEAM_SIZE, 2)
     pressed = np.linalg.norm(teams - contact.point[:2], axis=2).min(axis=1).max() < PRESSED_WITHIN_M
     plain = contact.label in ("play", "reception", "touch")
+    before = match.tick(contact.time - 0.3)
+    arriving = match.holders[before] == NOBODY and (match.ball[before] != match.ball[before + 1]).any()
     suits = {
         contact.label or "": True,
         "near": contact.event is not None or contact.label == "shot",
         "mime": contact.label == "play",
+        "one-touch": contact.label == "play" and arriving,
         "pressed": plain and pressed,
         "aerial": plain and contact.point[2] > 1.1,
         "attack": contact.label == "play" and abs(contact.point[0]) > HALF_LENGTH - ATTACK_WITHIN_M,

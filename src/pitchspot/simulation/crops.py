@@ -11,12 +11,15 @@ from pitchspot.simulation.clutter import close_up, flakes, traffic
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
 from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, Look, draw_look
+from pitchspot.simulation.match import NOBODY
 from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
 from pitchspot.simulation.still_crops import draw_still_crop
 from pitchspot.simulation.stills import Stills
 
 OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.47, "wide": 0.24, "endzone": 0.08, "fixed": 0.08, "close": 0.07, "sideline": 0.06}
+CHEST_M = 1.27
+HELD_TICKS = 4  # on each side of a moment, over which having the ball is averaged
 REAL_SHARE = 0.05  # of crops are of a real picture alone, if there are stills
 
 
@@ -38,9 +41,10 @@ class Window:
         return round(width), round(width * shape)
 
 
-SMALL = Window((128, 96), (448, 800), 0.0, (10, 48), CLOSE_AIMS)
+SMALL = Window((128, 96), (368, 800), 0.0, (11, 48), CLOSE_AIMS)
+MEDIUM = Window((192, 96), (368, 800), 0.0, (16, 56), CLOSE_AIMS)  # a fast ball stays in it for longer
 LARGE = Window((192, 192), (768, 1120), 0.65, (20, 150), CLOSE_AIMS, 0.03)
-SCENE = Window((384, 192), (448, 700), 0.0, (10, 70), SCENE_AIMS, 0.07, scene=True)
+SCENE = Window((384, 192), (368, 580), 0.0, (10, 70), SCENE_AIMS, 0.07, scene=True)
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,8 @@ class Crop:
     ball_velocity: np.ndarray  # (n, 2) pixels a second, against the grass
     contacts: tuple[tuple[str, float, np.ndarray], ...] = ()  # label, seconds after the crop's moment, pixel
     to_pitch: np.ndarray | None = None  # the homography from its pixels to the grass, in a scene
+    held: float = 0.0  # the share of the time round its moment for which somebody has the ball
+    chest: np.ndarray | None = None  # that player's, in pixels
 
 
 def draw_real_crop(rng: np.random.Generator, stills: Stills, offsets: np.ndarray, window: Window) -> Crop:
@@ -99,12 +105,22 @@ def draw_crop(
     middle = matrices[len(matrices) // 2]
     to_pitch = np.linalg.inv(np.column_stack([middle[:, :2], -middle @ shot.camera.position]))
     return Crop(
-        degrade(rng, frames[..., 0]),
+        degrade(rng, frames[..., 0], shot.size[0]),
         ball,
         (after - before) / 0.04,
         contacts,
         to_pitch if window.scene else None,
+        *_holder(shot, aim.time, corner),
     )
+
+
+def _holder(shot: Shot, time: float, corner: np.ndarray) -> tuple[float, np.ndarray | None]:
+    match, tick = shot.match, shot.match.tick(time)
+    holders = match.holders[max(tick - HELD_TICKS, 0) : tick + HELD_TICKS + 1]
+    if not len(some := holders[holders != NOBODY]):
+        return 0.0, None
+    place = match.people[tick, some[len(some) // 2], :2]
+    return len(some) / len(holders), shot.locate(time, (*place, CHEST_M)) - corner
 
 
 def _dress(rng: np.random.Generator, aim: str, stills: Stills | None) -> Look:

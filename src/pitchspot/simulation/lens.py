@@ -7,6 +7,8 @@ import cv2
 import numpy as np
 
 _RATE_ODDS = {25.0: 0.48, 29.97: 0.27, 59.94: 0.04, 23.976: 0.04, 20.0: 0.04, 15.0: 0.07, 12.0: 0.06}
+# A small picture has usually been shrunk from a far larger one, which hides the blur and the compression.
+_FINE_ODDS = (384, 1024), (0.72, 0.1)  # widths, and the odds of that at each
 _HAS_ENCODER = importlib.util.find_spec("av") is not None  # training on the simulator does not need PyAV
 
 
@@ -27,8 +29,9 @@ def cadence(rng: np.random.Generator, times: np.ndarray) -> np.ndarray:
     return (pictures.ravel() - phase) / rate
 
 
-def degrade(rng: np.random.Generator, frames: np.ndarray) -> np.ndarray:
-    """Blur, sharpen, grade and compress (n, H, W) uint8 frames, all alike."""
+def degrade(rng: np.random.Generator, frames: np.ndarray, width: int) -> np.ndarray:
+    """Blur, sharpen, grade and compress (n, H, W) uint8 frames, all alike, from a picture of this `width`."""
+    fine = rng.random() < np.interp(width, *_FINE_ODDS)
     if rng.random() < 0.08:  # rate converters and denoisers leave a ghost of the frame before
         ghost, frames = rng.uniform(0.1, 0.45), frames.copy()
         for index in range(len(frames) - 1, 0, -1):
@@ -36,10 +39,10 @@ def degrade(rng: np.random.Generator, frames: np.ndarray) -> np.ndarray:
             frames[index] = cv2.addWeighted(frames[index], 1 - ghost, frames[before], ghost, 0)
     sheet = frames.reshape(-1, frames.shape[2])
     size = sheet.shape[::-1]
-    blur = 0.25 + min(rng.exponential(0.35), 1.2)
+    blur = rng.uniform(0.35, 0.7) if fine else 0.25 + min(rng.exponential(0.3), 1.2)
     sheet = cv2.GaussianBlur(sheet, (5, 5), sigmaX=blur * rng.uniform(0.6, 1), sigmaY=blur)
     if rng.random() < 0.45:
-        amount = rng.uniform(0.2, 1.0)
+        amount = rng.uniform(0.2, 1.0) * (0.4 if fine else 1)
         sheet = cv2.addWeighted(
             sheet, 1 + amount, cv2.GaussianBlur(sheet, (5, 5), rng.uniform(0.8, 2.5)), -amount, 0
         )
@@ -50,16 +53,18 @@ def degrade(rng: np.random.Generator, frames: np.ndarray) -> np.ndarray:
         levels = np.round(levels * gain) / (gain * rng.uniform(1, 1.5))
     sheet = cv2.LUT(sheet, levels.clip(0, 255).astype(np.uint8))
     if rng.random() < 0.3:
-        spread = int(rng.integers(1, 6))
+        spread = int(rng.integers(1, 3 if fine else 6))
         grain = rng.integers(0, 2 * spread + 1, sheet.shape, np.uint8)
         sheet = cv2.addWeighted(sheet, 1, grain, 1, -spread)
+    if fine:
+        return sheet.reshape(frames.shape)
     if rng.random() < 0.12:  # a source with fewer pixels than the model reads
         shrink = rng.uniform(0.5, 0.9)
         sheet = cv2.resize(cv2.resize(sheet, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA), size)
     codec = rng.random()
-    if codec < 0.3 and len(frames) > 3 and _HAS_ENCODER:
+    if codec < 0.4 and len(frames) > 3 and _HAS_ENCODER:
         return _through_h264(sheet.reshape(frames.shape), rng.choice([1, 1.5]), rng.uniform(20, 31))
-    if codec < 0.55:
+    if codec < 0.7:
         stored = cv2.resize(sheet, None, fx=rng.choice([1, 1.25, 1.5]), fy=rng.choice([0.75, 1, 1.25]))
         encoded = cv2.imencode(".jpg", stored, [cv2.IMWRITE_JPEG_QUALITY, int(rng.uniform(40, 92))])[1]
         sheet = cv2.resize(np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE)), size)

@@ -13,6 +13,7 @@ TEAM_SIZE = 11
 PLAYERS = 2 * TEAM_SIZE
 PEOPLE = PLAYERS + 9  # the referee, two assistants and six bystanders
 GOAL_HALF_WIDTH, GOAL_HEIGHT, GOAL_DEPTH = 3.66, 2.44, 2.0
+NOBODY = -1
 
 # The kinds of contact that each of a model's maps stands for. "out" and "goal" are moments with no contact.
 KINDS = {
@@ -82,6 +83,7 @@ class Match:
     # (moves, 9): time, Move, side (+1 left, -1 right), strength, the point reached for, a direction
     moves: np.ndarray
     contacts: list[Contact]
+    holders: np.ndarray  # (ticks,): who has the ball or is playing it, or NOBODY while it travels
     animation: Animation = field(default_factory=Animation)
 
     def tick(self, time: float) -> int:

@@ -31,6 +31,7 @@ def touch(story: Story, kind: str | None) -> None:
         stage.move(story.escort, Move.JOSTLE, unit(stage.spot - stage.place(story.escort)), 0.3)
     stage.send(story.holder, path[ticks, :2] - turned(direction, rng.normal(0, 0.4)) * 0.5, ticks)
     story.arriving, story.loose, story.touches = False, False, story.touches + 1
+    stage.hold(story.holder, ticks)
     story.close_down(path[ticks, :2], ticks, 0.05 if story.escort is None else 0.2)
     stage.roll(path[: ticks + 1], story.team)
 

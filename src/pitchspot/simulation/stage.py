@@ -6,6 +6,7 @@ from pitchspot.simulation.match import (
     BALL_RADIUS,
     HALF_LENGTH,
     HALF_WIDTH,
+    NOBODY,
     PEOPLE,
     PLAYERS,
     RATE,
@@ -18,6 +19,7 @@ from pitchspot.simulation.physics import face, fly, run
 
 SPARE_SECONDS = 30  # room for the last passage of play to finish
 FLIGHT_TICKS = 5 * RATE
+CONTACT_TICKS = 7  # a player has the ball for this long on each side of a contact
 LIMITS = np.array([HALF_LENGTH, HALF_WIDTH])
 # The team that attacks +x, about its own centre. The goalkeeper comes first.
 FORMATION = np.array(
@@ -67,6 +69,7 @@ class Stage:
         self.ball = np.zeros((ticks, 3))
         self.people = np.zeros((ticks, PEOPLE, 7), np.float32)
         self.contacts: list[Contact] = []
+        self.holders = np.full(ticks, NOBODY)
         self.moves: list[tuple[int, list[float]]] = []
         self.goals = np.zeros((PEOPLE, 4))
         self.friction = rng.uniform(0.7, 1.6)
@@ -110,6 +113,12 @@ class Stage:
     def record(self, kind: str, player: int) -> None:
         x, y, z = self.ball[self.now]
         self.contacts.append(Contact(self.time, kind, team_of(player), (x, y, z)))
+        if self.contacts[-1].label not in (None, "challenge"):
+            self.holders[max(self.now - CONTACT_TICKS, 0) : self.now + CONTACT_TICKS + 1] = player
+
+    def hold(self, person: int, ticks: int) -> None:
+        """The ball is this person's for the next `ticks`."""
+        self.holders[self.now : self.now + ticks + 1] = person
 
     def move(
         self,
@@ -140,6 +149,7 @@ class Stage:
     def carry(self, person: int, direction: np.ndarray, hands: np.ndarray, pace: float) -> None:
         """Let time pass with the ball in a person's hands. A row of `hands` is metres ahead, and height."""
         first = self.now
+        self.hold(person, len(hands) - 1)
         self.wait(len(hands) - 1, team_of(person), pace)
         held = self.people[first : self.now + 1, person, :2] + hands[:, :1] * direction
         path = np.column_stack([held, hands[:, 1]])
@@ -209,4 +219,5 @@ class Stage:
             )  # a throw starts long before its moment
             people[:, person, 6] = own[np.searchsorted((times[1:] + times[:-1]) / 2, np.arange(ticks) / RATE)]
         face(people, ball, moves)
-        return Match(self.seconds, ball, people, moves, [c for c in self.contacts if c.time < self.seconds])
+        contacts = [c for c in self.contacts if c.time < self.seconds]
+        return Match(self.seconds, ball, people, moves, contacts, self.holders[:ticks])

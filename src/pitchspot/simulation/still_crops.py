@@ -46,7 +46,8 @@ def draw_still_crop(
     places = ball - _MARGIN + np.outer(times, velocity - pan)
     if rng.random() < 0.5:
         frames, places[:, 0], velocity[0] = frames[..., ::-1].copy(), size[0] - 1 - places[:, 0], -velocity[0]
-    return degrade(rng, frames) if rng.random() < 0.6 else frames, places, np.tile(velocity, (len(times), 1))
+    frames = degrade(rng, frames, whole[0]) if rng.random() < 0.6 else frames
+    return frames, places, np.tile(velocity, (len(times), 1))
 
 
 def _choose_place(rng: np.random.Generator, still: Still) -> np.ndarray:

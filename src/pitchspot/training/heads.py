@@ -23,4 +23,4 @@ def swap_head(old: Any, new: Any, rows: Mapping[int, int]) -> None:
     for key, fresh in new.classifier.state_dict(prefix="classifier.").items():
         fresh[list(rows)] = state[key][list(rows.values())].to(fresh.device)
         state[key] = fresh
-    new.load_state_dict(state)
+    new.load_state_dict(state, strict=False)  # a layer may come or go with its output

@@ -12,6 +12,7 @@ from pitchspot.families.stack.config import (
     FEATURE_WIDTH,
     GREY_SCALE,
     HEAD_WIDTH,
+    HOLDER,
     MOTION_GAIN,
     NORM_EPS,
     STEM_WIDTH,
@@ -112,6 +113,7 @@ class StackNet(nn.Module):
         self.block3d = nn.Sequential(*_inverted(3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
         self.conv3d = ConvNorm(3 * FEATURE_WIDTH, HEAD_WIDTH)
         self.classifier = nn.Conv2d(HEAD_WIDTH, len(config.outputs), 1)
+        self.chest = nn.Conv2d(HEAD_WIDTH, 2, 1) if HOLDER in config.auxiliary else None
         self.locator = nn.Conv2d(HEAD_WIDTH, 2, 1)
         # A side output of `features` that only training uses: the ball's presence, offset and velocity.
         self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
@@ -134,10 +136,11 @@ class StackNet(nn.Module):
         """Three outputs of `mix`, `step` apart -> (N, outputs + 2, h, w).
 
         A logit for each output comes first; a frame's score is the sigmoid of its map's maximum. The last two
-        channels are the event's x and y from the centre of the cell, in cells.
+        channels are the event's x and y from the centre of the cell, in cells. A model with a `HOLDER` map has
+        two more channels before them, which say the same of that player's chest.
         """
         x = self.conv3d(torch.cat([before, centre, after], 1))
-        return torch.cat([self.classifier(x), self.locator(x)], 1)
+        return torch.cat([layer(x) for layer in (self.classifier, self.chest, self.locator) if layer], 1)
 
     def maps(self, features: Tensor) -> Tensor:
         """(B, S, 192, h, w) for S >= 5 consecutive stacks -> (B, S - 4, outputs + 2, h, w)."""

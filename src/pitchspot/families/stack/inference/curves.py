@@ -2,19 +2,23 @@
 
 import numpy as np
 
-from pitchspot.families.stack.config import CELL
+from pitchspot.families.stack.config import CELL, HOLDER, StackConfig
 
 SPARSE = 3  # from this stride on, an event can fall between two scored frames
 
 
-def read_map(cells: np.ndarray, size: tuple[int, int], top: int = 0) -> np.ndarray:
-    """A (K + 2, h, w) map -> (K, 3): each output's highest logit, and its x and y from 0 to 1.
+def read_map(cells: np.ndarray, config: StackConfig, size: tuple[int, int], top: int = 0) -> np.ndarray:
+    """The maps of K outputs -> (K, 3): each output's highest logit, and its x and y from 0 to 1.
 
     The map may leave out the `top` pixels of a picture of `size`.
     """
-    logits = cells[:-2].reshape(len(cells) - 2, -1)
+    logits = cells[: len(config.outputs)].reshape(len(config.outputs), -1)
     rows, columns = np.divmod(logits.argmax(1), cells.shape[2])
-    places = (np.stack([columns, rows], 1) + 0.5 + cells[-2:, rows, columns].T) * CELL + (0, top)
+    offsets = cells[-2:, rows, columns].T
+    if HOLDER in config.auxiliary:
+        own = config.outputs.index(HOLDER)
+        offsets[own] = cells[-4:-2, rows[own], columns[own]]
+    places = (np.stack([columns, rows], 1) + 0.5 + offsets) * CELL + (0, top)
     return np.column_stack([logits.max(1), np.clip(places / size, 0, 1)]).astype(np.float32)
 
 

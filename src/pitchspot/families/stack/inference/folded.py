@@ -8,6 +8,7 @@ from pitchspot.families.stack.config import (
     FEATURE_WIDTH,
     GREY_SCALE,
     HEAD_WIDTH,
+    HOLDER,
     MOTION_GAIN,
     NORM_EPS,
     STEM_WIDTH,
@@ -101,7 +102,8 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     for i, stage in enumerate(backbone_shapes(checkpoint.config.architecture)):
         features += [Block(layers(f"stages.{i}.{j}.layers", s), s.residual) for j, s in enumerate(stage)]
 
-    outputs = {"classifier": len(checkpoint.config.outputs), "locator": 2}
+    chest = {"chest": 2} if HOLDER in checkpoint.config.auxiliary else {}
+    outputs = {"classifier": len(checkpoint.config.outputs), **chest, "locator": 2}
     kernel = np.concatenate([tensor(f"{name}.weight", n, HEAD_WIDTH, 1, 1) for name, n in outputs.items()])
     bias = np.concatenate([tensor(f"{name}.bias", n) for name, n in outputs.items()])
     return FoldedStack(

@@ -70,10 +70,11 @@ class Shot:
             self._read(number, stream.finish())
 
     def _read(self, number: int, maps: Sequence[np.ndarray]) -> None:
+        checkpoint = self._models[number].checkpoint
         for cells in maps:
             if not np.isfinite(cells).all():
-                raise NotFiniteError(self._models[number].checkpoint, self._backend.precision == "float16")
-            self._curves[number].put(self._next[number], read_map(cells, *self.framing))
+                raise NotFiniteError(checkpoint, self._backend.precision == "float16")
+            self._curves[number].put(self._next[number], read_map(cells, checkpoint.config, *self.framing))
             self._next[number] += self.streams[number].frames.step
 
 

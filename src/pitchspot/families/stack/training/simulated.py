@@ -11,12 +11,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import STACKS, StackConfig
+from pitchspot.families.stack.config import HOLDER, STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
 from pitchspot.families.stack.training.targets import BALL, RANGE, Targets, crop_targets, unrelated_targets
 from pitchspot.simulation.aims import fixtures
-from pitchspot.simulation.crops import LARGE, SCENE, SMALL, Window, draw_crop, draw_real_crop
+from pitchspot.simulation.crops import LARGE, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
 from pitchspot.simulation.motion import load_motion
 from pitchspot.simulation.stills import load_stills
@@ -24,11 +24,11 @@ from pitchspot.training.parallel import Batch
 
 PANEL = SCENE.size
 # Panels take these kinds of crop in turn. None stands for real pictures, and is left out without stills.
-TURNS = (SMALL, LARGE, SCENE, SMALL, None, LARGE, SMALL, SCENE)
+TURNS = (SMALL, LARGE, SCENE, MEDIUM) * 3 + (SMALL, None, SCENE, SMALL)
 PANELS_A_FIXTURE_LIST = 96
 CROPS_A_PANEL = 3  # on average, so that the loss is about that of one crop
 CLASSES = ("challenge", "play", "shot", "throwin")
-AUXILIARY = (*(name for name in KINDS if name not in CLASSES), RANGE, BALL)
+AUXILIARY = (*(name for name in KINDS if name not in CLASSES), RANGE, BALL, HOLDER)
 OUTPUTS = (*CLASSES, *AUXILIARY)
 
 
@@ -94,13 +94,16 @@ class SimulatedTask:
         batch = {key: mosaic(value) for key, value in tiles.items()}
         features = model.features(batch["stacks"].contiguous(memory_format=torch.channels_last))
         maps, ball = model.maps(features[None])[0, 0].float(), model.ball(features).float()
-        places, motion = batch["places"], batch["motion"]
+        places, chests, motion = batch["places"], batch["chests"], batch["motion"]
+        outputs = len(self.config.outputs)
         terms = {
-            "events": _cross_entropy(maps[:-2], batch["events"]),
+            "events": _cross_entropy(maps[:outputs], batch["events"]),
             "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
             "ball": 0.12 * _cross_entropy(ball[:, 0] - 3, batch["ball"]),
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
+        if HOLDER in self.config.outputs and model.chest:
+            terms["chests"] = 0.4 * _regression(maps[-4:-2], chests[1:], chests[:1])
         return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
 
 
@@ -115,6 +118,7 @@ def disguise(tiles: Batch) -> Batch:
     half = len(tiles["stacks"]) // 2
     tiles = {key: torch.cat([value[:half].flip(-1), value[half:]]) for key, value in tiles.items()}
     tiles["places"][:half, 1] *= -1
+    tiles["chests"][:half, 1] *= -1
     tiles["motion"][:half, :, 1::2] *= -1
     levels = tiles["stacks"].float()
     gain, lift, grain = torch.rand(3, len(levels), 1, 1, 1, 1, device=levels.device)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import ACTIVATIONS
+from pitchspot.families.stack.config import ACTIVATIONS, HOLDER
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.recipes import StackRecipe
 from pitchspot.families.stack.training.settling import measure_norms, settle
@@ -20,12 +20,14 @@ from pitchspot.families.stack.training.simulated import (
     mosaic,
 )
 from pitchspot.families.stack.training.start import with_outputs
+from pitchspot.families.stack.training.targets import BALL
 from pitchspot.formats import Source
 from pitchspot.models.checkpoint import find_weights
 from pitchspot.training.run import Run
 from pitchspot.training.schedule import LoopOptions
 
 NORM_BATCHES = 3
+LIKENESSES = {"shot": "play", HOLDER: BALL}  # a new output starts as the one that it is most like
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,10 +73,9 @@ class SimulatorRecipe(StackRecipe):
         return self.weights(run)
 
     def _with_all_outputs(self, model: StackNet) -> StackNet:
-        """A new shot starts as a pass does, since both are kicks."""
         config = model.config
         check_outputs(config.outputs)
-        rows = {"shot": config.outputs.index("play")} if "play" in config.outputs else {}
+        rows = {new: config.outputs.index(old) for new, old in LIKENESSES.items() if old in config.outputs}
         return with_outputs(model, CLASSES, AUXILIARY, rows, activation=self.activation or config.activation)
 
 

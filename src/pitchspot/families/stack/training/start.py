@@ -58,7 +58,8 @@ def with_outputs(
     else is silent.
     """
     swapped = StackNet(replace(model.config, classes=tuple(classes), auxiliary=tuple(auxiliary), **changes))
-    nn.init.zeros_(swapped.classifier.weight)
+    for layer in filter(None, (swapped.classifier, swapped.chest)):
+        nn.init.zeros_(layer.weight)
     outputs = swapped.config.outputs
     known = {**(rows or {}), **matching_rows(model.config.outputs, outputs)}
     swap_head(model, swapped, {row: known[name] for row, name in enumerate(outputs) if name in known})
