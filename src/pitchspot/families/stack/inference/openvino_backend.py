@@ -20,7 +20,7 @@ from pitchspot.models.checkpoint import Checkpoint
 # Smaller pictures change shape from shot to shot, and share one compiled network, which is a little slower.
 OWN_SHAPE_PIXELS = 600_000
 GRAPHS_KEPT = 5  # the three stages at any shape, and the first at two large ones
-_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16", "int8": "f32"}
+_HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
 # One for the process. On Linux a Core gives its thread a signal stack, and one that is freed out of turn
 # or on another thread leaves that stack unmapped: the next Ctrl-C is then a segmentation fault.
 _CORE = openvino.Core()
@@ -32,8 +32,8 @@ class OpenVinoBackend:
     def __init__(self, device: Device, checkpoints: Sequence[Checkpoint]) -> None:
         self.device = device
         self.precision = _fastest(checkpoints) if device.precision == Precision.auto else device.precision
+        self.floats = _fastest_floats() if self.precision == Precision.int8 else self.precision
         self._settings = {
-            "INFERENCE_PRECISION_HINT": _HINTS[self.precision],
             "INFERENCE_NUM_THREADS": device.threads,
             "NUM_STREAMS": device.streams,
             "ENABLE_CPU_PINNING": False,  # the decoder needs the same cores
@@ -41,7 +41,7 @@ class OpenVinoBackend:
 
     def load(self, checkpoint: Checkpoint) -> "OpenVinoNetwork":
         model = fold(checkpoint)
-        model = for_bfloat16(model) if self.precision == "bfloat16" else model
+        model = for_bfloat16(model) if self.floats == Precision.bfloat16 else model
         return OpenVinoNetwork(
             model, self, checkpoint.config.width * checkpoint.config.height >= OWN_SHAPE_PIXELS
         )
@@ -52,9 +52,10 @@ class OpenVinoBackend:
     def resize(self, frame: object, size: object) -> None:
         return None
 
-    def compile(self, graph: Any) -> SimpleQueue[Any]:
+    def compile(self, graph: Any, floats: str) -> SimpleQueue[Any]:
         """An idle request for each stream. Making one later would wait for the pass that is running."""
-        compiled = _CORE.compile_model(graph, "CPU", self._settings)
+        settings = self._settings | {"INFERENCE_PRECISION_HINT": _HINTS[floats]}
+        compiled = _CORE.compile_model(graph, "CPU", settings)
         idle: SimpleQueue[Any] = SimpleQueue()
         for _ in range(self.device.streams):
             idle.put(compiled.create_infer_request())
@@ -62,10 +63,13 @@ class OpenVinoBackend:
 
 
 def _fastest(checkpoints: Sequence[Checkpoint]) -> str:
-    if _CORE.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16:
-        return Precision.bfloat16
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    return Precision.int8 if on_x86 and all(map(suits_int8, checkpoints)) else Precision.float32
+    return Precision.int8 if on_x86 and all(map(suits_int8, checkpoints)) else _fastest_floats()
+
+
+def _fastest_floats() -> str:
+    native = _CORE.get_property("CPU", "INFERENCE_PRECISION_HINT") == openvino.Type.bf16
+    return Precision.bfloat16 if native else Precision.float32
 
 
 class OpenVinoNetwork:
@@ -75,9 +79,13 @@ class OpenVinoNetwork:
         """With `small_passes`, pictures that share the compiled network are a small pass, in more int8."""
 
         def compile_graph(graph: Callable[..., Any], shape: tuple[int, ...]) -> SimpleQueue[Any]:
-            if backend.precision != Precision.int8 or graph is not features_graph:
-                return backend.compile(graph(model, shape))
-            return backend.compile(graph(for_int8(model, whole=small_passes and -1 in shape), shape))
+            own = model
+            if backend.precision == Precision.int8 and graph is features_graph:
+                own = for_int8(model, whole=small_passes and -1 in shape)
+            # The head is a hundredth of the work, and 16-bit logits would tie.
+            return backend.compile(
+                graph(own, shape), Precision.float32 if graph is head_graph else backend.floats
+            )
 
         self._compiled = lru_cache(GRAPHS_KEPT)(compile_graph)
         self._compiling = threading.Lock()
