@@ -15,8 +15,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pitchspot import Events, Spotter
+from pitchspot import Spotter
 from pitchspot.formats import read_dataset
+from pitchspot.inference.labelled import score_labelled
 from pitchspot.metrics import match
 from pitchspot.models.checkpoint import load_model, save_model
 
@@ -53,11 +54,7 @@ def main() -> None:
     args = parser.parse_args()
 
     data, spotter = read_dataset(args.data, args.videos), Spotter(args.weights)
-    scores = (
-        spotter.scores_around(path, data.labels.spans(name), video_id=name)
-        for name, path in data.videos.items()
-    )
-    peaks = Events.concat(spotter.events(one, LOWEST) for one in scores)
+    peaks = score_labelled(spotter, data.videos, data.labels)[1].above(LOWEST)
     peaks = peaks[data.labels.covers(peaks) & peaks.table["event"].isin(data.labels.events.classes)]
     table = peaks.table.assign(hit=match(data.labels, peaks, "dfl", TOLERANCE_S).hits, chance=0.0)
     logits, hits = (

@@ -13,7 +13,7 @@ from pathlib import Path
 
 from pitchspot import Events, Spotter, evaluate
 from pitchspot.formats import read_labels, write_events
-from pitchspot.inference.peaks import MIN_SCORE
+from pitchspot.inference.labelled import score_labelled
 from pitchspot.inference.presets import Effort
 from pitchspot.scores import SCORED
 from pitchspot.video import find_videos
@@ -53,12 +53,8 @@ def main() -> None:
     for effort in args.efforts:
         spotter.scores(videos[labels.video_ids[0]], 0, 0.1, effort=effort)  # compiles the models
         began = time.process_time()
-        scores = [
-            spotter.scores_around(videos[name], labels.spans(name), effort=effort, video_id=name)
-            for name in labels.video_ids
-        ]
-        speed = sum((one.state == SCORED).sum() for one in scores) / (time.process_time() - began)
-        found[effort] = Events.concat(spotter.events(one, MIN_SCORE) for one in scores)
+        scores, found[effort] = score_labelled(spotter, videos, labels, effort)
+        speed = sum((one.state == SCORED).sum() for one in scores.values()) / (time.process_time() - began)
         show(f"`{effort}`", f"{speed:.1f}", found[effort])
         if args.save:
             write_events(found[effort], args.save / f"{effort}.csv")

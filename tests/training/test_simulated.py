@@ -7,13 +7,13 @@ import torch
 from stack_weights import random_weights
 
 from pitchspot.errors import FormatError
-from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.config import CELL, HOLDER, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training import pool
 from pitchspot.families.stack.training.pretrained import grow
 from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_norms, settle
 from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
-from pitchspot.families.stack.training.targets import LATE_S, RANGE, crop_targets
+from pitchspot.families.stack.training.targets import BALL, LATE_S, RANGE, crop_targets
 from pitchspot.models.checkpoint import read_checkpoint
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
@@ -34,7 +34,7 @@ def test_a_batch_depends_only_on_its_seed_and_step():
 def test_contacts_are_marked_where_the_ball_is():
     config = StackConfig(classes=OUTPUTS[:4], auxiliary=OUTPUTS[4:])
     batch = {key: mosaic(tiles) for key, tiles in SimulatedTask(config, 42, seed=0).batch(0).items()}
-    contacts, ball = batch["events"][0, :-2] > 0.8, batch["events"][0, -1]
+    contacts, ball = batch["events"][0, : OUTPUTS.index(RANGE)] > 0.8, batch["events"][0, OUTPUTS.index(BALL)]
     near_ball = torch.nn.functional.max_pool2d(ball[None], 3, 1, 1)[0]
     assert contacts[:6].sum((1, 2)).min() >= 1
     assert (contacts * near_ball).sum() / contacts.sum() > 0.85
@@ -64,6 +64,21 @@ def test_a_scenes_shots_are_taken_from_within_range():
     assert np.median(levels["throwin"]) < 0.3
 
 
+@pytest.mark.parametrize(("aim", "held"), [("touch", True), ("reception", True), ("bounce", False)])
+def test_the_holders_map_points_from_the_ball_to_a_chest_above_it(aim, held):
+    rng, offsets, levels, lifts = np.random.default_rng(0), np.ravel(StackConfig().offsets) / 25, [], []
+    for _ in range(15):
+        crop = draw_crop(rng, fixtures(0), offsets, replace(SMALL, aims={aim: 1.0}), None)
+        tile = crop_targets(crop, [HOLDER])
+        levels.append(tile["events"][0].max())
+        for row, column in np.argwhere(tile["chests"][0]):
+            chest = (np.array([column, row]) + 0.5 + tile["chests"][1:, row, column]) * CELL
+            np.testing.assert_allclose(chest, crop.chest, atol=0.01)
+            lifts.append(crop.ball[7, 1] - chest[1])
+    assert np.median(levels) == held
+    assert not held or 5 < np.median(lifts) < 35
+
+
 def test_a_stack_nearly_always_shows_three_pictures_at_any_frame_rate():
     rng, offsets = np.random.default_rng(0), np.ravel(StackConfig().offsets) / 25
     gaps = np.diff([cadence(rng, offsets).reshape(5, 3) for _ in range(300)])
@@ -83,6 +98,7 @@ def test_a_mirrored_crop_has_the_targets_of_the_mirrored_truth():
     def tile(x, speed):
         ball, velocity = np.tile([x, 70], (15, 1)), np.tile([speed, 9], (15, 1))
         crop = Crop(frames, ball, velocity, (("play", 0.0, np.array([x, 70])),))
+        crop = replace(crop, held=1.0, chest=np.array([x + speed / 10, 50]))
         return {key: torch.from_numpy(value) for key, value in crop_targets(crop, OUTPUTS).items()}
 
     plain, mirrored = tile(41.0, 80.0), tile(PANEL[0] - 41.0, -80.0)

@@ -11,7 +11,7 @@ import pandas as pd
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.inference.peaks import MIN_SCORE
+from pitchspot.inference.labelled import score_labelled
 from pitchspot.inference.presets import Effort
 from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
@@ -41,13 +41,9 @@ def measure_accuracy(
     scores: dict[str, dict[str, Scores]] = {}
     events = {}
     for name, effort in (("default", spotter.effort), ("exact", Effort.exact)):
-        began, scores[name] = time.perf_counter(), {}
-        for video_id in labels.video_ids:
-            log.info(f"Scoring {video_id}: {name}")
-            scores[name][video_id] = spotter.scores_around(
-                videos[video_id], labels.spans(video_id), effort=effort, video_id=video_id
-            )
-        events[name] = Events.concat(spotter.events(one, MIN_SCORE) for one in scores[name].values())
+        log.info(f"Scoring the labelled time: {name}")
+        began = time.perf_counter()
+        scores[name], events[name] = score_labelled(spotter, videos, labels, effort)
         report[name] = evaluate(labels, events[name]).as_dict() | {"seconds": time.perf_counter() - began}
 
     exact = events["exact"][labels.covers(events["exact"])]

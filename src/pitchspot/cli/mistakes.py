@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from pitchspot.cli.predict import Weights
 from pitchspot.errors import UsageError
 from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.inference.presets import Effort
@@ -19,9 +20,7 @@ def mistakes(
     videos: Annotated[
         Path | None, typer.Option(help="The video or its folder, if not beside the labels.")
     ] = None,
-    weights: Annotated[
-        list[str] | None, typer.Option(metavar="PATH", help="Weights, a run or an ensemble. May be repeated.")
-    ] = None,
+    weights: Weights = None,
     effort: Annotated[Effort | None, typer.Option(case_sensitive=False, help="As for predict.")] = None,
     min_score: Annotated[
         float, typer.Option(metavar="SCORE", min=0, max=1, help="An event counts as found from this score.")
@@ -33,24 +32,20 @@ def mistakes(
     """Score weights on labelled video, and draw their worst misses and false alarms."""
     if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):
         raise UsageError(f"{output}: end the sheet's name in .png or .jpg")
-    from tqdm import tqdm
-
-    from pitchspot.events import Events
     from pitchspot.formats import check_output, read_dataset
-    from pitchspot.inference.peaks import MIN_SCORE
+    from pitchspot.inference.labelled import score_labelled
     from pitchspot.inference.spotter import Spotter
     from pitchspot.metrics.scoring import Comparison
     from pitchspot.review.mistakes import worst_mistakes, write_sheet
 
     dataset = read_dataset(data, videos)
     check_output(output, [data, *dataset.videos.values()])
-    spotter = Spotter(weights, effort=effort)
-    events = Events.concat(
-        spotter.events(spotter.scores_around(path, dataset.labels.spans(name), video_id=name), MIN_SCORE)
-        for name, path in tqdm(dataset.videos.items(), unit="video", disable=None)
-    )
+    _, events = score_labelled(Spotter(weights, effort=effort), dataset.videos, dataset.labels)
     comparison = Comparison(dataset.labels, events)
-    print(comparison.result(min_score))
+    result = comparison.result(min_score)
+    for note in result.notes:
+        log.warning(note)
+    print(result)
     worst = worst_mistakes(comparison.evaluator, comparison.events, min_score, count)
     write_sheet(worst, dataset.videos, output)
     log.info(f"drew the worst mistakes in {output}: {len(worst)} of them")

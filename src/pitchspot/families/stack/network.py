@@ -136,8 +136,8 @@ class StackNet(nn.Module):
         """Three outputs of `mix`, `step` apart -> (N, outputs + 2, h, w).
 
         A logit for each output comes first; a frame's score is the sigmoid of its map's maximum. The last two
-        channels are the event's x and y from the centre of the cell, in cells. A model with a `HOLDER` map has
-        two more channels before them, which say the same of that player's chest.
+        channels are the event's x and y from the centre of the cell, in cells. A model with a `HOLDER` map
+        has two more channels before them, which say the same of that player's chest.
         """
         x = self.conv3d(torch.cat([before, centre, after], 1))
         return torch.cat([layer(x) for layer in (self.classifier, self.chest, self.locator) if layer], 1)

@@ -24,7 +24,7 @@ class Network(Protocol):
     def mix(self, triples: Sequence[Triple]) -> Sequence[Any]: ...
 
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
-        """Start the work. The result waits for it and gives (N, outputs + 2, h, w) float32 maps."""
+        """Start the work. The result waits for it and gives `StackNet.head`'s maps, in float32."""
 
 
 class Backend(Protocol):

@@ -1,0 +1,27 @@
+"""Scoring only the labelled time of a set of videos, to measure or calibrate weights."""
+
+import logging
+from collections.abc import Mapping
+from pathlib import Path
+
+from tqdm import tqdm
+
+from pitchspot.events import Events, Labels
+from pitchspot.inference.peaks import MIN_SCORE
+from pitchspot.inference.spotter import Spotter
+from pitchspot.scores import LOST, Scores
+from pitchspot.spans import describe_spans
+
+log = logging.getLogger(__name__)
+
+
+def score_labelled(
+    spotter: Spotter, videos: Mapping[str, Path], labels: Labels, effort: str | None = None
+) -> tuple[dict[str, Scores], Events]:
+    """Each labelled video's scores, and all their events down to the score that a metric needs."""
+    scores = {}
+    for name in tqdm(labels.video_ids, effort, leave=False, unit="video", disable=None):
+        scores[name] = spotter.scores_around(videos[name], labels.spans(name), effort=effort, video_id=name)
+        if lost := scores[name].spans(LOST):
+            log.warning(f"{videos[name]}: damaged; events in {describe_spans(lost)} count as missed")
+    return scores, Events.concat(spotter.events(one, MIN_SCORE) for one in scores.values())
