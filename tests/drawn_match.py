@@ -11,7 +11,8 @@ from pitchspot.models.checkpoint import save_model
 from pitchspot.models.registry import FAMILIES, Family
 from pitchspot.scores import Scores
 
-CLASSES, MAPS = ("challenge", "play", "shot", "throwin"), ("reception", "touch", "clearance", "ball")
+CLASSES = "challenge", "play", "shot", "throwin"
+MAPS = "reception", "touch", "clearance", "holder", "ball"
 RED, WHITE, YELLOW, GRASS = (205, 30, 35), (240, 240, 240), (240, 235, 50), (70, 125, 50)
 SECONDS = 12
 # Time, kind, and the place of the ball, which lies at the feet of the player who stands there.
@@ -52,21 +53,24 @@ def draw(players=PLAYERS, size=(480, 270), tall=0.11, ground=GRASS, shade=1.0):
     return cv2.GaussianBlur(picture, (3, 3), 0.6)
 
 
-def maps(frames, move=MOVE):
-    """(N, 8, 3). A fourth item of a contact is its score. The ball goes straight between contacts."""
+def maps(frames, move=MOVE, tall=0.11):
+    """(N, 9, 3). A fourth item of a contact is its score. The ball goes straight between contacts."""
     times, rows = np.asarray(frames) / 25, np.zeros((len(frames), len(CLASSES + MAPS), 3), np.float32)
     for time, kind, place, *score in move:
         bump = (score or [0.9])[0] * np.clip(1 - abs(times - time) / 0.25, 0, 1)
         own = rows[:, (CLASSES + MAPS).index(kind)]
         own[bump > own[:, 0]] = np.column_stack([bump, np.tile(place, (len(bump), 1))])[bump > own[:, 0]]
+        held = (score or [0.9])[0] * np.clip((0.31 - abs(times - time)) / 0.16, 0, 1) * (kind != "challenge")
+        chests = np.tile(np.subtract(place, (0.2 * tall, 0.7 * tall)), (len(held), 1))
+        rows[held > rows[:, -2, 0], -2] = np.column_stack([held, chests])[held > rows[:, -2, 0]]
     moments, places = [one[0] for one in move], np.array([one[2] for one in move])
     rows[:, -1, 0] = 0.7 * ((times > moments[0] - 0.34) & (times < moments[-1] + 0.42))
     rows[:, -1, 1:] = np.column_stack([np.interp(times, moments, axis) for axis in places.T])
     return rows
 
 
-def scores_of(move=MOVE, seconds=SECONDS):
-    rows = maps(range(25 * seconds), move)
+def scores_of(move=MOVE, seconds=SECONDS, tall=0.11):
+    rows = maps(range(25 * seconds), move, tall)
     auxiliary = {name: rows[:, len(CLASSES) + number] for number, name in enumerate(MAPS)}
     return Scores("match", CLASSES, 25, rows[:, :4, 0], rows[:, :4, 1:], auxiliary=auxiliary)
 

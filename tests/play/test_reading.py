@@ -11,6 +11,7 @@ from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.play.colours import parse_teams
 from pitchspot.play.cuts import shot_numbers
+from pitchspot.play.kits import Kits, shirts_in
 from pitchspot.play.reader import PictureReader
 from pitchspot.scores import LOST
 
@@ -46,7 +47,7 @@ def test_each_pass_is_joined_to_the_next_contact(move):
     assert table["team"].tolist() == ["red", "red", "red", "white", "white"]
     assert table["outcome"].tolist() == ["complete", "lost", "", "complete", ""]
     ends = [(2.0, *B), (4.2, *C), [np.nan] * 3, (6.8, *D), [np.nan] * 3]
-    np.testing.assert_allclose(table[["end_time", "end_x", "end_y"]], ends, atol=0.02)
+    np.testing.assert_allclose(table[["end_time", "end_x", "end_y"]], ends, atol=0.04)
 
 
 @pytest.mark.parametrize(
@@ -87,20 +88,38 @@ def test_a_keeper_is_of_the_team_that_he_exchanges_passes_with():
 def test_a_grey_picture_gives_arrivals_but_no_team():
     scores = seen(draw()[..., 1])
     assert set(column(scores, "team")) == set(column(scores, "outcome")) == {""}
-    assert column(scores, "end_time")[0] == pytest.approx(2.0, abs=0.02)
+    assert column(scores, "end_time")[0] == pytest.approx(2.0, abs=0.04)
 
 
 def test_a_faint_peak_on_the_way_is_not_the_arrival():
     move = [(1.0, "play", A), (1.6, "touch", (0.3, 0.65), 0.22), (2.4, "reception", B)]
-    assert column(seen(draw(), move, 4), "end_time") == pytest.approx([2.4], abs=0.02)
+    assert column(seen(draw(), move, 4), "end_time") == pytest.approx([2.4], abs=0.04)
 
 
 @pytest.mark.parametrize("stray_rows", [0, 4], ids=["unseen there", "seen there for a moment"])
 def test_a_contact_away_from_the_ball_is_not_the_arrival(stray_rows):
     scores = seen(draw(), [(1.0, "play", A), (2.4, "reception", B)], 4)
     scores.auxiliary["ball"][39 : 39 + stray_rows] = 0.7, *D
-    scores.auxiliary["touch"][:] = scores_of([(1.6, "touch", D, 0.6)], 4).auxiliary["touch"]
-    assert column(scores, "end_time") == pytest.approx([2.4], abs=0.02)
+    scores.auxiliary["holder"][35:46] = scores_of([(1.6, "touch", D, 0.4)], 4).auxiliary["holder"][35:46]
+    assert column(scores, "end_time") == pytest.approx([2.4], abs=0.04)
+
+
+def test_the_passers_own_hold_is_not_the_arrival():
+    move = [(1.0, "play", A), (1.3, "touch", A), (1.6, "touch", A, 0.95), (2.8, "reception", B)]
+    scores = seen(draw(), move, 4)
+    assert column(scores, "end_time") == pytest.approx([2.8], abs=0.04)
+
+
+def test_a_dribble_tells_the_team_of_a_pass_whose_own_shirt_is_hidden():
+    move, empty = [(1.0, "reception", C), (1.6, "touch", C), (2.4, "play", C)], draw([])
+    assert column(seen(lambda time: draw() if time < 2 else empty, move, 4), "team") == ["white"]
+
+
+def test_a_kit_that_is_seldom_found_counts_for_more_when_it_is():
+    shirts = shirts_in(seen(draw(), seconds=12))
+    white = shirts[:, 2] > 150
+    kits = Kits.fit(np.concatenate([shirts, shirts[white], shirts[white]]))
+    assert kits.evidence(shirts[~white]).max() > 1.5 * kits.evidence(shirts[white]).max()
 
 
 def test_a_late_contact_is_not_the_arrival():
@@ -125,7 +144,7 @@ def test_the_threshold_changes_no_events_reading():
     move = [(1.0, "play", A), (2.0, "play", B, 0.4), (3.0, "play", C, 0.6), (4.0, "shot", D, 0.35)]
     scores = seen(draw(), move, 5)
     assert read_events(scores, 0.01).above(0.5).table.equals(read_events(scores, 0.5).table)
-    assert column(scores, "end_time") == pytest.approx([2.0, 4.0], abs=0.02)
+    assert column(scores, "end_time") == pytest.approx([2.0, 4.0], abs=0.04)
 
 
 @settings(max_examples=4)

@@ -7,14 +7,15 @@ import torch
 from stack_weights import random_weights
 
 from pitchspot.errors import FormatError
-from pitchspot.families.stack.config import CELL, HOLDER, StackConfig
+from pitchspot.families.stack.config import CELL, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training import pool
 from pitchspot.families.stack.training.pretrained import grow
 from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_norms, settle
 from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
-from pitchspot.families.stack.training.targets import BALL, LATE_S, RANGE, crop_targets
+from pitchspot.families.stack.training.targets import LATE_S, RANGE, crop_targets
 from pitchspot.models.checkpoint import read_checkpoint
+from pitchspot.play.maps import BALL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
 from pitchspot.simulation.dataset import stage_shot

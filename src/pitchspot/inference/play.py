@@ -18,7 +18,7 @@ from pitchspot.scores import Scores, join
 
 LEAST_CONTACT = 0.2
 CONTACT_RADIUS_S = 0.28
-REMEMBERED_SHIRTS = 8 * MOST_SHIRTS  # about a quarter of an hour's
+REMEMBERED_SHIRTS = 4 * MOST_SHIRTS  # about a quarter of an hour's
 NAME_HABIT = 6.0  # a stream's team keeps its colour until another fits better by this much
 
 
@@ -39,7 +39,7 @@ def read_events(
     classes = set(map(class_key, scores.classes))  # without passes, they are another task's
     if receptions and reads_play(scores.auxiliary) and "play" in classes and RECEPTION not in classes:
         events = Events.concat([events, _receptions(scores, min_score, radii)]).sorted()
-    if not (len(events) and AT_BALL in scores.auxiliary):
+    if not (len(events) and AT_BALL in scores.auxiliary and reads_play(scores.auxiliary)):
         return events
     kits = Kits.fit(shirts_in(scores))
     return _read(events, scores, kits, team_names(kits.misfits, named))
@@ -106,6 +106,6 @@ def _receptions(scores: Scores, min_score: float, radii: Radii) -> Events:
 
 
 def _read(events: Events, scores: Scores, kits: Kits, names: list[str]) -> Events:
-    play = Play(scores, find_contacts(scores), kits, names)
-    readings = [play.read(*row) for row in events.table[["time", "event", "x", "y"]].itertuples(index=False)]
+    play = Play(scores, kits, names)
+    readings = [play.read(*row) for row in events.table[["time", "event"]].itertuples(index=False)]
     return Events(events.table.assign(**pd.DataFrame(readings, columns=Reading._fields)))

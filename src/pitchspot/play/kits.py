@@ -1,11 +1,11 @@
 """Grouping the shirts that were read into the two teams' kits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pitchspot.play.colours import misfits, opponent
-from pitchspot.play.reader import AROUND, AT_BALL, CLOTH, DOWN, GROUND, TALL, WEIGHT
+from pitchspot.play.reader import AROUND, CLOTH, DOWN, GROUND, TALL, WEIGHT
 from pitchspot.scores import Scores
 
 SPREAD = 0.2  # of one kit's tints, which have a length of about 1
@@ -19,12 +19,13 @@ STRAY = 0.03  # the likeness to a kit that any shirt has: a keeper's, or a misre
 PITCH_SPREAD = 0.2
 STATURE_SPREAD = 0.22  # of the log of players' heights, on one row of the picture
 USUAL_SLOPE = 0.6  # of that log, from the top of the picture to the bottom
+EVEN_SHIRTS = 10  # with fewer than this, two kits are taken to be about equally clear
 MOST_SHIRTS = 600  # that a fit looks at
 
 
 def shirts_in(scores: Scores) -> np.ndarray:
-    """(N, FIELDS), in order of time: the likeliest shirt at each contact, and all those around."""
-    shirts = np.concatenate([scores.auxiliary[AT_BALL][:, :1], scores.auxiliary[AROUND]], 1)
+    """(N, FIELDS), in order of time: those from all over the picture, where the teams are equally many."""
+    shirts = scores.auxiliary[AROUND]
     return np.asarray(shirts[shirts[..., WEIGHT] > 0])
 
 
@@ -44,6 +45,8 @@ class Kits:
     centres: np.ndarray  # (kits, 3) tints
     misfits: list[dict[str, float]]  # of each named colour
     stature: tuple[float, float]  # the log of a player's height half way down the picture, and its slope
+    # How readily each kit is found. White stands out from grass, and would win every ball beside a dark kit.
+    clarity: np.ndarray | float = 1.0
 
     @classmethod
     def fit(cls, shirts: np.ndarray) -> "Kits":
@@ -64,18 +67,20 @@ class Kits:
             if not centres or np.linalg.norm(centre - centres[0]) > APART:
                 centres.append(centre)
                 colours.append(misfits(*(np.average(shirts[:, one], 0, members) for one in (CLOTH, GROUND))))
-        return cls(np.reshape(centres, (-1, 3)), colours, stature)
+        kits = cls(np.reshape(centres, (-1, 3)), colours, stature)
+        found = kits.evidence(shirts).sum(0) + EVEN_SHIRTS
+        return replace(kits, clarity=found / found.mean())
 
-    def weights(self, shirts: np.ndarray) -> np.ndarray:
-        """Each shirt's own weight, lessened if its wearer is not as tall as players are there."""
-        return np.asarray(shirts[..., WEIGHT] / 255 * _of_stature(shirts, self.stature))
+    def evidence(self, shirts: np.ndarray) -> np.ndarray:
+        """(..., 2): how much each shirt speaks for each kit. A kit that was not seen gets only `STRAY`.
 
-    def likeness(self, shirts: np.ndarray) -> np.ndarray:
-        """(..., 2): how well each kit explains each shirt, from `STRAY` up. A kit not seen explains none."""
+        A shirt counts for less if its wearer is not as tall as players are there.
+        """
         distances = np.linalg.norm(tints(shirts)[..., None, :] - self.centres, axis=-1)
         likeness = np.full((*shirts.shape[:-1], 2), STRAY)
         likeness[..., : len(self.centres)] += (1 + (distances / WIDE_SPREAD) ** 2 / 3) ** -3
-        return likeness
+        weights = shirts[..., WEIGHT] / 255 * _of_stature(shirts, self.stature)
+        return np.asarray(likeness * weights[..., None] / self.clarity)
 
 
 def _on_the_pitch(shirts: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from pitchspot.events import class_key
 from pitchspot.scores import SCORED, Scores
 
 BALL, RECEPTION = "ball", "reception"
+HOLDER = "holder"  # the map of a ball that somebody has; its place is that player's chest, and not the ball
 PASSES = ("play", "throwin", "high pass", "cross", "free kick", "header")  # the last four are SoccerNet's
 CONTACTS = (*PASSES, "shot", RECEPTION, "touch", "clearance")  # the classes and maps of a player's contact
 LOOKS_A_SECOND = 6.25
@@ -15,8 +16,8 @@ OFF_THE_BALL = 0.3  # a contact keeps this share of its probability if the ball 
 
 
 def reads_play(auxiliary: Collection[str]) -> bool:
-    """Whether weights or scores with these auxiliary maps can tell where a pass arrived."""
-    return RECEPTION in auxiliary
+    """Whether weights or scores with these auxiliary maps can tell who has the ball."""
+    return all(name in auxiliary for name in (RECEPTION, BALL, HOLDER))
 
 
 def look_step(rate: float) -> int:

@@ -1,8 +1,7 @@
-"""Each event's team, and where each pass went, from the contacts around it."""
+"""Each event's team, and where each pass went, from who had the ball around it."""
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -11,31 +10,25 @@ from pitchspot.events import class_key
 from pitchspot.play.ball import near_the_ball
 from pitchspot.play.cuts import shot_numbers
 from pitchspot.play.kits import Kits
-from pitchspot.play.maps import CONTACTS, OFF_THE_BALL, PASSES, any_contact, contact_maps, same_place
+from pitchspot.play.maps import CONTACTS, HOLDER, OFF_THE_BALL, PASSES, any_contact, looks
 from pitchspot.play.reader import AT_BALL
 from pitchspot.scores import Scores
 
-MEMORY_S = 4.0  # contacts this long before an event can tell its team
+MEMORY_S = 4.0  # shirts this long before an event can tell its team
 LONGEST_PASS_S = 3.6
 SAME_CONTACT_S = 0.3
-READ_WITHIN_S = 0.28  # of a contact
-SURE_CONTACT = 0.25  # the first contact this likely ends a pass; failing that, the likeliest one does
-TRUSTED_CONTACT = 0.7  # the shirt at a less likely one counts for less
-NOBODY = 0.01  # the weight of the ball being played by somebody who was not found
-SURE_TEAM = 0.6
-# How often the next contact is the same team's.
-KEEPS = dict.fromkeys(PASSES, 0.83) | {"reception": 0.92, "touch": 0.88, "shot": 0.5, "clearance": 0.5}
 
+SURE_HOLD, LEAST_HOLD = 0.3, 0.15  # the first hold this likely ends a pass; failing that, the likeliest does
+SHORT_PASS_S = 0.8  # a hold that comes sooner counts for less: it is often a player that the ball goes by
+RISEN = 0.7  # of its height, where a hold begins
+RISE_S = 0.2  # from there to the touch
 
-class Contact(NamedTuple):
-    time: float
-    kind: str
-    score: float
-    x: float
-    y: float
-    shot: int  # its number
-    leaning: float  # the log odds that its shirt alone gives the first kit
-    on_track: float = 1.0  # lower where the ball's track passes elsewhere
+NOBODY = 0.02  # the weight of the ball being held by somebody who was not found
+TRUST = 0.7  # in one look's shirt: neighbouring looks make the same mistakes
+# The odds that the ball changes sides between two looks: while it is held, and while it travels.
+TURNOVER_HELD, TURNOVER_FREE = 0.01, 0.04
+SURE_TEAM = 0.55
+LOST_FROM = 0.4  # the probability at which a pass is called lost
 
 
 class Reading(NamedTuple):
@@ -49,89 +42,86 @@ class Reading(NamedTuple):
 
 
 class Play:
-    """`peaks` are the times of the contacts in `scores`, and `names` are those of `kits`.
+    """`names` are those of `kits`.
 
     An event's reading depends on the scores from `MEMORY_S` before it, to `LONGEST_PASS_S` after it if it is
-    a pass, and on no other event.
+    a pass, and on no other event. A *leaning* is the log odds that the first kit has the ball.
     """
 
-    def __init__(self, scores: Scores, peaks: np.ndarray, kits: Kits, names: Sequence[str]) -> None:
-        self._scores, self._kits, self._names = scores, kits, [*names, "", ""]
-        self._any, self._shots = any_contact(scores), shot_numbers(scores)
-        self._times, self._contacts = peaks, []
-        maps = contact_maps(scores)
-        rows = [self._row(time) for time in peaks.tolist()]
-        on_track = np.minimum(OFF_THE_BALL + near_the_ball(scores, peaks, self._any[rows, 1:]), 1)
-        for time, row, share in zip(peaks.tolist(), rows, on_track.tolist(), strict=True):
-            kind = max(maps, key=lambda name: maps[name][row, 0])
-            self._contacts.append(
-                self._contact(time, kind, *self._any[row].tolist())._replace(on_track=share)
-            )
+    def __init__(self, scores: Scores, kits: Kits, names: Sequence[str]) -> None:
+        self._names, rows = [*names, "", ""], looks(scores)
+        self._times, self._shots = scores.times[rows], shot_numbers(scores)[rows]
+        self._places, holder = any_contact(scores)[rows, 1:], scores.auxiliary[HOLDER][rows]
+        on_track = np.minimum(OFF_THE_BALL + near_the_ball(scores, self._times, holder[:, 1:]), 1)
+        self._held = held = np.nan_to_num(holder[:, 0]) * on_track
 
-    def read(self, time: float, event: str, x: float, y: float) -> Reading:
+        first, second = kits.evidence(scores.auxiliary[AT_BALL][rows]).max(1).T + NOBODY
+        self._seen = TRUST * held * np.log(first / second)
+        turnover = held * TURNOVER_HELD + (1 - held) * TURNOVER_FREE
+        self._turnover = np.where(np.diff(self._shots, append=-1) == 0, turnover, 0.5)  # to the next look
+
+    def read(self, time: float, event: str) -> Reading:
         kind = class_key(event)
-        before = self._between(time - MEMORY_S, time - SAME_CONTACT_S)
-        if kind == "challenge":  # made by the team that did not have the ball
-            return Reading(self._team(-_leanings(before)[-1]) if before else "")
-        if kind not in CONTACTS:
+        if not len(self._times) or kind not in (*CONTACTS, "challenge"):
             return Reading()
-        own = self._contact(time, kind, 1.0, x, y)
+        first, now = self._look(time - MEMORY_S), self._look(time)
+        if kind == "challenge":  # made by the team that did not have the ball
+            before = self._look(time - SAME_CONTACT_S)
+            return Reading(self._team(-self._carried(first, before) - self._seen[before]))
         if kind == "throwin":  # play had stopped
-            before = []
-        after = self._between(time + SAME_CONTACT_S, time + LONGEST_PASS_S) if kind in PASSES else []
-        after = [one for one in after if one.shot == own.shot]
-        if after:
-            first = max(
-                range(len(after)), key=lambda n: min(after[n].score * after[n].on_track, SURE_CONTACT)
-            )
-            after = after[first:]
-        leanings = _leanings([*before, own, *after])[len(before) :]
-        team = self._team(leanings[0])
-        if not after:
+            first = self._look(time - 1)
+        last = self._look(time + (LONGEST_PASS_S if kind in PASSES else SAME_CONTACT_S / 2))
+        so_far = self._carried(first, now) + self._seen[now]
+        team = self._team(so_far + self._carried(last, now))
+        if kind not in PASSES or (arrival := self._arrival(now, last)) is None:
             return Reading(team)
-        sure = min(map(abs, leanings[:2])) >= _log_odds(SURE_TEAM)
-        outcome = ("complete" if leanings[0] * leanings[1] > 0 else "lost") if sure else ""
-        return Reading(team, outcome, after[0].time, after[0].x, after[0].y)
+
+        (end_time, taken), outcome = arrival, ""
+        if team and (later := self._seen[taken] + self._carried(last, taken)):
+            kept = (1 + np.prod(1 - 2 * self._turnover[now:taken])) / 2
+            lost = _sigmoid(math.log((1 - kept) / kept) - _alike(so_far, later))
+            outcome = "lost" if lost >= LOST_FROM else "complete"
+        return Reading(team, outcome, end_time, *self._places[taken].tolist())
+
+    def _arrival(self, now: int, last: int) -> tuple[float, int] | None:
+        """When the next hold of the ball begins, and the look at its height."""
+        held = self._held[now : last + 1][self._shots[now : last + 1] == self._shots[now]]
+        times = self._times[now : now + len(held)]
+        tops = (np.diff(held, prepend=np.inf) > 0) & (np.diff(held, append=0) <= 0)
+        tops &= np.minimum.accumulate(held) < RISEN * held  # the passer has let go of it
+        odds = tops * held * np.minimum((times - times[0]) / SHORT_PASS_S, 1)
+        start = top = int(np.minimum(odds, SURE_HOLD).argmax())
+        if odds[top] < LEAST_HOLD:
+            return None
+        level = RISEN * held[top]
+        while start and level < held[start] > held[start - 1]:
+            start -= 1
+        return float(np.interp(level, held[start : top + 1], times[start : top + 1]) + RISE_S), now + top
+
+    def _carried(self, start: int, stop: int) -> float:
+        """The leaning at the look `stop` from the shirts between there and `start`, on either side of it."""
+        if start <= stop:
+            seen, turnover = self._seen[start:stop], self._turnover[start:stop]
+        else:
+            seen, turnover = self._seen[start:stop:-1], self._turnover[stop:start][::-1]
+        leaning = 0.0
+        for shirt, odds in zip(seen.tolist(), turnover.tolist(), strict=True):
+            leaning = 2 * math.atanh((1 - 2 * odds) * math.tanh((leaning + shirt) / 2))
+        return leaning
+
+    def _look(self, time: float) -> int:
+        """The nearest."""
+        after = min(int(np.searchsorted(self._times, time)), len(self._times) - 1)
+        return after - bool(after and time - self._times[after - 1] < self._times[after] - time)
 
     def _team(self, leaning: float) -> str:
-        return self._names[int(leaning < 0)] if abs(leaning) >= _log_odds(SURE_TEAM) else ""
-
-    def _between(self, start: float, end: float) -> list[Contact]:
-        return self._contacts[slice(*np.searchsorted(self._times, [start, end]))]
-
-    def _row(self, time: float) -> int:
-        return min(max(round((time - self._scores.start) * self._scores.rate), 0), len(self._scores) - 1)
-
-    def _contact(self, time: float, kind: str, score: float, x: float, y: float) -> Contact:
-        row, reach = self._row(time), round(READ_WITHIN_S * self._scores.rate)
-        rows = slice(max(row - reach, 0), row + reach + 1)
-        shirts, seen = self._scores.auxiliary[AT_BALL][rows], self._any[rows]
-        # Each look counts by how near it is to the height of the contact.
-        here = seen[:, 0] * same_place(seen[:, 1:], np.array([x, y]))
-        weights = self._kits.weights(shirts) * (here / max(here.max(), 1e-6))[:, None] ** 2
-        first, second = (self._kits.likeness(shirts) * weights[..., None]).sum((0, 1)) + NOBODY
-        leaning = math.log(first / second)
-        return Contact(time, kind, score, x, y, int(self._shots[row]), leaning)
+        return self._names[int(leaning < 0)] if _sigmoid(abs(leaning)) >= SURE_TEAM else ""
 
 
-def _leanings(chain: Sequence[Contact]) -> list[float]:
-    """Each contact's log odds, given all the shirts of a chain in which teams tend to keep the ball."""
-    keeps = [KEEPS[one.kind] if one.shot == then.shot else 0.5 for one, then in pairwise(chain)]
-    earlier, later = [0.0], [0.0]
-    for one, keep in zip(chain, keeps, strict=False):
-        earlier.append(_carried(earlier[-1] + _trusted(one), keep))
-    for one, keep in zip(chain[::-1], keeps[::-1], strict=False):
-        later.append(_carried(later[-1] + _trusted(one), keep))
-    return [a + _trusted(one) + b for a, one, b in zip(earlier, chain, later[::-1], strict=True)]
+def _alike(one: float, other: float) -> float:
+    """The log odds that two independent leanings are for the same team."""
+    return 2 * math.atanh(math.tanh(one / 2) * math.tanh(other / 2))
 
 
-def _trusted(contact: Contact) -> float:
-    return contact.leaning * min(contact.score / TRUSTED_CONTACT, 1)
-
-
-def _carried(leaning: float, keep: float) -> float:
-    return 2 * math.atanh((2 * keep - 1) * math.tanh(leaning / 2))
-
-
-def _log_odds(probability: float) -> float:
-    return math.log(probability / (1 - probability))
+def _sigmoid(log_odds: float) -> float:
+    return (1 + math.tanh(log_odds / 2)) / 2

@@ -16,8 +16,10 @@ LEAST_FIT, PLAIN_FIT = 0.15, 0.45  # beyond the second, a player is no likelier 
 SIZE_POWER = 0.3  # a sock or a shirt alone fits too, so the larger shape has the benefit of the doubt
 CHEST = 0.14, 0.44, 0.16  # its top and bottom below the head, and half its width, in player's heights
 PURE = 0.6  # a faint shirt's pixels differ from the ground by this share of what its clearer ones do
-REACH, DEPTH = 0.4, 0.2  # how far the ball usually is from its player's feet, across and down, in his heights
-ALOFT = 0.1  # the odds of playing it with the head or hands
+# How far a player usually is from the predicted chest, and from the ball: across and down, in his heights.
+MISS, REACH = (0.19, 0.27), (0.4, 0.15)
+CHEST_DOWN, BALL_DOWN = 0.1, 0.87  # from the top of his head. Predicted chests are high on real video.
+ALOFT = 0.08  # the odds that the ball is not at his feet
 
 _ROWS, _COLUMNS = 10, 4  # of a body in the template, which has a margin of ground all round
 # It is the sum of two separable filters, each given across and down: the body less the ground at its sides,
@@ -57,18 +59,20 @@ class Scene:
         """The clearest first."""
         return _apart_from_each_other(self._shapes, most)
 
-    def players_at(self, ball: tuple[float, float], most: int) -> list[Player]:
-        """Those who could be playing a ball at this pixel, the likeliest first.
+    def players_at(self, chest: np.ndarray, ball: np.ndarray, most: int) -> list[Player]:
+        """Those who could have their chest and the ball at these pixels, the likeliest first.
 
         One player may be listed at several heights, since a patch cannot tell one tall from two in line.
         """
         x, top, height, fit, _ = self._shapes.T
-        across, down = (x - ball[0]) / height / REACH, (top - ball[1]) / height
-        on_foot = (1 + (across**2 + ((down + 0.9) / DEPTH) ** 2) / 4) ** -3
-        aloft = ALOFT * np.exp(-(across**2) - (down / 0.25) ** 2 / 2)
-        shapes = np.column_stack(
-            [x, top, height, fit, (np.minimum(fit, PLAIN_FIT) / PLAIN_FIT) ** 2 * (on_foot + aloft)]
-        )
+
+        def near(pixel: np.ndarray, down: float, spread: tuple[float, float]) -> np.ndarray:
+            apart = np.column_stack([x - pixel[0], top + down * height - pixel[1]]) / np.outer(height, spread)
+            return np.asarray((1 + (apart**2).sum(1) / 4) ** -2)
+
+        placed = near(chest, CHEST_DOWN, MISS) * (near(ball, BALL_DOWN, REACH) + ALOFT)
+        claim = (np.minimum(fit, PLAIN_FIT) / PLAIN_FIT) ** 2 * placed
+        shapes = np.column_stack([x, top, height, fit, claim])
         return _apart_from_each_other(shapes, most, unless_taller=1.4)
 
     def shirt(self, player: Player) -> np.ndarray:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from pitchspot.play.maps import any_contact, look_step, looks
+from pitchspot.play.maps import BALL, HOLDER, look_step, looks
 from pitchspot.play.players import HEIGHT, Player, Scene
 from pitchspot.scores import Scores
 from pitchspot.video import Frame
@@ -16,13 +16,13 @@ CLOTH, GROUND, WEIGHT, TALL, DOWN, FIELDS = slice(0, 3), slice(3, 6), 6, 7, 8, 9
 AT_BALL, AROUND, CHANGE = "shirts at the ball", "shirts around", "change"
 MOST_AT_BALL, MOST_AROUND = 5, 14
 
-LEAST_CONTACT = 0.15  # the probability from which a shirt is read
-PATCH = 128, 160  # pixels round the ball
-BALL_IN_PATCH = 64, 104
+LEAST_HOLD = 0.2  # the probability from which a shirt is read
+PATCH = 128, 160  # pixels round the chest
+CHEST_IN_PATCH = 64, 64
 LEAST_CLAIM = 0.01
 CLEAR_FITS = 0.35, 0.6  # between which a player away from the ball comes to count
 # All the players are read at every so many looks: often at first, so that a short clip shows both teams.
-FIRST_LOOKS, OFTEN, SELDOM = 64, 16, 32
+FIRST_LOOKS, OFTEN, SELDOM = 64, 8, 32
 THUMBNAIL = 16, 9
 
 
@@ -52,27 +52,29 @@ class PictureReader:
         at_ball = np.zeros((len(scores), MOST_AT_BALL, FIELDS), np.uint8)
         around = np.zeros((len(scores), MOST_AROUND, FIELDS), np.uint8)
         change = np.zeros(len(scores), np.uint8)
-        first, contacts = round(scores.start * scores.rate), any_contact(scores)
+        first, holder, ball = (
+            round(scores.start * scores.rate),
+            *(scores.auxiliary[n] for n in (HOLDER, BALL)),
+        )
         for row in looks(scores).tolist():
             if not (held := self._held.pop(first + row, None)):
                 continue
             frame, change[row] = held
-            probability, *place = contacts[row].tolist()
-            if probability >= LEAST_CONTACT and np.isfinite(place).all():
-                _fill(at_ball[row], shirts_at(frame, *place))
+            if holder[row, 0] >= LEAST_HOLD and np.isfinite(holder[row]).all():
+                _fill(at_ball[row], shirts_at(frame, holder[row, 1:], ball[row, 1:]))
             if (look := (first + row) // self._step) % (OFTEN if look < FIRST_LOOKS else SELDOM) == 2:
                 _fill(around[row], shirts_around(frame))
         return {AT_BALL: at_ball, AROUND: around, CHANGE: change}
 
 
-def shirts_at(frame: Frame, x: float, y: float) -> list[np.ndarray]:
-    """The shirts of those who could be playing a ball at this place, weighted by their claim to it."""
+def shirts_at(frame: Frame, chest: np.ndarray, ball: np.ndarray) -> list[np.ndarray]:
+    """The shirts of those who could have their chest and the ball at these places, weighted by their claim to it."""
     size = _size(frame)
-    left, top = round(x * size[0]) - BALL_IN_PATCH[0], round(y * size[1]) - BALL_IN_PATCH[1]
+    left, top = corner = (np.rint(chest * size).astype(int) - CHEST_IN_PATCH).tolist()
     if not _has_colour(picture := frame.patch((left, top, *PATCH), size)):
         return []
     scene = Scene(picture)
-    players = scene.players_at(BALL_IN_PATCH, MOST_AT_BALL)
+    players = scene.players_at(chest * size - corner, ball * size - corner, MOST_AT_BALL)
     return [_shirt(scene, one, one.claim, top) for one in players if one.claim >= LEAST_CLAIM]
 
 

@@ -14,8 +14,6 @@ NORM_EPS = 1e-3
 MOTION_GAIN = 3.0  # differences between a stack's frames count this many times their mean
 GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
 
-# The auxiliary map of a ball that somebody has. Its place is that player's chest, and not the ball.
-HOLDER = "holder"
 DFL_CLASSES = ("challenge", "play", "throwin")
 ACTIVATIONS = ("silu", "hardswish")  # as PyTorch names them; the second is a cheaper likeness of the first
 DEPTHS = {"b0": (1, 2, 2, 3, 5, 8), "b1": (2, 3, 3, 4, 6, 9)}

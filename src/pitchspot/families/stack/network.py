@@ -12,7 +12,6 @@ from pitchspot.families.stack.config import (
     FEATURE_WIDTH,
     GREY_SCALE,
     HEAD_WIDTH,
-    HOLDER,
     MOTION_GAIN,
     NORM_EPS,
     STEM_WIDTH,
@@ -20,6 +19,7 @@ from pitchspot.families.stack.config import (
     StackConfig,
     backbone_shapes,
 )
+from pitchspot.play.maps import HOLDER
 
 
 class ConvNorm(nn.Module):

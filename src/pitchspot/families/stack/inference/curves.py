@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from pitchspot.families.stack.config import CELL, HOLDER, StackConfig
+from pitchspot.families.stack.config import CELL, StackConfig
+from pitchspot.play.maps import HOLDER
 
 SPARSE = 3  # from this stride on, an event can fall between two scored frames
 

@@ -8,7 +8,6 @@ from pitchspot.families.stack.config import (
     FEATURE_WIDTH,
     GREY_SCALE,
     HEAD_WIDTH,
-    HOLDER,
     MOTION_GAIN,
     NORM_EPS,
     STEM_WIDTH,
@@ -16,6 +15,7 @@ from pitchspot.families.stack.config import (
     backbone_shapes,
 )
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.play.maps import HOLDER
 
 MID_GREY = 115
 

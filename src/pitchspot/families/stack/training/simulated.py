@@ -11,10 +11,11 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import HOLDER, STACKS, StackConfig
+from pitchspot.families.stack.config import STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
-from pitchspot.families.stack.training.targets import BALL, RANGE, Targets, crop_targets, unrelated_targets
+from pitchspot.families.stack.training.targets import RANGE, Targets, crop_targets, unrelated_targets
+from pitchspot.play.maps import BALL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import LARGE, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
@@ -103,7 +104,7 @@ class SimulatedTask:
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
         if HOLDER in self.config.outputs and model.chest:
-            terms["chests"] = 0.4 * _regression(maps[-4:-2], chests[1:], chests[:1])
+            terms["chests"] = 0.8 * _regression(maps[-4:-2], chests[1:], chests[:1], beta=0.03)
         return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
 
 
@@ -131,5 +132,6 @@ def _cross_entropy(logits: Tensor, heat: Tensor) -> Tensor:
     return functional.binary_cross_entropy_with_logits(logits, heat[0], heat[1], reduction="sum")
 
 
-def _regression(output: Tensor, target: Tensor, weight: Tensor) -> Tensor:
-    return (functional.smooth_l1_loss(output, target, reduction="none", beta=0.3) * weight).sum()
+def _regression(output: Tensor, target: Tensor, weight: Tensor, beta: float = 0.3) -> Tensor:
+    """Errors under `beta` count for little. A chest is a tenth of a cell wide, so it needs a small one."""
+    return (functional.smooth_l1_loss(output, target, reduction="none", beta=beta) * weight).sum()

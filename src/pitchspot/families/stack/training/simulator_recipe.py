@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, ClassVar, Self
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import ACTIVATIONS, HOLDER
+from pitchspot.families.stack.config import ACTIVATIONS
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.recipes import StackRecipe
 from pitchspot.families.stack.training.settling import measure_norms, settle
@@ -20,9 +20,9 @@ from pitchspot.families.stack.training.simulated import (
     mosaic,
 )
 from pitchspot.families.stack.training.start import with_outputs
-from pitchspot.families.stack.training.targets import BALL
 from pitchspot.formats import Source
 from pitchspot.models.checkpoint import find_weights
+from pitchspot.play.maps import BALL, HOLDER
 from pitchspot.training.run import Run
 from pitchspot.training.schedule import LoopOptions
 

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pitchspot.families.stack.config import CELL, HOLDER, STACKS
+from pitchspot.families.stack.config import CELL, STACKS
+from pitchspot.play.maps import BALL, HOLDER
 from pitchspot.simulation.crops import Crop
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH
 
-BALL = "ball"
 # The map of the grass that is within shooting range. Shots are rare, and every cell of a scene teaches this.
 RANGE, RANGE_M = "range", 24.0
 LATE_S = (
