@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from pitchspot import machine
@@ -32,3 +34,12 @@ def test_the_cores_follow_the_quota(monkeypatch, quota, cores):
     monkeypatch.setattr(machine.os, "sched_getaffinity", lambda _: range(64), raising=False)
     monkeypatch.setattr(machine, "core_quota", lambda: quota)
     assert usable_cores() == cores
+
+
+@pytest.mark.parametrize(
+    ("given", "spins"), [({}, "3000"), ({"GOMP_SPINCOUNT": "7"}, "7"), ({"OMP_WAIT_POLICY": "ACTIVE"}, None)]
+)
+def test_threads_spin_briefly_unless_the_user_has_chosen(monkeypatch, given, spins):
+    monkeypatch.setattr(os, "environ", dict(given))
+    machine.limit_spinning()
+    assert os.environ.get("GOMP_SPINCOUNT") == spins

@@ -40,6 +40,15 @@ def core_quota(root: Path = Path("/")) -> int | None:
     return min(quotas, default=None)
 
 
+def limit_spinning() -> None:
+    """Call this before PyTorch is imported, whose threads on Linux spin while they wait for each other.
+
+    If another program holds one of the cores, a pass then takes ten times as long.
+    """
+    if "OMP_WAIT_POLICY" not in os.environ:
+        os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
 def has_nvidia_driver() -> bool:
     import ctypes
 

@@ -11,6 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.machine import limit_spinning
 
 log = logging.getLogger("pitchspot")
 
@@ -43,6 +44,7 @@ def log_to_stderr() -> None:
 def run_program(program: Callable[[], int | None]) -> int:
     """Run a command with messages set up, and return its exit status: 1 if refused, 2 for wrong usage."""
     log_to_stderr()
+    limit_spinning()
     atexit.register(gc.freeze)  # the last collection would be most of the time that exiting takes
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # for a name that the console's encoding lacks

@@ -1,6 +1,7 @@
 """Teams, outcomes and the ball through the commands and Python, on a drawn video."""
 
 import json
+import time
 
 import pandas as pd
 import pytest
@@ -11,6 +12,7 @@ import pitchspot
 from pitchspot.batch.run import RunOptions, run_videos
 from pitchspot.cli.saved_scores import with_weaker
 from pitchspot.formats.ball import read_ball
+from pitchspot.kaggle import submission
 from pitchspot.play.reader import PictureReader
 from pitchspot.scores import Scores, join
 
@@ -101,6 +103,19 @@ def test_a_run_that_writes_no_teams_reads_no_shirts(video, weights, tmp_path):
     options = RunOptions(0.5, save_scores=tmp_path / "scores", read_play=False)
     assert not run_videos(pitchspot.Spotter(weights, "cpu"), {"match": video}, options).events.teams
     assert not Scores.load(tmp_path / "scores/match.npz").auxiliary.keys() & set(PictureReader.names)
+
+
+def test_the_kernel_reads_the_play_for_a_sample_that_asks_for_it(video, weights, tmp_path):
+    sample, output = tmp_path / "sample.csv", tmp_path / "submission.csv"
+    sample.write_text("video_id,time,event,score,team,outcome\nmatch,0.5,play,1,blue,complete\n")
+    options = {"--input": video.parent, "--sample": sample, "--weights": weights, "--output": output}
+    arguments = [f"{name}={value}" for name, value in options.items()]
+    assert submission.main(arguments, tmp_path / "no-kaggle", time.monotonic()) == 0
+    assert pd.read_csv(output)[["team", "outcome"]].to_numpy().tolist() == [
+        ["red", "complete"],
+        ["red", "lost"],
+        ["white", "complete"],
+    ]
 
 
 def test_a_colour_that_nobody_wears_is_pointed_out(command, video, weights):

@@ -19,6 +19,7 @@ from pitchspot.kaggle.columns import Column, find_columns
 from pitchspot.kaggle.names import name_classes, name_rows, name_videos
 from pitchspot.kaggle.sample import Sample
 from pitchspot.kaggle.time_format import VideoFacts
+from pitchspot.play.outcomes import Reading
 
 
 class Layout:
@@ -39,6 +40,11 @@ class Layout:
             self.classes = list(CLASSES)
         self.video_ids = name_videos(videos, cells["video"], choices, sample.name)
         self.row_id, self.first_row = name_rows(cells, choices, sample.name)
+
+    @property
+    def needs_play(self) -> bool:
+        """Whether a column is one of those that reading the play fills."""
+        return not self.first.keys().isdisjoint(Reading._fields)
 
 
 class Writer:

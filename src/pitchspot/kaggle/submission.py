@@ -101,7 +101,7 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
     write = Writer(layout, spotter.classes, fill=on_kaggle or bool(layout.sample.path))
     if layout.sample.path or write.left_out:
         log.info(write)
-    written = _spot(spotter, videos, output, write, budget)
+    written = _spot(spotter, videos, output, write, budget, layout.needs_play)
     if written:
         print(f"{output}: {written} of {len(videos)} videos ({spotter})")
     return written
@@ -113,6 +113,7 @@ def _spot(
     output: Path,
     write: Callable[..., None],
     budget: Budget,
+    read_play: bool,
 ) -> int:
     """Call `write(events, output)` with all the events so far as videos end. Return how many it holds."""
     from pitchspot.batch.progress import ProgressBar
@@ -121,6 +122,6 @@ def _spot(
 
     with closing(ProgressBar()) as bar:
         options = RunOptions(
-            MIN_SCORE, output, write, budget=budget, spend_budget=True, read_play=False, progress=bar
+            MIN_SCORE, output, write, budget=budget, spend_budget=True, read_play=read_play, progress=bar
         )
         return run_videos(spotter, videos, options).written

@@ -68,7 +68,7 @@ class PictureReader:
 
 
 def shirts_at(frame: Frame, chest: np.ndarray, ball: np.ndarray) -> list[np.ndarray]:
-    """The shirts of those who could have their chest and the ball at these places, weighted by their claim to it."""
+    """The shirts of those who could have their chest and the ball at these places, weighted by claim."""
     size = _size(frame)
     left, top = corner = (np.rint(chest * size).astype(int) - CHEST_IN_PATCH).tolist()
     if not _has_colour(picture := frame.patch((left, top, *PATCH), size)):
