@@ -72,7 +72,7 @@ def write_cuts(
 
     with atomic(path) as scratch, tempfile.TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
         silent = Path(folder) / "silent.mp4"
-        write_video(silent, pictures(), fps, crf=20)
+        write_video(silent, pictures(), fps, crf=22, preset="superfast")  # encoding is most of the work
         _mux(read_chapters(Recording((silent,))), reader.chapters, cuts, scratch)
 
 
