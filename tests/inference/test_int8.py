@@ -1,4 +1,4 @@
-"""The 8-bit path of processors without bf16."""
+"""The 8-bit path of x86 processors."""
 
 import platform
 from dataclasses import replace
@@ -53,7 +53,8 @@ def test_passes_score_as_in_float32(path, monkeypatch):
         ("f32", "AMD64", True, "int8"),
         ("f32", "x86_64", False, "float32"),
         ("f16", "arm64", True, "float32"),
-        ("bf16", "x86_64", True, "bfloat16"),
+        ("bf16", "x86_64", True, "int8"),
+        ("bf16", "x86_64", False, "bfloat16"),
     ],
 )
 def test_int8_is_chosen_only_where_it_is_known_to_serve(

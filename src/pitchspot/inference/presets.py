@@ -25,16 +25,16 @@ class Pass(NamedTuple):
     weight: float = 1.0
 
 
-DEFAULT_SIZE = 512, 320
-# At that size, a view is wide or close if its players are beyond these heights in pixels.
+CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE = (384, 256), (512, 320), (768, 448)
+# At the default size, a view is wide or close if its players are beyond these heights in pixels.
 WIDE_PLAYER, CLOSE_PLAYER = 14, 22
-BY_VIEW = (384, 256), DEFAULT_SIZE, (768, 448)
+BY_VIEW = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE
 
 PRESETS: dict[str, tuple[Pass, ...]] = {
-    Effort.exact: (Pass("both"), Pass("smaller", (DEFAULT_SIZE,))),
-    Effort.thorough: (Pass("smaller", BY_VIEW), Pass("larger", ((768, 448),))),
+    Effort.exact: (Pass("both"), Pass("smaller", (DEFAULT_SIZE,)), Pass("smaller", (CLOSE_SIZE,))),
+    Effort.thorough: (Pass("smaller", BY_VIEW), Pass("larger", (WIDE_SIZE,))),
     Effort.standard: (Pass("smaller", BY_VIEW),),
-    Effort.quick: (Pass("smaller", ((384, 256),)),),
+    Effort.quick: (Pass("smaller", (CLOSE_SIZE,)),),
 }
 CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact
 
