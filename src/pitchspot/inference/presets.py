@@ -32,7 +32,7 @@ BY_VIEW = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE
 
 PRESETS: dict[str, tuple[Pass, ...]] = {
     Effort.exact: (Pass("both"), Pass("smaller", (DEFAULT_SIZE,)), Pass("smaller", (CLOSE_SIZE,))),
-    Effort.thorough: (Pass("smaller", BY_VIEW), Pass("larger", (WIDE_SIZE,))),
+    Effort.thorough: (Pass("smaller", BY_VIEW), Pass("larger", (WIDE_SIZE,), 0.5)),
     Effort.standard: (Pass("smaller", BY_VIEW),),
     Effort.quick: (Pass("smaller", (CLOSE_SIZE,)),),
 }
