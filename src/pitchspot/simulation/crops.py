@@ -120,7 +120,7 @@ def _holder(shot: Shot, time: float, corner: np.ndarray) -> tuple[float, np.ndar
     if not len(some := holders[holders != NOBODY]):
         return 0.0, None
     place = match.people[tick, some[len(some) // 2], :2]
-    return len(some) / len(holders), shot.locate(time, (*place, CHEST_M)) - corner
+    return len(some) / len(holders), shot.locate(time, np.append(place, CHEST_M)) - corner
 
 
 def _dress(rng: np.random.Generator, aim: str, stills: Stills | None) -> Look:
