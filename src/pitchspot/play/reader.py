@@ -52,10 +52,8 @@ class PictureReader:
         at_ball = np.zeros((len(scores), MOST_AT_BALL, FIELDS), np.uint8)
         around = np.zeros((len(scores), MOST_AROUND, FIELDS), np.uint8)
         change = np.zeros(len(scores), np.uint8)
-        first, holder, ball = (
-            round(scores.start * scores.rate),
-            *(scores.auxiliary[n] for n in (HOLDER, BALL)),
-        )
+        first = round(scores.start * scores.rate)
+        holder, ball = scores.auxiliary[HOLDER], scores.auxiliary[BALL]
         for row in looks(scores).tolist():
             if not (held := self._held.pop(first + row, None)):
                 continue
