@@ -8,7 +8,7 @@ import pandas as pd
 
 from pitchspot.events import Events, class_key
 from pitchspot.inference.peaks import PeakFollower, Radii, find_events, find_peaks
-from pitchspot.play.ball import ball_track
+from pitchspot.play.ball import AROUND_S, ball_track
 from pitchspot.play.colours import Teams, parse_teams, team_names
 from pitchspot.play.kits import MOST_SHIRTS, Kits, shirts_in
 from pitchspot.play.maps import PASSES, RECEPTION, any_contact, reads_play
@@ -64,7 +64,7 @@ def follow_play(
             continue
         kits.see(shirts_in(part))
         for event in found.table.itertuples(index=False) if found else ():
-            wait_s = (class_key(event.event) in PASSES) * (LONGEST_PASS_S + CONTACT_RADIUS_S + 2 / part.rate)
+            wait_s = (class_key(event.event) in PASSES) * (LONGEST_PASS_S + AROUND_S + 2 / part.rate)
             waiting.append((event.time + wait_s, event))
         held.append(part)
         until = part.end if part.cut else np.inf

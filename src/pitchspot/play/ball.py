@@ -38,7 +38,7 @@ def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
 def near_the_ball(scores: Scores, moments: np.ndarray, places: np.ndarray) -> np.ndarray:
     """For each moment, the share of the time around it for which the track is near its place."""
     track = ball_track(scores, np.empty(0))[["time", "x", "y"]].to_numpy()
-    if BALL not in scores.auxiliary or not len(track):
+    if not len(track):
         return np.ones(len(moments))
     rows = np.searchsorted(track[:, 0], moments[:, None] + np.linspace(-AROUND_S, AROUND_S, 8))
     seen = track[np.minimum(rows, len(track) - 1), 1:]

@@ -46,9 +46,9 @@ def any_contact(scores: Scores) -> np.ndarray:
     A model is often sure of a contact and unsure of its kind.
     """
     maps = np.stack(list(contact_maps(scores).values()), 1)
-    if (ball := scores.auxiliary.get(BALL)) is not None:
-        there = ball[:, :1] * same_place(maps[..., 1:], ball[:, None, 1:])
-        maps[..., 0] *= np.minimum(OFF_THE_BALL + there, 1)
+    ball = scores.auxiliary[BALL]
+    there = ball[:, :1] * same_place(maps[..., 1:], ball[:, None, 1:])
+    maps[..., 0] *= np.minimum(OFF_THE_BALL + there, 1)
     best = maps[np.arange(len(maps)), maps[..., 0].argmax(1)]
     best[:, 0] = (maps[..., 0] * same_place(maps[..., 1:], best[:, None, 1:])).sum(1)
     best[scores.state != SCORED, 0] = 0
