@@ -131,6 +131,17 @@ def test_shots_fly_at_the_other_goal_and_only_keepers_catch(matches):
                 assert np.linalg.norm(goalkeeper - contact.point[:2]) < 1.5
 
 
+def test_play_from_the_byline_is_a_cross_into_a_crowded_box_that_is_often_finished():
+    played = [play_match(seed, 4, opening="byline") for seed in range(30)]
+    for match in played:
+        cross = match.contacts[1]
+        goal = (HALF_LENGTH * (1 - 2 * cross.team), 0)
+        distances = np.linalg.norm(match.people[match.tick(cross.time), :, :2] - goal, axis=1)
+        assert cross.kind == "cross"
+        assert (distances < 20).sum() >= 12
+    assert sum(match.contacts[2].kind == "shot" for match in played if match.contacts[2:]) >= 5
+
+
 def test_another_sport_has_a_moving_ball_and_no_contacts():
     match = play_by_hand(0, 20)
     assert not match.contacts

@@ -13,7 +13,8 @@ from pitchspot.simulation.play import play_by_hand, play_match
 
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
 # A fixture list: how each match opens, and its seconds. Short ones near a goal give many different shots.
-_FIXTURES = [("midfield", 20.0)] * 6 + [("attack", 12.0)] * 6 + [("wing", 14.0)] * 4 + [("box", 3.0)] * 16
+_FIXTURES = [("midfield", 20.0)] * 6 + [("attack", 12.0)] * 5 + [("wing", 14.0)] * 4
+_FIXTURES += [("box", 3.0)] * 14 + [("byline", 4.0)] * 12
 HEADERS = 0.08  # of passes: left to itself, a match has too few to learn from
 PRESSED_WITHIN_M = 1.8
 ATTACK_WITHIN_M = 30.0  # of the goal line
@@ -23,8 +24,10 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 #   pressed   a pass or touch with an opponent close by, which looks like a challenge
 #   one-touch a pass made without controlling the ball, which looks like a reception
 #   aerial    one above the waist, which looks like a throw-in
+#   finish    a shot made in that way, or headed
 #   attack    a pass near the goal, which looks like a shot
-#   goalmouth any moment there: being near the goal does not make a shot
+#   midfield  a pass far from it: a scene must be told by its lines, and not by having a ball in it
+#   goalmouth any moment near the goal: being there does not make a shot
 #   mime      a kick with the ball taken away: a stride can look like one, so the ball must decide
 #   ball      the ball on its way; bounce: as it lands; by: as it passes somebody who does not touch it
 #   runner, person, anywhere   no ball in particular
@@ -35,7 +38,8 @@ CLOSE_AIMS = {
     "goalmouth": 0.01,
     "challenge": 0.1,
     "throwin": 0.035,
-    "shot": 0.035,
+    "shot": 0.025,
+    "finish": 0.01,
     "clearance": 0.005,
     "reception": 0.115,
     "touch": 0.075,
@@ -53,12 +57,13 @@ CLOSE_AIMS = {
     "hands": 0.02,
 }
 SCENE_AIMS = {
-    "shot": 0.28,
-    "attack": 0.26,
-    "goalmouth": 0.15,
-    "play": 0.06,
+    "shot": 0.24,
+    "finish": 0.06,
+    "attack": 0.18,
+    "goalmouth": 0.05,
+    "midfield": 0.23,
     "clearance": 0.02,
-    "throwin": 0.1,
+    "throwin": 0.09,
     "challenge": 0.03,
     "reception": 0.02,
     "ball": 0.03,
@@ -106,7 +111,7 @@ class Fixtures:
         suited = [
             match
             for match, (opening, _) in zip(self.matches, _FIXTURES, strict=True)
-            if (opening == "box") == (name == "goalmouth")
+            if (opening in ("box", "byline")) == (name == "goalmouth")
         ]
         match = self.other if name == "hands" else suited[rng.integers(len(suited))]
         times = rng.uniform(1, match.seconds - 1, 60)
@@ -135,6 +140,7 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
     plain = contact.label in ("play", "reception", "touch")
     before = match.tick(contact.time - 0.3)
     arriving = match.holders[before] == NOBODY and (match.ball[before] != match.ball[before + 1]).any()
+    near_goal = abs(contact.point[0]) > HALF_LENGTH - ATTACK_WITHIN_M
     suits = {
         contact.label or "": True,
         "near": contact.event is not None or contact.label == "shot",
@@ -142,6 +148,8 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
         "one-touch": contact.label == "play" and arriving,
         "pressed": plain and pressed,
         "aerial": plain and contact.point[2] > 1.1,
-        "attack": contact.label == "play" and abs(contact.point[0]) > HALF_LENGTH - ATTACK_WITHIN_M,
+        "finish": contact.label == "shot" and arriving,
+        "attack": contact.label == "play" and near_goal,
+        "midfield": contact.label == "play" and not near_goal,
     }
     return [name for name, suited in suits.items() if suited]

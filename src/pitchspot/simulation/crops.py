@@ -42,7 +42,7 @@ class Window:
 
 
 SMALL = Window((128, 96), (368, 800), 0.0, (11, 48), CLOSE_AIMS)
-MEDIUM = Window((192, 96), (368, 800), 0.0, (16, 56), CLOSE_AIMS)  # a fast ball stays in it for longer
+MEDIUM = Window((192, 96), (448, 800), 0.0, (24, 60), CLOSE_AIMS)  # a fast ball stays in it for longer
 LARGE = Window((192, 192), (768, 1120), 0.65, (20, 150), CLOSE_AIMS, 0.03)
 SCENE = Window((384, 192), (368, 580), 0.0, (10, 70), SCENE_AIMS, 0.07, scene=True)
 
@@ -69,12 +69,13 @@ def draw_crop(
     if stills and rng.random() < REAL_SHARE:
         return draw_real_crop(rng, stills, offsets, window)
     aim, size = fixtures.aim(rng, window.aims), window.size
-    shot = _film(rng, aim, window, _dress(rng, aim.name, stills))
+    filling = rng.random() < window.close_ups * (6 if aim.name in ("throwin", "hands") else 1)
+    shot = _film(rng, aim, window, _dress(rng, aim.name, stills), filling)
     offsets = cadence(rng, offsets)
     if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
         edge = offsets.max() * rng.random() ** 2
         offsets = np.minimum(offsets, edge) if rng.random() < 0.5 else np.maximum(offsets, -edge)
-    pace = rng.uniform(0.88, 1.1)  # some games are played faster than others
+    pace = rng.uniform(0.9, 1.3)  # on television, a pass crosses the picture faster than the simulator's do
     times = aim.time + pace * offsets
 
     target = shot.locate(aim.time, aim.point)
@@ -83,9 +84,10 @@ def draw_crop(
     above = 0.45 if aim.point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.4)) * size
     matrices = moved(-corner) @ shot.matrices(times)
-    plate = None
-    if stills and rng.random() < (0.7 if aim.name == "anywhere" else 0.0 if window.scene else 0.25):
-        plate = partial(stills.backdrop, rng, shot.size, aim.name != "anywhere")
+    plate, off_the_pitch = None, filling or aim.name == "anywhere"
+    if stills and rng.random() < (0.6 if off_the_pitch else 0.0 if window.scene else 0.25):
+        whole = round(shot.size[0] * (1 + filling)), round(shot.size[1] * (1 + filling))
+        plate = partial(stills.backdrop, rng, whole, not off_the_pitch)
     frames = shot.backdrop(matrices, size, 1, plate)
     if rng.random() < 0.06:  # animated boards behind the play
         overlay(rng, frames, int(rng.integers(8, 30)), int(rng.integers(size[1] // 3)), rng.normal(0, 3))
@@ -109,7 +111,7 @@ def draw_crop(
         ball,
         (after - before) / 0.04,
         contacts,
-        to_pitch if window.scene else None,
+        to_pitch if window.scene and not plate else None,
         *_holder(shot, aim.time, corner),
     )
 
@@ -136,10 +138,9 @@ def _dress(rng: np.random.Generator, aim: str, stills: Stills | None) -> Look:
     return look
 
 
-def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look) -> Shot:
-    """A camera that sees the point aimed at, with a player there as tall as suits the window."""
+def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool) -> Shot:
+    """A camera that sees the point aimed at, with a player there as tall as suits the window or fills it."""
     size, ends = window.whole(rng), aim.point * (1, 1, 0) + np.array([(0, 0, 0), (0, 0, 1.8)])
-    filling = rng.random() < window.close_ups * (6 if aim.name in ("throwin", "hands") else 1)
     for _ in range(20):
         view = list(VIEW_ODDS)[rng.choice(len(VIEW_ODDS), p=list(VIEW_ODDS.values()))]
         camera = draw_camera(rng, "close" if filling else view)
@@ -150,7 +151,7 @@ def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look) -> Sho
         if ((foot > 0) & (foot < size)).all() and window.heights[0] < foot[1] - head[1] < window.heights[1]:
             break
     if filling:
-        zoom = rng.uniform(90, 280) / max(foot[1] - head[1], 20)
+        zoom = rng.uniform(90, 2.2 * window.size[1]) / max(foot[1] - head[1], 20)
         shot = replace(shot, camera=replace(camera, span=camera.span / zoom, smoothing=camera.smoothing * 2))
     return shot
 

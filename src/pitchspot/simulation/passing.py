@@ -62,7 +62,7 @@ def pass_ball(story: Story, kind: str | None = None, usual: float | None = None)
     headed = stage.height > HEAD_HEIGHT
     receiver, offset = choose_receiver(story, usual or (10 if headed else 13 * np.exp(rng.normal(0, 0.45))))
     wide = abs(stage.spot[1]) > 14 and abs(story.to_goal[0]) < 28
-    crossing = wide and not headed and (kind == "corner" or story.chance(0.4))
+    crossing = wide and not headed and (kind in ("corner", "cross") or story.chance(0.4))
     overdue = stage.time - story.throw_due
     if crossing:
         offset = story.to_goal - forwards(story.team) * rng.uniform(5, 13) + (0, rng.normal(0, 4))
@@ -72,7 +72,7 @@ def pass_ball(story: Story, kind: str | None = None, usual: float | None = None)
         offset = np.array([-np.sign(stage.spot[0]) * rng.uniform(0, 12), side * 41 - stage.spot[1]])
     distance, direction = length(offset), unit(offset)
     carried = 0.5 * max(0.0, stage.velocity(story.holder) @ direction)
-    speed = min((5.4 + 0.55 * distance) * rng.uniform(0.65, 1.25) + carried, 24.0)
+    speed = min((6.1 + 0.58 * distance) * rng.uniform(0.55, 1.4) + carried, 27.0)
     lift = rng.uniform(0.3, 2.4) if story.chance(0.35) else 0.0
     usual_kind, to_head = "cross" if crossing else "pass", story.chance(0.5 if crossing else story.headers)
     if headed:

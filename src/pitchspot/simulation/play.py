@@ -5,7 +5,7 @@ import numpy as np
 from pitchspot.simulation.challenges import challenge
 from pitchspot.simulation.match import RATE, Match, Move
 from pitchspot.simulation.passing import clear, in_own_box, pass_ball, touch
-from pitchspot.simulation.restarts import restart
+from pitchspot.simulation.restarts import crowd_the_box, restart
 from pitchspot.simulation.shooting import catch, shoot, shot_odds
 from pitchspot.simulation.stage import Stage, forwards, keeper, length, outfield, turned, unit
 from pitchspot.simulation.story import HEAD_HEIGHT, Story
@@ -16,6 +16,7 @@ OPENINGS = {
     "midfield": ((-25, 0), (25, 24)),
     "attack": ((24, 0), (42, 26)),
     "box": ((33, 0), (47, 15)),
+    "byline": ((36, 15), (50, 27)),
     "wing": ((-40, 22), (40, 30)),
 }
 
@@ -24,7 +25,8 @@ def play_match(seed: int, seconds: float, headers: float = 0.0, opening: str = "
     """Simulate `seconds` of football. The same seed gives the same match.
 
     The share `headers` of passes is lifted to a team-mate's head, besides those that get there by chance.
-    `opening` is one of `OPENINGS`; on the wing, the first pass goes out for a throw-in.
+    `opening` is one of `OPENINGS`. On the wing, the first pass goes out for a throw-in, and by the byline
+    it is a cross into a crowded box.
     """
     rng = np.random.default_rng([seed, 0])
     team = int(rng.integers(2))
@@ -33,6 +35,12 @@ def play_match(seed: int, seconds: float, headers: float = 0.0, opening: str = "
     story = Story(stage, team, headers)
     if opening == "wing":
         story.throw_due = 0.0
+    elif opening == "byline":
+        crowd_the_box(stage, team)
+        stage.gather(story.holder)
+        touch(story, "touch")
+        story.rival = None
+        pass_ball(story, "cross")
     while stage.time < seconds + 1:
         _next_contact(story)
     return stage.finish()

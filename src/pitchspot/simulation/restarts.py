@@ -25,6 +25,13 @@ def restart(story: Story, stoppage: Stoppage) -> None:
     (_throw_in if stoppage.kind == "throw-in" else _place_kick)(story, stoppage)
 
 
+def crowd_the_box(stage: Stage, team: int) -> None:
+    """Station most of `team` in front of the other goal, each with his marker."""
+    box = goal_of(1 - team) - 10 * forwards(team)
+    stage.stations[outfield(team)[3:]] = pairs = box + stage.rng.normal(0, (2.5, 5), (7, 2))
+    stage.stations[outfield(1 - team)[:7]] = pairs + stage.rng.normal(0, 0.7, (7, 2))
+
+
 def _return_ball(stage: Stage, point: np.ndarray, team: int, seconds: float) -> None:
     """A dead ball drifts to where play restarts, in `seconds` or as much more as it needs."""
     start = stage.ball[stage.now]
@@ -37,12 +44,9 @@ def _place_kick(story: Story, stoppage: Stoppage) -> None:
     stage, rng = story.stage, story.rng
     kind, team, point = stoppage.kind, stoppage.team, np.clip(stoppage.point, 0.5 - LIMITS, LIMITS - 0.5)
     to_goal = goal_of(1 - team) - point
-    near_goal = length(to_goal) < 36
-    if near_goal:  # both teams crowd the box, and some defenders make a wall
-        box = goal_of(1 - team) - 10 * forwards(team)
-        stage.stations[outfield(team)[3:]] = pairs = box + rng.normal(0, (2.5, 5), (7, 2))
-        stage.stations[outfield(1 - team)[:7]] = pairs + rng.normal(0, 0.7, (7, 2))
-        if kind == "free kick":
+    if length(to_goal) < 36:
+        crowd_the_box(stage, team)
+        if kind == "free kick":  # some defenders make a wall
             across = np.outer([-0.6, 0, 0.6], turned(unit(to_goal), np.pi / 2))
             stage.stations[outfield(1 - team)[7:]] = point + 9 * unit(to_goal) + across
     _return_ball(stage, np.array([*point, BALL_RADIUS]), team, 1.5)

@@ -138,6 +138,13 @@ class Stage:
         """Have a person be at `point` in exactly `ticks`."""
         self.goals[person] = (*point, 0.0, self.now + ticks)
 
+    def gather(self, but: int) -> None:
+        """Put all who have a station there at once, but for one, and let them play on from it."""
+        self.stations[but] = np.nan
+        posted = ~np.isnan(self.stations[:, 0])
+        self.people[self.now, posted, :2] = self.stations[posted]
+        self.stations[:] = np.nan
+
     def halt(self, person: int, seconds: float) -> None:
         """Bring a person who has gone to ground to a stop."""
         self.send(person, self.place(person) + 0.4 * self.velocity(person), round(seconds * RATE))

@@ -25,7 +25,7 @@ from pitchspot.training.parallel import Batch
 
 PANEL = SCENE.size
 # Panels take these kinds of crop in turn. None stands for real pictures, and is left out without stills.
-TURNS = (SMALL, LARGE, SCENE, MEDIUM) * 3 + (SMALL, None, SCENE, SMALL)
+TURNS = (SMALL, LARGE, SCENE, MEDIUM) * 3 + (SMALL, None, SCENE, MEDIUM)
 PANELS_A_FIXTURE_LIST = 96
 CROPS_A_PANEL = 3  # on average, so that the loss is about that of one crop
 CLASSES = ("challenge", "play", "shot", "throwin")

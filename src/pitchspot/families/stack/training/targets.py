@@ -18,7 +18,7 @@ LATE_S = (
 # every fourth frame always meets the flat top, and the slopes on its two sides give the time between frames.
 FLAT_S = {"challenge": 0.12}
 USUAL_FLAT_S, RAMP_S = 0.065, 0.15
-WEIGHTS = {"reception": 0.6, "touch": 0.25, "clearance": 0.5, BALL: 0.35, HOLDER: 0.5, RANGE: 0.04}
+WEIGHTS = {"reception": 0.6, "touch": 0.25, "clearance": 0.5, BALL: 0.35, HOLDER: 0.5, RANGE: 0.12}
 VELOCITY_UNIT = 100.0  # pixels a second
 # Cells this far from the ball also learn where it is and how it moves. The layers across stacks join only
 # the same cell of each, so this is how they see a ball that is several cells away in the next stack.
