@@ -133,14 +133,14 @@ def pitch(player, at, crowd=0.0):
 
 
 def framings(pictures):
-    framer = Framer([(384, 256), (512, 320), (768, 448)], (512, 320))
+    framer = Framer([(384, 256), (512, 320), (768, 448), (1024, 576)], (512, 320))
     return [framer.look(frame, frame.grey((512, 320))) for frame in map(ArrayFrame, pictures)]
 
 
 FACE = np.full((144, 256, 3), (200, 140, 120), np.uint8)
 
 
-@pytest.mark.parametrize(("player", "width"), [(5, 768), (8, 512), (22, 384)])
+@pytest.mark.parametrize(("player", "width"), [(5, 768), (9, 512), (22, 384)])
 def test_a_view_gets_the_pixels_that_its_players_need(player, width):
     picture = pitch(player, 0)
     for kind in (picture, picture[..., 1], picture[..., [0, 2, 1]]):  # on grass, in grey and on a blue floor
@@ -150,12 +150,29 @@ def test_a_view_gets_the_pixels_that_its_players_need(player, width):
 
 
 def test_the_crowd_is_left_out_but_for_some_headroom():
-    ((size, top),) = framings([pitch(8, 0, crowd=0.45)])
+    ((size, top),) = framings([pitch(9, 0, crowd=0.45)])
     assert size == (512, 320) and 64 <= top <= (0.45 - 11 / 144) * 320
 
 
+def test_green_in_the_crowd_is_not_the_pitch():
+    picture = pitch(9, 0, crowd=0.45)
+    for column in range(0, 256, 24):
+        picture[:24, column : column + 8] = 60, 130, 50
+    assert framings([picture])[0].top >= 64
+
+
+def test_a_wide_view_gets_most_pixels_while_its_camera_stands_still():
+    def widths(player, pans):
+        pictures = [np.roll(pitch(player, 0, crowd=0.3), pan, 1) for pan in pans]
+        return [one.size[0] for one in framings(pictures)]
+
+    assert widths(5, [0, 0, 0, 0, 0, 20]) == [768, 768, 768, 1024, 1024, 768]
+    assert set(widths(5, range(0, 100, 20))) == {768}
+    assert set(widths(22, [0] * 5)) == {384}
+
+
 def test_a_close_up_is_left_out_only_after_a_pitch_of_grass():
-    assert framings([FACE, pitch(8, 0), FACE, pitch(5, 0)]) == [
+    assert framings([FACE, pitch(9, 0), FACE, pitch(5, 0)]) == [
         Framing((512, 320)),
         Framing((512, 320)),
         None,
@@ -164,13 +181,13 @@ def test_a_close_up_is_left_out_only_after_a_pitch_of_grass():
 
 
 def test_one_odd_look_does_not_change_the_size():
-    assert len(set(framings([pitch(player, 0) for player in (8, 8, 5, 8)]))) == 1
+    assert len(set(framings([pitch(player, 0) for player in (9, 9, 5, 9)]))) == 1
 
 
 def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypatch):
-    table = {"standard": (Pass("both", ((64, 32), (96, 64), (128, 96))),)}
+    table = {"standard": (Pass("both", ((64, 32), (96, 64), (128, 96), (160, 96))),)}
     monkeypatch.setattr(scorer, "PRESETS", scorer.PRESETS | table)
-    shots = [(8, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
+    shots = [(9, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
     pictures = [
         pitch(size, at, crowd) if size else FACE for size, crowd, count in shots for at in range(count)
     ]
@@ -186,7 +203,7 @@ def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypat
     )
 
     whole = spotter.scores(video)
-    assert {(64, 96), (96, 128), (32, 64)} < shapes
+    assert {(64, 96), (96, 160), (32, 64)} < shapes
     assert (whole.probabilities[110:122] < 1e-4).all() and (whole.probabilities[:96] > 0.01).all()
     for start in (2.3, 4.1, 5.3, 6.7):
         part = spotter.scores(video, start, start + 0.9)

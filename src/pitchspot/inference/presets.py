@@ -19,16 +19,16 @@ class Pass(NamedTuple):
     """One way of showing the video to stack models. An effort is the weighted mean of its passes."""
 
     models: Literal["both", "larger", "smaller"]  # of a pair; models that are not a pair all run
-    # With no size, every frame is scored at the models' full size, and otherwise one frame in four. Three
-    # sizes are for close, usual and wide views. One is chosen for each shot, and the crowd is left out.
+    # With no size, every frame is scored at the models' full size, and otherwise one frame in four. Four
+    # sizes are for close, usual, wide and fixed views. One is chosen for each shot, without the crowd.
     sizes: tuple[Size, ...] = ()
     weight: float = 1.0
 
 
-CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE = (384, 256), (512, 320), (768, 448)
+CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE = (384, 256), (512, 320), (768, 448), (1024, 576)
 # At the default size, a view is wide or close if its players are beyond these heights in pixels.
-WIDE_PLAYER, CLOSE_PLAYER = 14, 22
-BY_VIEW = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE
+WIDE_PLAYER, CLOSE_PLAYER = 17, 22
+BY_VIEW = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE
 
 PRESETS: dict[str, tuple[Pass, ...]] = {
     Effort.exact: (Pass("both"), Pass("smaller", (DEFAULT_SIZE,)), Pass("smaller", (CLOSE_SIZE,))),
@@ -37,5 +37,3 @@ PRESETS: dict[str, tuple[Pass, ...]] = {
     Effort.quick: (Pass("smaller", (CLOSE_SIZE,)),),
 }
 CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact
-
-SMALL_SIZES = sorted({size for passes in PRESETS.values() for one in passes for size in one.sizes})

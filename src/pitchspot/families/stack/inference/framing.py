@@ -18,6 +18,8 @@ EVERY = 12  # frames between looks at the view
 MEMORY = 8  # looks
 PITCH_GRASS, NO_GRASS = 0.3, 0.02  # shares of the picture
 CUT = 0.45  # the share of a thumbnail's colours that must differ from the last look's
+# A camera is fixed if its thumbnail has changed by under this many levels at each of this many looks or more.
+STILL, STILL_LOOKS = 2.8, 3
 
 
 class Framing(NamedTuple):
@@ -32,33 +34,40 @@ class Framing(NamedTuple):
 
 
 class Framer:
-    """Chooses among `sizes` for close, usual and wide views, from pictures of the `judged` size.
+    """Chooses among `sizes` for close, usual, wide and fixed views, from pictures of the `judged` size.
 
     A choice rests only on the last few looks, at fixed frames. So it is the same wherever a pass began, and
     a live stream need not wait for it.
     """
 
     def __init__(self, sizes: Sequence[Size], judged: Size) -> None:
-        self._close, self.usual, self._wide = sizes
+        self._close, self.usual, self._wide, self._fixed = sizes
         self.judged = judged
         self._grass: deque[float] = deque(maxlen=MEMORY)
         self._views: deque[View] = deque(maxlen=MEMORY - 1)  # since the last cut
-        self._colours: np.ndarray | None = None
+        self._changes: deque[float] = deque(maxlen=MEMORY - 1)
+        self._before: tuple[np.ndarray, np.ndarray] | None = None  # the last thumbnail, and its colours
 
     def look(self, frame: Frame, grey: np.ndarray) -> Framing | None:
         """The framing from now on, or None where there is no play to see. `grey` is of the judged size."""
         thumbnail = frame.thumbnail(THUMBNAIL)
         colours = cv2.calcHist([thumbnail], [0, 1, 2], None, [4] * 3, [0, 256] * 3) / thumbnail[..., 0].size
-        if self._colours is not None and np.abs(colours - self._colours).sum() / 2 > CUT:
-            self._views.clear()
-        self._colours = colours
+        if self._before:
+            self._changes.append(cv2.absdiff(thumbnail, self._before[0]).mean())
+            if np.abs(colours - self._before[1]).sum() / 2 > CUT:
+                self._views.clear()
+        self._before = thumbnail, colours
         self._views.append(view := measure_view(grey, thumbnail))
         self._grass.append(view.grass)
         if view.grass < NO_GRASS and max(self._grass) > PITCH_GRASS:
             return None  # a face or the crowd; with no grass before it, it might be snow or a hall
         heights = [one.player for one in self._views if not math.isnan(one.player)]
-        if 2 * len(heights) < len(self._views):
-            return Framing(self.usual)
-        player = np.median(heights)
-        size = self._wide if player < WIDE_PLAYER else self._close if player > CLOSE_PLAYER else self.usual
+        player = np.median(heights) if 2 * len(heights) >= len(self._views) else math.nan
+        # A camera that never turns must see the whole pitch, so its far side is far smaller than `player`.
+        is_fixed = len(self._changes) >= STILL_LOOKS and max(self._changes) < STILL
+        if math.isnan(player):
+            return Framing(self._fixed if is_fixed and view.grass > PITCH_GRASS else self.usual)
+        size = self._close if player > CLOSE_PLAYER else self.usual
+        if player < WIDE_PLAYER:
+            size = self._fixed if is_fixed else self._wide
         return Framing(size, int(min(one.horizon for one in self._views) * size[1] / CELL) * CELL)

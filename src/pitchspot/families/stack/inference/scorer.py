@@ -45,7 +45,7 @@ class StackScorer:
     def cost(self, effort: str) -> float:
         cost = 0.0
         for one in self._passes(effort):
-            width, height = (sizes := self._sizes(one))[len(sizes) // 2]
+            width, height = (sizes := self._sizes(one))[len(sizes) > 1]
             share = sum(_depth(model.checkpoint) / turn.step for model, turn in self._turns(one, range(1)))
             cost += share * width * height
         return cost / (1024**2 * np.mean([sum(depths) for depths in DEPTHS.values()]).item())

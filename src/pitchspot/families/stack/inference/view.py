@@ -43,7 +43,10 @@ def _first_pitch_row(grass: np.ndarray, smooth: np.ndarray) -> int:
     """Of `smooth`. Even ground beyond the grass may be pitch in glare or under snow, so it counts too."""
     if grass.mean() < LEAST_GRASS:
         return 0
-    top = int(np.argmax(grass.mean(1) >= 0.1)) * len(smooth) // len(grass)
+    grass = cv2.resize(grass.view(np.uint8), smooth.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    lawn = cv2.morphologyEx(grass & smooth, cv2.MORPH_OPEN, np.ones((3, 7), np.uint8))  # not a green crowd
+    solid = cv2.morphologyEx(grass, cv2.MORPH_OPEN, np.ones((3, 31), np.uint8))  # bold stripes are not smooth
+    top = int(np.argmax((lawn.mean(1) >= 0.1) | (solid.mean(1) >= 0.6)))
     above = smooth[:top][::-1].mean(1) >= 0.6
     # The edge of a shadow is a few rough rows.
     begins = int(above[:4].argmax()) if above[:4].any() else top
