@@ -3,6 +3,7 @@ import timm
 import torch
 from torch.nn import functional
 
+from pitchspot.families.e2e import network
 from pitchspot.families.e2e.config import BACKBONES, E2EConfig
 from pitchspot.families.e2e.network import E2ENet, GateShift
 
@@ -36,6 +37,20 @@ def test_gate_shift_is_the_published_one(channels, shifted):
     frames = torch.randn(10, channels, 4, 6)
     assert module.shifted == shifted
     torch.testing.assert_close(module(frames), published_gate_shift(module, frames))
+
+
+@pytest.mark.parametrize("architecture", BACKBONES)
+@torch.no_grad()
+def test_working_in_pieces_changes_no_score(architecture, monkeypatch):
+    monkeypatch.setattr(network, "PIECE_VALUES", 5000)
+    torch.manual_seed(0)
+    model, clips = E2ENet(E2EConfig(architecture, steps=7)).double(), torch.rand(2, 7, 64, 64, 3) * 255
+    for name, parameter in model.named_parameters():
+        if "taps" in name or not parameter.any():
+            parameter.normal_(std=0.2)
+    whole = model.eval()(clips)
+    model.work_in_pieces()
+    torch.testing.assert_close(model(clips), whole)
 
 
 def test_a_fresh_gate_shift_permutes_channels():

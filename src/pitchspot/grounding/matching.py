@@ -110,7 +110,7 @@ class _Correlator:
     def __init__(self, details: Floats) -> None:
         self.height, self.width = details.shape[1:]
         self.spectra = np.fft.rfft2(details)
-        self.energy = np.pad(np.square(details).cumsum(1).cumsum(2), ((0, 0), (1, 0), (1, 0)))
+        self.energy = np.array([cv2.integral(one, sdepth=cv2.CV_32F) for one in np.square(details)])
 
     def best(self, templates: Sequence[Floats]) -> Floats:
         """(templates, pictures): the best correlation over positions, for templates of one shape."""

@@ -26,7 +26,7 @@ class Broadcast:
 
     def __init__(self, video: Video) -> None:
         self._video, self.path = video, as_recording(video).path
-        self._reader = VideoReader(video, matching.SIZE, matching.RATE)
+        self._reader = VideoReader(video, matching.SIZE, matching.RATE, draft=True)
         self.duration = self._reader.duration
         self._held = range(0), self._reader.read([])
         self._matches: dict[tuple[Span, ...], list[Match]] = {}
@@ -50,7 +50,7 @@ class Broadcast:
     def find_replays(self) -> list[Span]:
         """The shots that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
         fps = min(probe(self._video).fps, FASTEST_SCAN)
-        reader = VideoReader(self._video, shots.SIZE, fps, colour=True)
+        reader = VideoReader(self._video, shots.SIZE, fps, colour=True, draft=True)
         frames = tqdm(reader, f"{self.path.name}: finding cuts", unit="frame", leave=False, disable=None)
         changes = shots.Changes.measure(frames, fps)
         self._lost_in_scan = reader.lost

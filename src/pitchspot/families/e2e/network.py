@@ -1,6 +1,8 @@
 """E2E-Spot: an ImageNet backbone with gate-shift modules on every frame of a clip, then a GRU."""
 
 import math
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import timm
 import torch
@@ -12,6 +14,7 @@ from pitchspot.families.e2e.config import BACKBONES, E2EConfig
 MAX_HIDDEN = 768
 IMAGENET_MEAN = (123.675, 116.28, 103.53)  # in levels from 0 to 255
 IMAGENET_STD = (58.395, 57.12, 57.375)
+PIECE_VALUES = 3_000_000  # of a block's input, where it takes a few frames at a time
 
 
 def _from_next(clips: Tensor) -> Tensor:
@@ -43,9 +46,24 @@ class GateShift(nn.Module):
         self.taps = nn.Conv2d(self.shifted, 2 * 3, 3, padding=1, groups=2, bias=False)
         self.bias = nn.Parameter(torch.zeros(2))
         nn.init.zeros_(self.taps.weight)
+        self._pieces: Iterator[Tensor] | None = None
 
     def forward(self, frames: Tensor) -> Tensor:
-        """(B * L, C, h, w) -> the same shape. Inside, channels come last: (B, L, h, w, half, channel)."""
+        """(B * L, C, h, w) -> the same shape."""
+        moved = next(self._pieces) if self._pieces else self._moved(frames)
+        return torch.cat([moved, frames[:, self.shifted :].permute(0, 2, 3, 1)], -1).permute(0, 3, 1, 2)
+
+    def in_pieces(self, block: Callable[[Tensor], Tensor], frames: Tensor) -> Tensor:
+        """`block(frames)`, for the block that this belongs to. Only the shift needs every frame at once."""
+        count = max(PIECE_VALUES // frames[0].numel(), 1)
+        self._pieces = iter(self._moved(frames).split(count))
+        try:
+            return torch.cat([block(piece) for piece in frames.split(count)])
+        finally:
+            self._pieces = None
+
+    def _moved(self, frames: Tensor) -> Tensor:
+        """(B * L, h, w, shifted). Inside, the shape is (B, L, h, w, half, channel)."""
         x = frames[:, : self.shifted]
         taps = self._by_half(self.taps(functional.relu(self.norm(x))))
         before, now, after = taps.unbind(-1)
@@ -54,11 +72,14 @@ class GateShift(nn.Module):
         moving = gate.unsqueeze(-1) * x
         backward, forward = moving.unbind(-2)
         x = x - moving + torch.stack([_from_next(backward), _from_previous(forward)], -2)
-        untouched = frames[:, self.shifted :].permute(0, 2, 3, 1)
-        return torch.cat([_interleave(x).flatten(0, 1), untouched], -1).permute(0, 3, 1, 2)
+        return _interleave(x).flatten(0, 1)
 
     def _by_half(self, frames: Tensor) -> Tensor:
         return frames.permute(0, 2, 3, 1).unflatten(0, (-1, self.steps)).unflatten(-1, (2, -1))
+
+
+def _shifting_blocks(backbone: nn.Module) -> list[nn.Module]:
+    return [m for m in backbone.modules() if type(m).__name__ in ("Bottleneck", "InvertedResidual")]
 
 
 def _add_gate_shifts(backbone: nn.Module, config: E2EConfig) -> None:
@@ -68,8 +89,7 @@ def _add_gate_shifts(backbone: nn.Module, config: E2EConfig) -> None:
     pretrained backbone starts out computing what it did before.
     """
     name = "conv1" if config.architecture == "regnet-gsm" else "conv_pw"
-    blocks = [m for m in backbone.modules() if type(m).__name__ in ("Bottleneck", "InvertedResidual")]
-    for block in blocks:
+    for block in _shifting_blocks(backbone):
         first = getattr(block, name)
         shift = GateShift(first.in_channels, config.steps)
         kernel = next(first.parameters()).data[:, : shift.shifted]
@@ -96,11 +116,17 @@ class E2ENet(nn.Module):
         self.register_buffer("mean", torch.tensor(IMAGENET_MEAN), persistent=False)
         self.register_buffer("std", torch.tensor(IMAGENET_STD), persistent=False)
 
+    def work_in_pieces(self) -> None:
+        """For inference on a CPU, which would otherwise spend half of its time on fetching fresh memory."""
+        for block in _shifting_blocks(self.backbone):
+            (shift,) = (one for one in block.modules() if isinstance(one, GateShift))
+            block.forward = partial(shift.in_pieces, block.forward)
+
     def forward(self, clips: Tensor) -> Tensor:
         """(B, L, H, W, 3) RGB levels from 0 to 255, of any dtype -> (B, L, 1 + classes) logits.
 
         Class 0 is the background.
         """
-        frames = ((clips.flatten(0, 1) - self.mean) / self.std).permute(0, 3, 1, 2)
+        frames = (clips.flatten(0, 1) - self.mean).div_(self.std).permute(0, 3, 1, 2)
         features = self.backbone(frames).unflatten(0, clips.shape[:2])
         return self.classifier(self.dropout(self.gru(features)[0]))

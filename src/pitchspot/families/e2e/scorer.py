@@ -39,7 +39,10 @@ class E2EScorer:
 
     def _load(self) -> torch.nn.Module:
         begin_work(self._device)
-        return load_model(self.checkpoints[0]).to(self._device.name, memory_format=torch.channels_last)
+        model = load_model(self.checkpoints[0]).to(self._device.name, memory_format=torch.channels_last)
+        if self._device.is_cpu:
+            model.work_in_pieces()
+        return model
 
     @property
     def _dtype(self) -> torch.dtype:
