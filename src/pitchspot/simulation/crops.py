@@ -20,6 +20,7 @@ OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.47, "wide": 0.24, "endzone": 0.08, "fixed": 0.08, "close": 0.07, "sideline": 0.06}
 CHEST_M = 1.27
 HELD_TICKS = 4  # on each side of a moment, over which having the ball is averaged
+SWEEP, SWEEP_SHARE = 0.12, 0.25  # a further pan, in picture widths a second: real operators are quicker
 REAL_SHARE = 0.05  # of crops are of a real picture alone, if there are stills
 
 
@@ -83,7 +84,8 @@ def draw_crop(
         target = rng.uniform((0, 0), shot.size) * (1, rng.choice([0.3, 1]))
     above = 0.45 if aim.point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.4)) * size
-    matrices = moved(-corner) @ shot.matrices(times)
+    sweep = rng.normal(0, (SWEEP, SWEEP / 8)) * shot.size[0] * (rng.random() < SWEEP_SHARE)
+    matrices = np.array([moved(sweep * lag - corner) for lag in offsets]) @ shot.matrices(times)
     plate, off_the_pitch = None, filling or aim.name == "anywhere"
     if stills and rng.random() < (0.6 if off_the_pitch else 0.0 if window.scene else 0.25):
         whole = round(shot.size[0] * (1 + filling)), round(shot.size[1] * (1 + filling))

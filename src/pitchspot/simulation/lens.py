@@ -8,7 +8,7 @@ import numpy as np
 
 _RATE_ODDS = {25.0: 0.48, 29.97: 0.27, 59.94: 0.04, 23.976: 0.04, 20.0: 0.04, 15.0: 0.07, 12.0: 0.06}
 # A small picture has usually been shrunk from a far larger one, which hides the blur and the compression.
-_FINE_ODDS = (384, 1024), (0.72, 0.1)  # widths, and the odds of that at each
+_FINE_ODDS = (384, 1024), (0.85, 0.15)  # widths, and the odds of that at each
 _HAS_ENCODER = importlib.util.find_spec("av") is not None  # training on the simulator does not need PyAV
 
 
@@ -39,15 +39,15 @@ def degrade(rng: np.random.Generator, frames: np.ndarray, width: int) -> np.ndar
             frames[index] = cv2.addWeighted(frames[index], 1 - ghost, frames[before], ghost, 0)
     sheet = frames.reshape(-1, frames.shape[2])
     size = sheet.shape[::-1]
-    blur = rng.uniform(0.35, 0.7) if fine else 0.25 + min(rng.exponential(0.3), 1.2)
+    blur = rng.uniform(0.3, 0.62) if fine else 0.25 + min(rng.exponential(0.3), 1.2)
     sheet = cv2.GaussianBlur(sheet, (5, 5), sigmaX=blur * rng.uniform(0.6, 1), sigmaY=blur)
     if rng.random() < 0.45:
         amount = rng.uniform(0.2, 1.0) * (0.4 if fine else 1)
         sheet = cv2.addWeighted(
             sheet, 1 + amount, cv2.GaussianBlur(sheet, (5, 5), rng.uniform(0.8, 2.5)), -amount, 0
         )
-    levels = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.16)) * 255
-    levels = (levels - 110) * rng.uniform(0.6, 1.2) + 110 + rng.normal(0, 12)
+    levels = (np.arange(256) / 255) ** np.exp(rng.normal(0, 0.14)) * 255
+    levels = (levels - 110) * rng.uniform(0.7, 1.2) + 110 + rng.normal(4, 10)
     if rng.random() < 0.06:  # dusk, in few levels, which the reader may have stretched again
         gain = rng.uniform(0.25, 0.6)
         levels = np.round(levels * gain) / (gain * rng.uniform(1, 1.5))
