@@ -15,7 +15,7 @@ from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_no
 from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
 from pitchspot.families.stack.training.targets import LATE_S, RANGE, crop_targets
 from pitchspot.models.checkpoint import read_checkpoint
-from pitchspot.play.maps import BALL, HOLDER
+from pitchspot.play.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
 from pitchspot.simulation.dataset import stage_shot
@@ -63,6 +63,17 @@ def test_a_scenes_shots_are_taken_from_within_range():
         levels.setdefault(aim, []).extend(events[1][events[0] > 0])
     assert np.median(levels["shot"]) > 0.7
     assert np.median(levels["throwin"]) < 0.3
+
+
+def test_a_goal_is_marked_at_the_middle_of_its_mouth_and_excused_round_it():
+    frames, nowhere = np.zeros((15, 96, 256), np.uint8), np.full((15, 2), -99.0)
+    goals = np.array([[(110.0, 40), (190, 20)], [(-1e6, -1e6), (-1e6, -1e6)]])
+    tile = crop_targets(Crop(frames, nowhere, nowhere, goals=goals), [GOAL])
+    targets, weights = tile["events"][:, 0]
+    assert np.argwhere(targets).tolist() == [[1, 3]]
+    assert (np.array([3.5, 1.5]) + tile["places"][1:, 1, 3]) * 32 == pytest.approx([110, 40])
+    assert weights[1].tolist() == [1, 0, 0, 1, 0, 0, 1, 1]
+    assert not crop_targets(Crop(frames, nowhere, nowhere), [GOAL])["events"][1].any()
 
 
 @pytest.mark.parametrize(("aim", "held"), [("touch", True), ("reception", True), ("bounce", False)])

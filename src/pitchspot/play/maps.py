@@ -8,6 +8,7 @@ from pitchspot.events import class_key
 from pitchspot.scores import SCORED, Scores
 
 BALL, RECEPTION = "ball", "reception"
+GOAL = "goal"  # the map of the middle of a goal's mouth
 HOLDER = "holder"  # the map of a ball that somebody has; its place is that player's chest, and not the ball
 PASSES = ("play", "throwin", "high pass", "cross", "free kick", "header")  # the last four are SoccerNet's
 CONTACTS = (*PASSES, "shot", RECEPTION, "touch", "clearance")  # the classes and maps of a player's contact

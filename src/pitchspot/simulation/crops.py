@@ -11,7 +11,7 @@ from pitchspot.simulation.clutter import close_up, flakes, traffic
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
 from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, Look, draw_look
-from pitchspot.simulation.match import NOBODY
+from pitchspot.simulation.match import GOAL_HALF_WIDTH, GOAL_HEIGHT, HALF_LENGTH, NOBODY
 from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
 from pitchspot.simulation.still_crops import draw_still_crop
 from pitchspot.simulation.stills import Stills
@@ -19,6 +19,10 @@ from pitchspot.simulation.stills import Stills
 OUT_OF_SIGHT = np.array([0, 0, -1e4])
 VIEW_ODDS = {"broadcast": 0.47, "wide": 0.24, "endzone": 0.08, "fixed": 0.08, "close": 0.07, "sideline": 0.06}
 CHEST_M = 1.27
+# The middle of each goal's mouth, and the top of one post.
+GOALS = np.array(
+    [[(x, 0, GOAL_HEIGHT / 2), (x, GOAL_HALF_WIDTH, GOAL_HEIGHT)] for x in (-HALF_LENGTH, HALF_LENGTH)]
+)
 HELD_TICKS = 4  # on each side of a moment, over which having the ball is averaged
 SWEEP, SWEEP_SHARE = 0.12, 0.25  # a further pan, in picture widths a second: real operators are quicker
 REAL_SHARE = 0.05  # of crops are of a real picture alone, if there are stills
@@ -55,6 +59,7 @@ class Crop:
     ball_velocity: np.ndarray  # (n, 2) pixels a second, against the grass
     contacts: tuple[tuple[str, float, np.ndarray], ...] = ()  # label, seconds after the crop's moment, pixel
     to_pitch: np.ndarray | None = None  # the homography from its pixels to the grass, in a scene
+    goals: np.ndarray | None = None  # the pixels of `GOALS`, unless a real picture may show another
     held: float = 0.0  # the share of the time round its moment for which somebody has the ball
     chest: np.ndarray | None = None  # that player's, in pixels
 
@@ -114,6 +119,7 @@ def draw_crop(
         (after - before) / 0.04,
         contacts,
         to_pitch if window.scene and not plate else None,
+        None if plate else shot.locate(aim.time, GOALS.reshape(-1, 3)).reshape(2, 2, 2) - corner,
         *_holder(shot, aim.time, corner),
     )
 

@@ -15,7 +15,7 @@ from pitchspot.families.stack.config import STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
 from pitchspot.families.stack.training.targets import RANGE, Targets, crop_targets, unrelated_targets
-from pitchspot.play.maps import BALL, HOLDER
+from pitchspot.play.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import LARGE, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
@@ -29,7 +29,7 @@ TURNS = (SMALL, LARGE, SCENE, MEDIUM) * 3 + (SMALL, None, SCENE, MEDIUM)
 PANELS_A_FIXTURE_LIST = 96
 CROPS_A_PANEL = 3  # on average, so that the loss is about that of one crop
 CLASSES = ("challenge", "play", "shot", "throwin")
-AUXILIARY = (*(name for name in KINDS if name not in CLASSES), RANGE, BALL, HOLDER)
+AUXILIARY = (*(name for name in KINDS if name not in CLASSES), RANGE, BALL, HOLDER, GOAL)
 OUTPUTS = (*CLASSES, *AUXILIARY)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pitchspot.families.stack.config import CELL, STACKS
-from pitchspot.play.maps import BALL, HOLDER
+from pitchspot.play.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.crops import Crop
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH
 
@@ -34,6 +34,8 @@ def crop_targets(crop: Crop, outputs: Sequence[str]) -> Targets:
     tile |= blank_targets(tile, outputs)
     events, places, ball = tile["events"], tile["places"], crop.ball[len(crop.ball) // 2]
     events[1] = 1
+    if GOAL in outputs:
+        _mark_goals(events[:, outputs.index(GOAL)], places, crop.goals)
     if BALL in outputs:
         _mark(events[:, outputs.index(BALL)], places, ball, 1.0)
     if HOLDER in outputs and crop.chest is not None:
@@ -84,6 +86,18 @@ def _in_range(to_pitch: np.ndarray | None, cells: tuple[int, ...]) -> np.ndarray
     x, y = np.abs([x, y]) / np.maximum(depth, 1e-9)
     on_pitch = (x < HALF_LENGTH) & (y < HALF_WIDTH)
     return np.array([np.clip(0.5 + (RANGE_M - np.hypot(HALF_LENGTH - x, y)) / 12, 0, 1), on_pitch])
+
+
+def _mark_goals(heat: np.ndarray, offsets: np.ndarray, goals: np.ndarray | None) -> None:
+    """A goal can span many cells. Those that show a part of it are excused."""
+    if goals is None:
+        heat[1] = 0
+        return
+    rows, columns = (np.indices(heat.shape[1:]) + 0.5) * CELL
+    for middle, post in goals:
+        across, down = np.abs(post - middle) + CELL / 4
+        heat[1, (np.abs(columns - middle[0]) < across) & (np.abs(rows - middle[1]) < down)] = 0
+        _mark(heat, offsets, middle, 1.0)
 
 
 def _mark(heat: np.ndarray, offsets: np.ndarray, pixel: np.ndarray, level: float, far: float = 0.0) -> None:
