@@ -10,6 +10,7 @@ from tqdm import tqdm
 from pitchspot.ensemble.candidates import Candidate
 from pitchspot.inference.peaks import Radii, find_peaks, radius_of
 from pitchspot.metrics import Evaluator
+from pitchspot.play.shots import with_shots_told
 from pitchspot.scores import SCORED, SKIPPED, Blender, Scores, blended_classes
 
 Weights = NDArray[np.float64]  # one for each candidate
@@ -29,7 +30,10 @@ class Judge:
             [any(np.isfinite(s.positions).any() for s in one.scores.values()) for one in candidates]
         )
         self._evaluator = evaluator
-        self._videos = [[one.scores[video_id] for one in candidates] for video_id in evaluator.video_ids]
+        # Auxiliary maps are not blended here, so each candidate's shots are told beforehand.
+        self._videos = [
+            [with_shots_told(one.scores[video_id]) for one in candidates] for video_id in evaluator.video_ids
+        ]
         self._blenders: dict[tuple[int, float], Blender] = {}
 
     def score(self, weights: Weights, radii: Radii = None) -> float:

@@ -1,11 +1,12 @@
 """Scores -> Events, for every caller: one event for each peak of a class's curve, and one to a contact."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.events import Events
+from pitchspot.play.shots import LOOKAHEAD_S, tells_shots, with_shots_told
 from pitchspot.scores import SCORED, Scores, join, resample
 
 MIN_SCORE = 0.01
@@ -42,15 +43,28 @@ def radius_of(name: str, radii: Radii = None) -> float:
     return _RADII.get(_key(name), CONTACT_RADIUS)
 
 
-def margin_of(classes: Iterable[str], radii: Radii = None) -> float:
+def margin_of(classes: Collection[str], radii: Radii = None) -> float:
     """The seconds on each side of a peak whose scores decide whether it is an event, and its time."""
-    return max(radius_of(name, radii) for name in classes) + SAME_MOMENT_S
+    return float(_margins(classes, radii).max())
+
+
+def _margins(classes: Collection[str], radii: Radii) -> NDArray[np.float64]:
+    """For each class. A challenge need not wait to see whether a kick was a shot."""
+    usual = max(radius_of(name, radii) for name in classes)
+    kicks = (
+        max(radius_of("play", radii), radius_of("shot", radii)) + LOOKAHEAD_S if tells_shots(classes) else 0
+    )
+    return (
+        np.array([usual if _key(name) in _CHALLENGES else max(usual, kicks) for name in classes])
+        + SAME_MOMENT_S
+    )
 
 
 def find_events(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Events:
     """Every peak of at least `min_score`, in time order. Rows that were not scored give none."""
     if scores.stride > 1:
         scores = resample(scores, scores.rate, scores.start, len(scores))
+    scores = with_shots_told(scores)
     return _as_events(scores, find_peaks(scores, min_score, radii))
 
 
@@ -61,17 +75,20 @@ class PeakFollower:
         self.margin_s = 0.0  # by which an event comes later than its row
         self._min_score, self._radii = min_score, radii
         self._held: list[Scores] = []
-        self._settled = -np.inf  # the peaks on rows before this time have been given
+        self._settled = np.array(
+            [-np.inf]
+        )  # for each class: its peaks on rows before this time have been given
 
     def take(self, part: Scores) -> Events | None:
         """The events that the next part makes final, if there are any."""
-        scores, self.margin_s = join([*self._held, part]), margin_of(part.classes, self._radii)
-        until = scores.end - self.margin_s - 0.5 / scores.rate if part.cut else np.inf
-        peaks = find_peaks(scores, self._min_score, self._radii)
-        on_row = scores.times[peaks[0]]
-        new = (on_row >= self._settled) & (on_row < until)
-        self._held, self._settled = [scores.between(until - 3 * self.margin_s, np.inf)], until
-        return _as_events(scores, _chosen(peaks, new)) if new.any() else None
+        scores, margins = join([*self._held, part]), _margins(part.classes, self._radii)
+        until = (scores.end - 0.5 / scores.rate if part.cut else np.inf) - margins
+        told, self.margin_s = with_shots_told(scores), float(margins.max())
+        peaks = find_peaks(told, self._min_score, self._radii)
+        on_row, classes = scores.times[peaks[0], None], peaks[1]
+        new = ((on_row >= self._settled) & (on_row < until))[np.arange(len(classes)), classes]
+        self._held, self._settled = [scores.between(until.min() - 3 * self.margin_s, np.inf)], until
+        return _as_events(told, _chosen(peaks, new)) if new.any() else None
 
 
 def find_peaks(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Peaks:

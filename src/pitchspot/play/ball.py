@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pitchspot.play.cuts import shot_numbers
-from pitchspot.play.maps import BALL, any_contact, looks
+from pitchspot.play.maps import BALL, WIDTHS, any_contact, looks
 from pitchspot.scores import SCORED, Scores
 
 ROWS_A_SECOND = 12.5
@@ -16,7 +16,6 @@ LONGEST_GAP_S = 1.0
 SPEED = 0.25  # the ball's usual one across the picture, in widths a second
 JITTER = 0.02  # of a sighting's place, in widths
 AROUND_S, NEAR = 0.28, (0.1, 0.15)  # of a contact: the time on each side, and the reach across and down
-_WIDTHS = np.array([1, 9 / 16])
 
 
 def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
@@ -61,7 +60,7 @@ def _sightings(scores: Scores, contacts: np.ndarray) -> np.ndarray:
 def _chains(sightings: np.ndarray) -> list[list[int]]:
     """The tracks that are best in sum: likely sightings gain, and jumps and new starts cost."""
     times, shots = sightings[:, 0].tolist(), sightings[:, 4].tolist()
-    gains, places = np.log(sightings[:, 1] / EVEN).tolist(), (sightings[:, 2:4] * _WIDTHS).tolist()
+    gains, places = np.log(sightings[:, 1] / EVEN).tolist(), (sightings[:, 2:4] * WIDTHS).tolist()
     totals: list[float] = []
     links: list[tuple[int, bool]] = []  # the sighting before, and whether it is of the same track
     best, best_total = -1, 0.0
