@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pitchspot.errors import UsageError
 from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.sources import ArrayFrame
-from pitchspot.play.colours import parse_teams
+from pitchspot.play.colours import misfits, parse_teams
 from pitchspot.play.cuts import shot_numbers
 from pitchspot.play.kits import Kits, shirts_in
 from pitchspot.play.reader import PictureReader
@@ -89,6 +89,20 @@ def test_a_grey_picture_gives_arrivals_but_no_team():
     scores = seen(draw()[..., 1])
     assert set(column(scores, "team")) == set(column(scores, "outcome")) == {""}
     assert column(scores, "end_time")[0] == pytest.approx(2.0, abs=0.04)
+
+
+@pytest.mark.parametrize(
+    ("hold", "seconds", "outcome"), [(0.9, 6, "complete"), (0.35, 6, "lost"), (0.35, 2.8, "complete")]
+)
+def test_a_pass_is_lost_if_the_camera_stays_on_and_nobody_clearly_gets_it(hold, seconds, outcome):
+    move = [(1.0, "play", A), (2.4, "reception", B, hold)]
+    assert column(seen(draw(), move, seconds), "outcome") == [outcome]
+
+
+def test_a_shirt_little_brighter_than_sunlit_grass_is_not_white():
+    shirt = np.array([145.0, 157, 150])
+    fits = [misfits(shirt, np.array(grass)) for grass in ([132.0, 153, 88], [70.0, 95, 50])]
+    assert [min(one, key=one.get) for one in fits] == ["skyblue", "white"]
 
 
 def test_a_faint_peak_on_the_way_is_not_the_arrival():

@@ -31,6 +31,7 @@ BLUE_AND_RED = (70, 35, 85), (125, 60, 145)  # stripes as they blur, which are c
 # Stripes and blur make these out of commoner colours, so they must fit better by this much.
 _HANDICAPS = {"grey": 14.0, "purple": 12.0, "pink": 20.0, "orange": 5.0, "green": 5.0, "stripes": 5.0}
 MOST_MIXED = 0.6  # the ground's share in a small player's colour
+WHITE_OVER_GROUND = 1.7  # in luma: where the grass is bright, a white shirt is not dim
 MIXING_COST = 20.0
 SAME_COLOUR = 35.0  # a colour that fits worse than the best by this much is not the team's
 
@@ -48,6 +49,8 @@ def opponent(rgb: np.ndarray) -> np.ndarray:
 def misfits(shirt: np.ndarray, ground: np.ndarray) -> dict[str, float]:
     """How badly each colour explains a shirt seen against this ground."""
     ends = np.array([*CLOTHS.values(), BLUE_AND_RED], float)
+    white = ends[COLOURS.index("white")]
+    white[0] = np.clip(WHITE_OVER_GROUND * ground @ _TO_YCC[0], *white)
     cloths = np.linspace(ends[:, 0], ends[:, 1], 9)  # (light, colour, 3)
     mixed = np.linspace(0, MOST_MIXED, 6)[:, None, None]
     seen = cloths + mixed[..., None] * (ground - cloths)

@@ -27,8 +27,11 @@ NOBODY = 0.02  # the weight of the ball being held by somebody who was not found
 TRUST = 0.7  # in one look's shirt: neighbouring looks make the same mistakes
 # The odds that the ball changes sides between two looks: while it is held, and while it travels.
 TURNOVER_HELD, TURNOVER_FREE = 0.01, 0.04
-SURE_TEAM = 0.55
-LOST_FROM = 0.4  # the probability at which a pass is called lost
+# A pass has gone astray with this chance if its likeliest hold is no more than the first of these.
+ASTRAY, CLEAR_HOLD = 0.6, (0.4, 0.9)
+WATCHED_S = 0.5  # after a doubtful hold, for a clearer one
+SURE_TEAM = 0.53
+LOST_FROM = 0.5  # the probability at which a pass is called lost
 
 
 class Reading(NamedTuple):
@@ -77,11 +80,19 @@ class Play:
             return Reading(team)
 
         (end_time, taken), outcome = arrival, ""
-        if team and (later := self._seen[taken] + self._carried(last, taken)):
+        if team:
+            later = self._seen[taken] + self._carried(last, taken)
             kept = (1 + np.prod(1 - 2 * self._turnover[now:taken])) / 2
-            lost = _sigmoid(math.log((1 - kept) / kept) - _alike(so_far, later))
-            outcome = "lost" if lost >= LOST_FROM else "complete"
+            intercepted = _sigmoid(math.log((1 - kept) / kept) - _alike(so_far, later))
+            lost = 1 - (1 - intercepted) * (1 - self._astray(taken, last))
+            outcome = "lost" if lost >= LOST_FROM else "complete" if later else ""
         return Reading(team, outcome, end_time, *self._places[taken].tolist())
+
+    def _astray(self, taken: int, last: int) -> float:
+        """The chance that a pass reached nobody: the camera stayed on, and no hold of the ball was clear."""
+        if self._shots[taken] != self._shots[last] or self._times[last] - self._times[taken] < WATCHED_S:
+            return 0.0
+        return float(np.interp(self._held[taken : last + 1].max(), CLEAR_HOLD, (ASTRAY, 0)))
 
     def _arrival(self, now: int, last: int) -> tuple[float, int] | None:
         """When the next hold of the ball begins, and the look at its height."""
