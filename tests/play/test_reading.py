@@ -92,10 +92,10 @@ def test_a_grey_picture_gives_arrivals_but_no_team():
 
 
 @pytest.mark.parametrize(
-    ("hold", "seconds", "outcome"), [(0.9, 6, "complete"), (0.35, 6, "lost"), (0.35, 2.8, "complete")]
+    ("hold", "seconds", "outcome"), [(0.9, 6, "complete"), (0.35, 6, "lost"), (0.35, 3, "complete")]
 )
 def test_a_pass_is_lost_if_the_camera_stays_on_and_nobody_clearly_gets_it(hold, seconds, outcome):
-    move = [(1.0, "play", A), (2.4, "reception", B, hold)]
+    move = [(1.0, "play", A), (2.6, "reception", B, hold)]
     assert column(seen(draw(), move, seconds), "outcome") == [outcome]
 
 
