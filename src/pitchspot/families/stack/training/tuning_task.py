@@ -21,6 +21,7 @@ from pitchspot.training.parallel import Batch
 
 CROP = (160, 128)
 HEADROOM = 12  # pixels by which a crop is raised, since the player stands above the ball
+ZOOM = 0.28  # the log of the most that a crop is scaled by: the default pass has other sizes too
 SMALL_SHARE = 0.6  # of the crops are at the default pass's size, and the rest at the full size
 REGRADED_SHARE = 0.75  # of the simulated crops; the rest keep the starting weights' own conditions in mind
 BRIGHT_GROUND = (150, 200)  # grey levels between which a ball that can be seen turns from light to dark
@@ -110,7 +111,7 @@ class TuningTask:
         for draw in range(self.batch_size):
             choices, odds = self._others if self._others[0] and (draw + step) % 2 else self._events
             bag, small = choices[rng.choice(len(odds), p=odds / odds.sum())], rng.random() < SMALL_SHARE
-            shift, zoom = rng.integers(-SHIFT, SHIFT + 1), np.exp(rng.uniform(-0.15, 0.2))
+            shift, zoom = rng.integers(-SHIFT, SHIFT + 1), np.exp(rng.uniform(-ZOOM, ZOOM))
             for place, site in enumerate(bag):
                 patch = self.patches.get(site, small)
                 centres = len(patch.stacks) // 2 + shift + stacks
