@@ -48,6 +48,18 @@ def test_a_kick_is_a_shot_if_the_ball_runs_on_to_the_goal(scores, expected):
     assert listed(scores) == expected
 
 
+def test_a_doubtful_kick_is_surer_for_reaching_the_goal():
+    scores = kicked(ON_TARGET)
+    scores.probabilities /= 3
+    assert listed(scores) == [(3, "shot")]
+
+
+def test_a_shots_arrival_is_not_a_second_shot():
+    scores = kicked(ON_TARGET)
+    scores.probabilities[:, 2] = bump(3, 0.9) + bump(3.8, 0.6)
+    assert listed(scores) == [(3, "shot")]
+
+
 def test_a_shot_keeps_the_place_of_its_kick_and_leaves_the_scores_alone():
     scores = kicked(ON_TARGET)
     scores.positions[:, 2] = 0.1
@@ -66,7 +78,7 @@ def test_the_margin_round_a_kick_is_enough_to_tell_it():
 
 def test_a_challenge_does_not_wait_for_the_shot_beside_it():
     scores, follower = kicked(ON_TARGET, challenge=0.8), PeakFollower(0.5)
-    found = [follower.take(scores.between(*span)) for span in ((0, 4.1), (4.1, 8))]
+    found = [follower.take(scores.between(*span)) for span in ((0, 4.3), (4.3, 8))]
     assert [one.table["event"].tolist() for one in found] == [["challenge"], ["shot"]]
 
 

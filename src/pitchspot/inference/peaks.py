@@ -21,6 +21,7 @@ _ACTIONS = (
     "indirectfreekick directfreekick corner yellowcard redcard yellowredcard"
 )
 _RADII = {"challenge": 0.8, "playersuccessfultackle": 0.8, "throwin": 1.0, "freekick": 1.0, "out": 1.0}
+_RADII["shot"] = 1.0  # its arrival at the keeper or the net looks like another
 _RADII |= dict.fromkeys(_ACTIONS.split(), ACTION_RADIUS)
 
 # Peaks of two classes this close are one contact. A challenge is no contact, and can come with one.

@@ -18,15 +18,15 @@ MEMORY_S = 4.0  # shirts this long before an event can tell its team
 LONGEST_PASS_S = 3.6
 SAME_CONTACT_S = 0.3
 
-SURE_HOLD, LEAST_HOLD = 0.3, 0.15  # the first hold this likely ends a pass; failing that, the likeliest does
-SHORT_PASS_S = 0.8  # a hold that comes sooner counts for less: it is often a player that the ball goes by
-RISEN = 0.7  # of its height, where a hold begins
+SURE_HOLD, LEAST_HOLD = 0.2, 0.15  # the first hold this likely ends a pass; failing that, the likeliest does
+SHORT_PASS_S = 1.2  # a hold that comes sooner counts for less: it is often a player that the ball goes by
+RISEN = 0.6  # of its height, where a hold begins
 RISE_S = 0.2  # from there to the touch
 
 NOBODY = 0.02  # the weight of the ball being held by somebody who was not found
 TRUST = 0.7  # in one look's shirt: neighbouring looks make the same mistakes
 # The odds that the ball changes sides between two looks: while it is held, and while it travels.
-TURNOVER_HELD, TURNOVER_FREE = 0.01, 0.04
+TURNOVER_HELD, TURNOVER_FREE = 0.01, 0.025
 # A pass has gone astray with this chance if its likeliest hold is no more than the first of these.
 ASTRAY, CLEAR_HOLD = 0.6, (0.4, 0.9)
 WATCHED_S = 0.5  # after a doubtful hold, for a clearer one

@@ -18,6 +18,7 @@ SEEN = 0.2, 0.5  # the probabilities of the ball and of the goal
 AT_THE_GOAL = 0.08, 0.04  # their distance, in widths of the picture
 NEARER = 0.8, 0.5  # that distance, as a share of what it was at the kick: a keeper's pass starts at the goal
 SURE = 0.9  # that a ball which gets there was shot, and not crossed or passed back
+EVIDENCE = 10.0  # by which such a ball multiplies the odds that there was a kick at all
 
 
 def tells_shots(classes: Collection[str]) -> bool:
@@ -34,12 +35,14 @@ def with_shots_told(scores: Scores) -> Scores:
     highest = sliding_window_view(np.pad(kicks, reach, constant_values=-1), 2 * reach + 1).argmax(1)
     rows, own = np.unique(np.arange(len(scores)) + highest - reach, return_inverse=True)
 
-    moved = probabilities[:, play] * SURE * _goalbound(scores, kicks, rows)[own]
+    goalbound = _goalbound(scores, kicks, rows)[own]
+    moved = probabilities[:, play] * SURE * goalbound
     positions[:, shot] = np.where(
         (moved > probabilities[:, shot])[:, None], positions[:, play], positions[:, shot]
     )
     probabilities[:, play] -= moved
-    probabilities[:, shot] += moved * (1 - probabilities[:, shot])
+    either, odds = 1 - (1 - moved) * (1 - probabilities[:, shot]), EVIDENCE**goalbound
+    probabilities[:, shot] = either * odds / (1 + either * (odds - 1))
     return replace(scores, probabilities=probabilities, positions=positions)
 
 
