@@ -25,6 +25,7 @@ OFFLINE_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+OLDEST_FIREFOX = 153  # the long-term release before it, 140, lacks BiDi's download commands
 FIREFOX_SETTINGS = {
     "network.dns.disabled": True,
     "media.autoplay.default": 0,
@@ -308,7 +309,10 @@ def firefox(folder):
             ]
             with connect(f"{address}/session", max_size=None, proxy=None, ping_interval=None) as socket:
                 bidi = Bidi(socket)
-                bidi("session.new", capabilities={"alwaysMatch": {"unhandledPromptBehavior": "ignore"}})
+                wanted = {"alwaysMatch": {"unhandledPromptBehavior": "ignore"}}
+                version = bidi("session.new", capabilities=wanted)["capabilities"]["browserVersion"]
+                if int(version.partition(".")[0]) < OLDEST_FIREFOX:
+                    pytest.skip(f"Firefox {version} is too old to report its downloads")
                 events = ["downloadEnd", "userPromptOpened", "userPromptClosed"]
                 bidi(
                     "session.subscribe",

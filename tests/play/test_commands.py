@@ -75,7 +75,7 @@ def test_segments_read_what_a_whole_pass_reads(video, weights):
     assert spotter.ball(video).equals(spotter.ball(parts))
 
 
-def test_a_stream_keeps_only_passes_waiting(weights):
+def test_a_stream_keeps_only_kicks_waiting(weights):
     picture, shown = draw(), []
 
     def camera():
@@ -84,7 +84,8 @@ def test_a_stream_keeps_only_passes_waiting(weights):
             yield picture
 
     found = [(event, shown[-1]) for event in pitchspot.Spotter(weights, "cpu").stream(camera(), teams=TEAMS)]
-    assert all(now - event.time <= (4.1 if event.event == "play" else 1.3) for event, now in found)
+    waits = {"play": 4.1, "shot": 2.8, "challenge": 1.3}
+    assert all(now - event.time <= waits[event.event] for event, now in found)
     events = sorted((event for event, _ in found), key=lambda event: event.time)
     assert [event.team for event in events] == NAMES
     assert [event.outcome for event in events] == ["complete", "lost", "", "complete", ""]
