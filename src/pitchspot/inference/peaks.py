@@ -76,19 +76,17 @@ class PeakFollower:
         self.margin_s = 0.0  # by which an event comes later than its row
         self._min_score, self._radii = min_score, radii
         self._held: list[Scores] = []
-        self._settled = np.array(
-            [-np.inf]
-        )  # for each class: its peaks on rows before this time have been given
+        self._reached = -np.inf  # the peaks that are more than their margin before this have been given
 
     def take(self, part: Scores) -> Events | None:
         """The events that the next part makes final, if there are any."""
         scores, margins = join([*self._held, part]), _margins(part.classes, self._radii)
-        until = (scores.end - 0.5 / scores.rate if part.cut else np.inf) - margins
+        reached = scores.end - 0.5 / scores.rate if part.cut else np.inf
         told, self.margin_s = with_shots_told(scores), float(margins.max())
         peaks = find_peaks(told, self._min_score, self._radii)
-        on_row, classes = scores.times[peaks[0], None], peaks[1]
-        new = ((on_row >= self._settled) & (on_row < until))[np.arange(len(classes)), classes]
-        self._held, self._settled = [scores.between(until.min() - 3 * self.margin_s, np.inf)], until
+        on_row, margin = scores.times[peaks[0]], margins[peaks[1]]
+        new = (on_row >= self._reached - margin) & (on_row < reached - margin)
+        self._held, self._reached = [scores.between(reached - 4 * self.margin_s, np.inf)], reached
         return _as_events(told, _chosen(peaks, new)) if new.any() else None
 
 

@@ -13,10 +13,10 @@ FLIGHT_S = 1.2  # a shot reaches the goal within this
 KICK_S = 0.3  # a kick's scores rise and fall within this of it, and all get one verdict
 LOOKAHEAD_S = KICK_S + FLIGHT_S
 
-# Each pair runs from where a sighting begins to count, to where it counts in full.
+# Between the two of each pair, a sighting counts in part.
 SEEN = 0.2, 0.5  # the probabilities of the ball and of the goal
-AT_THE_GOAL = 0.08, 0.04  # their distance, in widths of the picture
-NEARER = 0.8, 0.5  # that distance, as a share of what it was at the kick: a keeper's pass starts at the goal
+AT_THE_GOAL = 0.04, 0.08  # their distance, in widths of the picture
+NEARER = 0.5, 0.8  # that distance, as a share of what it was at the kick: a keeper's pass starts at the goal
 SURE = 0.9  # that a ball which gets there was shot, and not crossed or passed back
 EVIDENCE = 10.0  # by which such a ball multiplies the odds that there was a kick at all
 
@@ -50,14 +50,11 @@ def _goalbound(scores: Scores, kicks: np.ndarray, rows: np.ndarray) -> np.ndarra
     """For each of `rows`, from 0 to 1: whether the ball goes from there to the goal, with no other kick."""
     ball, goal = scores.auxiliary[BALL], scores.auxiliary[GOAL]
     distance = np.nan_to_num(np.linalg.norm((ball[:, 1:] - goal[:, 1:]) * WIDTHS, axis=1), nan=1.0)
-    seen = _ramp(np.minimum(ball[:, 0], goal[:, 0]), SEEN) * (scores.state == SCORED)
+    seen = np.interp(np.minimum(ball[:, 0], goal[:, 0]), SEEN, (0, 1)) * (scores.state == SCORED)
+    at_the_goal = seen * np.interp(distance, AT_THE_GOAL, (1, 0))
 
     lags = np.arange(int(FLIGHT_S * scores.rate) + 1)
     later = np.minimum(rows[:, None] + lags, len(scores) - 1)
-    nearer = _ramp(distance[later] / (distance[rows, None] + 1e-6), NEARER)
+    nearer = np.interp(distance[later] / (distance[rows, None] + 1e-6), NEARER, (1, 0))
     kicked_on = np.maximum.accumulate(kicks[later] * (lags > KICK_S * scores.rate), axis=1)
-    return np.asarray(((seen * _ramp(distance, AT_THE_GOAL))[later] * nearer * (1 - kicked_on)).max(1))
-
-
-def _ramp(values: np.ndarray, ends: tuple[float, float]) -> np.ndarray:
-    return np.clip((values - ends[0]) / (ends[1] - ends[0]), 0, 1)
+    return np.asarray((at_the_goal[later] * nearer * (1 - kicked_on)).max(1))
