@@ -15,7 +15,7 @@ from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_no
 from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
 from pitchspot.families.stack.training.targets import LATE_S, RANGE, crop_targets
 from pitchspot.models.checkpoint import read_checkpoint
-from pitchspot.play.maps import BALL, GOAL, HOLDER
+from pitchspot.possession.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
 from pitchspot.simulation.dataset import stage_shot

@@ -10,7 +10,7 @@ import pandas as pd
 from pitchspot.errors import PitchspotError
 from pitchspot.events import Events
 from pitchspot.formats.ball import write_ball
-from pitchspot.play.maps import BALL
+from pitchspot.possession.maps import BALL
 from pitchspot.scores import Scores
 
 log = logging.getLogger(__name__)

@@ -21,7 +21,7 @@ from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.grounding.replays import drop_replays
 from pitchspot.grounding.shots import LONGEST_PACKAGE_S, CueReader
-from pitchspot.play.colours import Teams
+from pitchspot.possession.colours import Teams
 from pitchspot.scores import LOST, SCORED, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, merge_spans, pad_spans, subtract_spans
 from pitchspot.times import format_duration, format_time

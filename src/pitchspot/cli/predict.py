@@ -116,7 +116,7 @@ def predict(
     from pitchspot.inference.cluster import DaskScorer
     from pitchspot.inference.play import find_ball
     from pitchspot.inference.spotter import Spotter
-    from pitchspot.play.colours import parse_teams, warn_of_unseen
+    from pitchspot.possession.colours import parse_teams, warn_of_unseen
     from pitchspot.spans import span_between
     from pitchspot.video import find_recordings
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from pitchspot.ensemble.candidates import Candidate
 from pitchspot.inference.peaks import Radii, find_peaks, radius_of
 from pitchspot.metrics import Evaluator
-from pitchspot.play.shots import with_shots_told
+from pitchspot.possession.goalbound import with_shots_told
 from pitchspot.scores import SCORED, SKIPPED, Blender, Scores, blended_classes
 
 Weights = NDArray[np.float64]  # one for each candidate

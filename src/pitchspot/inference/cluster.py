@@ -18,7 +18,7 @@ from pitchspot.inference.peaks import margin_of
 from pitchspot.inference.play import read_events
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.play.colours import Teams
+from pitchspot.possession.colours import Teams
 from pitchspot.scores import Scores, join, row_at
 from pitchspot.spans import Span
 from pitchspot.video import Recording

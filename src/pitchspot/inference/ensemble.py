@@ -10,8 +10,8 @@ from pitchspot.inference.hardware import Device
 from pitchspot.inference.scorer import Scorer, outputs_of
 from pitchspot.models.checkpoint import WeightsArgument, find_weights, read_checkpoint
 from pitchspot.models.registry import FAMILIES, resolve
-from pitchspot.play.maps import reads_play
-from pitchspot.play.reader import PictureReader
+from pitchspot.possession.maps import reads_play
+from pitchspot.possession.reader import PictureReader
 from pitchspot.scores import blended_classes
 
 

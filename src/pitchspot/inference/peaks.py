@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.events import Events
-from pitchspot.play.shots import LOOKAHEAD_S, tells_shots, with_shots_told
+from pitchspot.possession.goalbound import LOOKAHEAD_S, tells_shots, with_shots_told
 from pitchspot.scores import SCORED, Scores, join, resample
 
 MIN_SCORE = 0.01

@@ -8,12 +8,12 @@ import pandas as pd
 
 from pitchspot.events import Events, class_key
 from pitchspot.inference.peaks import PeakFollower, Radii, find_events, find_peaks
-from pitchspot.play.ball import AROUND_S, ball_track
-from pitchspot.play.colours import Teams, parse_teams, team_names
-from pitchspot.play.kits import MOST_SHIRTS, Kits, shirts_in
-from pitchspot.play.maps import PASSES, RECEPTION, any_contact, reads_play
-from pitchspot.play.outcomes import LONGEST_PASS_S, MEMORY_S, Play, Reading
-from pitchspot.play.reader import AT_BALL, FIELDS
+from pitchspot.possession.ball import AROUND_S, ball_track
+from pitchspot.possession.colours import Teams, parse_teams, team_names
+from pitchspot.possession.kits import MOST_SHIRTS, Kits, shirts_in
+from pitchspot.possession.maps import PASSES, RECEPTION, any_contact, reads_play
+from pitchspot.possession.outcomes import LONGEST_PASS_S, MEMORY_S, Play, Reading
+from pitchspot.possession.reader import AT_BALL, FIELDS
 from pitchspot.scores import Scores, join
 
 LEAST_CONTACT = 0.2

@@ -31,7 +31,7 @@ from pitchspot.inference.scorer import NotFiniteError
 from pitchspot.inference.sources import ArraySource, FileSource
 from pitchspot.machine import DecoderChoice
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.play.colours import Teams, parse_teams
+from pitchspot.possession.colours import Teams, parse_teams
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
 from pitchspot.times import Time

@@ -19,7 +19,7 @@ from pitchspot.kaggle.columns import Column, find_columns
 from pitchspot.kaggle.names import name_classes, name_rows, name_videos
 from pitchspot.kaggle.sample import Sample
 from pitchspot.kaggle.time_format import VideoFacts
-from pitchspot.play.outcomes import Reading
+from pitchspot.possession.outcomes import Reading
 
 
 class Layout:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pitchspot.events import Events, class_key
-from pitchspot.play.possession import KICKS, LONGEST_HOLD_S, possession
+from pitchspot.possession.spells import KICKS, LONGEST_HOLD_S, possession
 from pitchspot.report.halves import Period
 from pitchspot.spans import Span
 

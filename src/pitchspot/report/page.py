@@ -11,7 +11,7 @@ import pandas as pd
 from pitchspot.events import Labels
 from pitchspot.files import write_text
 from pitchspot.messages import one_line
-from pitchspot.play.possession import LONGEST_HOLD_S
+from pitchspot.possession.spells import LONGEST_HOLD_S
 from pitchspot.report.caveats import gaps, standing
 from pitchspot.report.figures import figures, in_words
 from pitchspot.report.halves import Period

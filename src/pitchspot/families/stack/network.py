@@ -19,7 +19,7 @@ from pitchspot.families.stack.config import (
     StackConfig,
     backbone_shapes,
 )
-from pitchspot.play.maps import HOLDER
+from pitchspot.possession.maps import HOLDER
 
 
 class ConvNorm(nn.Module):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from pitchspot.families.stack.config import CELL, StackConfig
-from pitchspot.play.maps import HOLDER
+from pitchspot.possession.maps import HOLDER
 
 SPARSE = 3  # from this stride on, an event can fall between two scored frames
 

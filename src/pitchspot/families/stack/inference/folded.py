@@ -15,7 +15,7 @@ from pitchspot.families.stack.config import (
     backbone_shapes,
 )
 from pitchspot.models.checkpoint import Checkpoint
-from pitchspot.play.maps import HOLDER
+from pitchspot.possession.maps import HOLDER
 
 MID_GREY = 115
 

@@ -15,7 +15,7 @@ from pitchspot.families.stack.config import STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
 from pitchspot.families.stack.training.targets import RANGE, Targets, crop_targets, unrelated_targets
-from pitchspot.play.maps import BALL, GOAL, HOLDER
+from pitchspot.possession.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import LARGE, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS

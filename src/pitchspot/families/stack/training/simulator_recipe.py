@@ -22,7 +22,7 @@ from pitchspot.families.stack.training.simulated import (
 from pitchspot.families.stack.training.start import with_outputs
 from pitchspot.formats import Source
 from pitchspot.models.checkpoint import find_weights
-from pitchspot.play.maps import BALL, HOLDER
+from pitchspot.possession.maps import BALL, HOLDER
 from pitchspot.training.run import Run
 from pitchspot.training.schedule import LoopOptions
 

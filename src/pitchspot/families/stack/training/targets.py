@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from pitchspot.families.stack.config import CELL, STACKS
-from pitchspot.play.maps import BALL, GOAL, HOLDER
+from pitchspot.possession.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.crops import Crop
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH
 

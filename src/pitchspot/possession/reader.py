@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import cv2
 import numpy as np
 
-from pitchspot.play.maps import BALL, HOLDER, look_step, looks
-from pitchspot.play.players import HEIGHT, Player, Scene
+from pitchspot.possession.maps import BALL, HOLDER, look_step, looks
+from pitchspot.possession.players import HEIGHT, Player, Scene
 from pitchspot.scores import Scores
 from pitchspot.video import Frame
 

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 from pitchspot.errors import UsageError
 from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.sources import ArrayFrame
-from pitchspot.play.colours import misfits, parse_teams
-from pitchspot.play.cuts import shot_numbers
-from pitchspot.play.kits import Kits, shirts_in
-from pitchspot.play.reader import PictureReader
+from pitchspot.possession.colours import misfits, parse_teams
+from pitchspot.possession.cuts import shot_numbers
+from pitchspot.possession.kits import Kits, shirts_in
+from pitchspot.possession.reader import PictureReader
 from pitchspot.scores import LOST
 
 A, B, C, D = (0.2, 0.5), (0.4, 0.8), (0.6, 0.5), (0.8, 0.8)  # two reds, then two whites

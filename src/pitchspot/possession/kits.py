@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from pitchspot.play.colours import misfits, opponent
-from pitchspot.play.reader import AROUND, CLOTH, DOWN, GROUND, TALL, WEIGHT
+from pitchspot.possession.colours import misfits, opponent
+from pitchspot.possession.reader import AROUND, CLOTH, DOWN, GROUND, TALL, WEIGHT
 from pitchspot.scores import Scores
 
 SPREAD = 0.2  # of one kit's tints, which have a length of about 1

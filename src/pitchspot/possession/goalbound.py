@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from pitchspot.play.maps import BALL, GOAL, WIDTHS
+from pitchspot.possession.maps import BALL, GOAL, WIDTHS
 from pitchspot.scores import SCORED, Scores
 
 FLIGHT_S = 1.2  # a shot reaches the goal within this

@@ -7,11 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from pitchspot.events import class_key
-from pitchspot.play.ball import near_the_ball
-from pitchspot.play.cuts import shot_numbers
-from pitchspot.play.kits import Kits
-from pitchspot.play.maps import CONTACTS, HOLDER, OFF_THE_BALL, PASSES, any_contact, looks
-from pitchspot.play.reader import AT_BALL
+from pitchspot.possession.ball import near_the_ball
+from pitchspot.possession.cuts import shot_numbers
+from pitchspot.possession.kits import Kits
+from pitchspot.possession.maps import CONTACTS, HOLDER, OFF_THE_BALL, PASSES, any_contact, looks
+from pitchspot.possession.reader import AT_BALL
 from pitchspot.scores import Scores
 
 MEMORY_S = 4.0  # shirts this long before an event can tell its team

@@ -5,8 +5,8 @@ import math
 import numpy as np
 import pandas as pd
 
-from pitchspot.play.cuts import shot_numbers
-from pitchspot.play.maps import BALL, WIDTHS, any_contact, looks
+from pitchspot.possession.cuts import shot_numbers
+from pitchspot.possession.maps import BALL, WIDTHS, any_contact, looks
 from pitchspot.scores import SCORED, Scores
 
 ROWS_A_SECOND = 12.5

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from pitchspot.play.maps import looks
-from pitchspot.play.reader import CHANGE
+from pitchspot.possession.maps import looks
+from pitchspot.possession.reader import CHANGE
 from pitchspot.scores import SCORED, Scores
 
 SUDDEN, LEAST_CHANGE = (

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.events import Events
-from pitchspot.play.possession import possession
+from pitchspot.possession.spells import possession
 
 
 def events(*rows):
