@@ -11,6 +11,7 @@ on the thread that entered it. `Tensor.new_tensor` always lands on the first GPU
 """
 
 import graphlib
+import os
 import traceback
 from contextlib import ExitStack, contextmanager
 from types import SimpleNamespace
@@ -24,6 +25,9 @@ from torch._subclasses import fake_tensor
 from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils._pytree import tree_leaves
 
+import pitchspot
+
+OUR_FOLDERS = os.path.dirname(pitchspot.__file__), os.path.dirname(__file__)
 aten = torch.ops.aten
 ONE_DTYPE = {aten.convolution, aten.mm, aten.addmm, aten.bmm, aten.baddbmm}
 # The host reads a value, or the size of the result depends on the values.
@@ -111,7 +115,7 @@ class Gpu(TorchDispatchMode):
             ours = [
                 one
                 for one in traceback.extract_stack()
-                if "site-packages" not in one.filename
+                if one.filename.startswith(OUR_FOLDERS)
                 and one.filename != __file__
                 and one.name != "__torch_dispatch__"
             ]

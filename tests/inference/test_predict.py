@@ -194,3 +194,11 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", script, weights], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "interrupted\n"), done.stderr
+
+
+def test_ball_taken_for_a_switch_leaves_the_first_video_alone(command, video, tmp_path, no_scoring):
+    halves = [shutil.copy(video, tmp_path / f"half{number}.mp4") for number in (1, 2)]
+    done = command("predict", "--ball", *halves)
+    assert done.returncode == 2
+    assert "half1.mp4: " in done.stderr
+    assert halves[0].read_bytes() == video.read_bytes()

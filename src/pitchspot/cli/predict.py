@@ -128,6 +128,8 @@ def predict(
     if output:
         check_events_output(output, format, found, inputs)
     if ball:
+        if ball.suffix.lower() != ".csv":
+            raise UsageError(f"{ball}: --ball names the file to write, which must end in .csv")
         if output and os.path.realpath(ball) == os.path.realpath(output):
             raise UsageError(f"{ball}: --ball and -o need different files")
         check_output(ball, inputs)
