@@ -46,11 +46,14 @@ class Block(NamedTuple):
 
 
 class FoldedStack(NamedTuple):
-    """The three stages of `StackNet`. The centre input is added to the output of `mix`."""
+    """The three stages of `StackNet`.
+
+    `mix` and `head` read three inputs joined along the channels. The centre one is added to `mix`'s output.
+    """
 
     features: list[Block]
-    mix: list[Conv]
-    head: list[Conv]
+    mix: list[Block]
+    head: list[Block]
 
 
 def fold(checkpoint: Checkpoint) -> FoldedStack:
@@ -106,11 +109,9 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     outputs = {"classifier": len(checkpoint.config.outputs), **chest, "locator": 2}
     kernel = np.concatenate([tensor(f"{name}.weight", n, HEAD_WIDTH, 1, 1) for name, n in outputs.items()])
     bias = np.concatenate([tensor(f"{name}.bias", n) for name, n in outputs.items()])
-    return FoldedStack(
-        features,
-        layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1)),
-        [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, None)],
-    )
+    mix = layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
+    head = [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, None)]
+    return FoldedStack(features, [Block(mix)], [Block(head)])
 
 
 def for_bfloat16(model: FoldedStack) -> FoldedStack:

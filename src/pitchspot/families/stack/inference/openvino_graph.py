@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from pitchspot.families.stack.inference.folded import Conv, FoldedStack, Int8
+from pitchspot.families.stack.inference.folded import Block, Conv, FoldedStack, Int8
 
 
 def _import_silently() -> ModuleType:
@@ -32,9 +32,7 @@ def features_graph(model: FoldedStack, shape: tuple[int, ...]) -> Any:
     """From one 8-bit stack of `shape`, (1, H, W, 3)."""
     stack = op.parameter(list(shape), np.uint8)
     x = op.transpose(op.convert(stack, "f32"), op.constant(np.array([0, 3, 1, 2])))
-    for convs, residual in model.features:
-        x = op.add(_run(convs, x), x) if residual else _run(convs, x)
-    return openvino.Model([x], [stack])
+    return openvino.Model([_run(model.features, x)], [stack])
 
 
 def mix_graph(model: FoldedStack, shape: tuple[int, ...]) -> Any:
@@ -55,7 +53,13 @@ def _in_int8(x: Node, int8: Int8) -> tuple[Node, Node]:
     return op.fake_quantize(x, *ends, 256), kernel
 
 
-def _run(convs: list[Conv], x: Node) -> Node:
+def _run(blocks: list[Block], x: Node) -> Node:
+    for convs, residual in blocks:
+        x = op.add(_convolve(convs, x), x) if residual else _convolve(convs, x)
+    return x
+
+
+def _convolve(convs: list[Conv], x: Node) -> Node:
     for conv in convs:
         depthwise = conv.groups > 1
         if conv.int8:

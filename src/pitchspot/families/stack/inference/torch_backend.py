@@ -152,21 +152,25 @@ class TorchNetwork:
 
     def _features(self, stacks: Sequence[Triple], way: Way) -> Tensor:
         x = torch.stack([torch.stack(pictures) for pictures in zip(*stacks, strict=True)], -1)
-        x = x.to(self._backend.device.name)
-        for block in self._model.features:
-            x = self._run(block, x, way, x)
-        return x
+        return self._run(self._model.features, x.to(self._backend.device.name), way)
 
     def _mix(self, triples: Sequence[Triple], way: Way) -> Tensor:
         before, centre, after = map(torch.stack, zip(*triples, strict=True))
-        return self._run(Block(self._model.mix, True), torch.cat([before, centre, after], -1), way, centre)
+        return self._run(self._model.mix, torch.cat([before, centre, after], -1), way).add_(centre)
 
     def _head(self, triples: Sequence[Triple], way: Way) -> Tensor:
-        x = torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1)
-        return self._run(Block(self._model.head), x, way, x)
+        return self._run(
+            self._model.head, torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1), way
+        )
 
-    def _run(self, block: Block, x: Tensor, way: Way, skip: Tensor) -> Tensor:
+    def _run(self, blocks: list[Block], x: Tensor, way: Way) -> Tensor:
         x = x.to(getattr(torch, way.precision))
+        for block in blocks:
+            x = self._block(block, x, way)
+        return x
+
+    def _block(self, block: Block, x: Tensor, way: Way) -> Tensor:
+        skip = x
         for conv in block.convs:
             kernel, bias = self._weights(conv, x)
             added = skip if block.residual and conv is block.convs[-1] else None
