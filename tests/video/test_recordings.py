@@ -129,29 +129,72 @@ def test_only_quarter_turns_are_taken(tmp_path):
         ["card2/00000.MTS", "card2/00001.MTS", "card10/00000.MTS"],
     ],
 )
-def test_numbered_chapters_are_joined_in_recording_order_however_they_are_given(tmp_path, names):
+def test_numbered_chapters_in_a_folder_or_from_a_shell_are_joined_in_recording_order(tmp_path, names):
     files = [tmp_path / name for name in names]
     for file in files:
         file.parent.mkdir(exist_ok=True)
         file.touch()
-    assert find_recordings([*files[::-1], files[0]], join=True) == {files[0].stem: Recording(files)}
+    assert find_recordings(sorted(files, key=str), join=True) == {files[0].stem: Recording(files)}
+    assert find_recordings([*files, files[0]], join=True) == {files[0].stem: Recording(files)}
     assert list(find_recordings(tmp_path, join=True).values()) == [Recording(files)]
 
 
-def test_other_names_are_joined_by_time_of_recording_or_as_given(tmp_path):
-    def tagged(name, created):
-        with av.open(str(plain[0])) as reading, av.open(str(tmp_path / name), "w") as writing:
-            writing.metadata["creation_time"] = created
-            stream = writing.add_stream_from_template(reading.streams.video[0])
-            packet = next(reading.demux())
-            packet.stream = stream
-            writing.mux(packet)
-        return tmp_path / name
+def dated(path, **tags):
+    plain = chapter(path.with_name(".plain.mp4"), [0])
+    with (
+        av.open(str(plain)) as reading,
+        av.open(str(path), "w", options={"movflags": "use_metadata_tags"}) as out,
+    ):
+        out.metadata.update(tags)
+        stream = out.add_stream_from_template(reading.streams.video[0])
+        packet = next(reading.demux())
+        packet.stream = stream
+        out.mux(packet)
+    return path
 
-    plain = [chapter(tmp_path / name, [0]) for name in ("kickoff.mp4", "after the break.mp4")]
-    assert find_recordings(plain, join=True) == {"kickoff": Recording(plain)}
-    dated = [tagged("early.mp4", "2024-05-04T15:00:00Z"), tagged("dusk.mp4", "2024-05-04T16:00:00Z")]
-    assert find_recordings(dated[::-1], join=True) == {"early": Recording(dated)}
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["IMG_9999.MOV", "IMG_0001.MOV"],
+        ["match 12.40.00 PM.mp4", "match 1.05.00 PM.mp4"],
+        ["kickoff.mp4", "after the break.mp4", "dusk.mp4"],
+    ],
+)
+def test_files_keep_the_order_given_and_a_folder_goes_by_recording_time(tmp_path, caplog, names):
+    files = [dated(tmp_path / name, creation_time=f"2024-05-04T1{n}:00:00Z") for n, name in enumerate(names)]
+    for paths in (files, tmp_path):
+        assert find_recordings(paths, join=True) == {files[0].stem: Recording(files)}
+    assert "another order" not in caplog.text
+    assert find_recordings(files[::-1], join=True) == {files[-1].stem: Recording(files[::-1])}
+    assert f"recorded in another order: {', '.join(names)}" in caplog.text
+
+
+def test_names_decide_between_equal_times_and_apples_tag_outlives_an_export(tmp_path):
+    def exported(name, recorded, saved):
+        tags = {"com.apple.quicktime.creationdate": f"2024-05-04T{recorded}"}
+        return dated(tmp_path / name, creation_time=f"2024-06-0{saved}T00:00:00Z", **tags)
+
+    files = [
+        exported("c.mov", "15:00:00+0200", 3),
+        exported("b2.mov", "14:00:00+0000", 2),
+        exported("b10.mov", "14:00:00+0000", 1),
+    ]
+    assert find_recordings(tmp_path, join=True) == {"c": Recording(files)}
+
+
+def test_what_pitchspot_made_of_a_recording_is_never_taken_for_more_of_it(tmp_path, cli):
+    files = [chapter(tmp_path / f"GH0{n + 1}0042.MP4", range(10 * n, 10 * n + 10)) for n in range(2)]
+    (events := tmp_path / "events.csv").write_text("time,event\n0.4,play\n")
+    for command, output in (("review", "page"), ("clips", "best bits.mp4"), ("clips", "parts")):
+        done = cli(command, tmp_path, events, "--join", "-o", tmp_path / output)
+        assert done.returncode == 0, done.stderr
+    chapter(tmp_path / "old-review" / "video-20a37af1.mp4", [0])  # as written before files were marked
+    assert len(list(tmp_path.rglob("*.mp4"))) == 4
+    for paths in (tmp_path, [*files, tmp_path / "best bits.mp4"]):
+        assert find_recordings(paths, join=True) == {"GH010042": Recording(files)}
+    assert list(find_videos(tmp_path).values()) == files
+    assert len(find_videos([tmp_path / "parts", tmp_path / "best bits.mp4"])) == 2
 
 
 def test_a_folder_gives_each_soccernet_half_once(tmp_path, caplog):
@@ -231,8 +274,8 @@ def test_a_pass_at_the_join_of_two_upside_down_chapters_is_found_once_at_its_tim
     clip = VideoReader(shared / "footage/videos/tv_chelsea_city.mp4", (640, 360), end=4.4)
     pictures = [np.rot90(picture, 2) for picture in clip]
     files = (
-        encode(tmp_path / "GH020007.MP4", pictures[join:]),
         encode(tmp_path / "GH010007.MP4", pictures[:join]),
+        encode(tmp_path / "GH020007.MP4", pictures[join:]),
     )
     result = cli(
         "predict", *files, "--join", "--rotate", 180, "--device", "cpu", "-o", tmp_path / "events.csv"

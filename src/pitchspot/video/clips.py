@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 
 from pitchspot.files import atomic
 from pitchspot.video.container import open_video, packets
+from pitchspot.video.mark import mark_as_ours
 from pitchspot.video.reader import VideoReader
 from pitchspot.video.recording import Chapter, Recording, read_chapters
 from pitchspot.video.sound import RATE, read_sound
@@ -117,6 +118,7 @@ def _mux(
             if packet.stream is video:
                 on_frame()
             output.mux(packet)
+    mark_as_ours(path)
 
 
 def _retimed(chapters: Sequence[Chapter], stream: Any) -> Iterator[Any]:

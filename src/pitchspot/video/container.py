@@ -1,9 +1,11 @@
 """Opening a local video file safely, and what its header and first picture say."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -133,7 +135,7 @@ class Header:
     interlaced: bool
     reorders: bool  # pictures may be stored in another order than they are shown
     first_pts: int | None
-    created: str  # when it was recorded, in ISO form, or empty
+    created: float  # when it was recorded, in seconds since 1970, or 0
     can_skip: bool  # a packet says for certain whether any other picture leans on it
     rest: "tuple[Header, ...]" = ()  # files whose bytes carry on the same stream
 
@@ -174,7 +176,7 @@ def _read_header(path: Path, stamp: Stamp) -> Header:
             interlaced=bool(first.interlaced_frame),
             reorders=bool(stream.codec_context.has_b_frames),
             first_pts=first.pts,
-            created=container.metadata.get("creation_time", ""),
+            created=_created(container.metadata),
             can_skip=_can_skip(stream.codec_context) and not first.interlaced_frame,
         )
 
@@ -184,6 +186,14 @@ def check_length(path: Path, seconds: float) -> None:
         raise VideoError(
             f"{path}: is longer than the limit of {MAX_SECONDS // 3600} hours; cut it into parts"
         )
+
+
+def _created(tags: dict[str, str]) -> float:
+    """Apple's own tag outlives an export, which resets the usual one."""
+    for tag in ("com.apple.quicktime.creationdate", "creation_time"):
+        with suppress(KeyError, ValueError):
+            return datetime.strptime(re.sub(r"\.\d+", "", tags[tag]), "%Y-%m-%dT%H:%M:%S%z").timestamp()
+    return 0.0
 
 
 def _can_skip(codec: Any) -> bool:

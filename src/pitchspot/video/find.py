@@ -8,7 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pitchspot.errors import VideoError
-from pitchspot.video.order import natural, recording_order
+from pitchspot.video.mark import is_ours
+from pitchspot.video.order import given_order, listed, recording_order
 from pitchspot.video.recording import Recording
 
 log = logging.getLogger(__name__)
@@ -44,7 +45,9 @@ Paths = str | Path | Iterable[str | Path]
 
 def videos_in(folder: str | Path) -> list[Path]:
     """Every video below a folder, sorted. Links are followed; hidden files and folders are left out."""
-    return sorted(file for file in _walk(Path(folder), ()) if file.suffix.lower() in VIDEO_SUFFIXES)
+    return _recorded(
+        sorted(file for file in _walk(Path(folder), ()) if file.suffix.lower() in VIDEO_SUFFIXES)
+    )
 
 
 def find_videos(paths: Paths) -> dict[str, Path]:
@@ -61,14 +64,17 @@ def find_recordings(paths: Paths, join: bool = False, rotate: int = 0) -> dict[s
 
     With `join`, all the files are the chapters of one recording, which takes the first one's id.
     """
-    named = [pair for given in _each(paths) for pair in _thinned(_named(given), join)]
+    groups = [_thinned(_named(given)) for given in _each(paths)]
+    named = [pair for group in groups for pair in group]
     if not (join and named):
         return {video_id: Recording((file,), rotate) for video_id, file in _by_id(named).items()}
-    ids = {file: video_id for video_id, file in {file.resolve(): (i, file) for i, file in named}.values()}
-    chapters = recording_order(list(ids))
-    if chapters[1:]:
-        log.info(f"joining, in this order: {', '.join(chapter.name for chapter in chapters)}")
-    return {ids[chapters[0]]: Recording(tuple(chapters), rotate)}
+    files = [file for group in groups for file in recording_order([file for _, file in group])]
+    chapters = _recorded(list({file.resolve(): file for file in files}.values()))
+    if all(len(group) == 1 for group in groups):
+        chapters = given_order(chapters)
+    if files[1:]:
+        log.info(f"joining, in this order: {listed(chapters)}")
+    return {next(name for name, file in named if file == chapters[0]): Recording(tuple(chapters), rotate)}
 
 
 def one_a_half(files: Mapping[str, Path]) -> list[str]:
@@ -79,6 +85,11 @@ def one_a_half(files: Mapping[str, Path]) -> list[str]:
         half = _SOCCERNET.fullmatch(name)
         best.setdefault((game, half[1]) if half else video_id, video_id)
     return list(best.values())
+
+
+def _recorded(files: list[Path]) -> list[Path]:
+    """Without pitchspot's own clips, reels and copies, unless there is nothing else."""
+    return [file for file in files if not is_ours(file)] or files
 
 
 def _each(paths: Paths) -> Iterator[Path]:
@@ -97,12 +108,17 @@ def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
 
 def _named(given: Path) -> list[tuple[str, Path]]:
     """The id and path of one file, or of each video in a folder."""
-    named = []
+    files = []
     for file in sorted(_walk(given, ())):
         if file.suffix.lower() in VIDEO_SUFFIXES:
-            named.append((file.relative_to(given).with_suffix("").as_posix(), file))
+            files.append(file)
         elif why := _why_skipped(file):
             log.warning(f"{file}: skipped; {why}")
+    named = [(file.relative_to(given).with_suffix("").as_posix(), file) for file in _recorded(files)]
+    if ours := len(files) - len(named):
+        log.info(
+            f"{given}: skipped {ours} of its videos, which pitchspot made; give their own paths to read them"
+        )
     return [
         (os.fsencode(name).decode(errors="replace"), file) for name, file in named or [(given.stem, given)]
     ]
@@ -118,15 +134,13 @@ def _why_skipped(file: Path) -> str | None:
     return _WHY_SKIPPED.get(suffix)
 
 
-def _thinned(named: list[tuple[str, Path]], by_number: bool) -> list[tuple[str, Path]]:
+def _thinned(named: list[tuple[str, Path]]) -> list[tuple[str, Path]]:
     files = _by_id(named)
     kept = set(one_a_half(files))
     for video_id, file in files.items():
         if video_id not in kept:
             log.warning(f"{file}: skipped; its folder holds the same half at another resolution")
-    return [
-        (name, files[name]) for name in (sorted(files, key=natural) if by_number else files) if name in kept
-    ]
+    return [(name, file) for name, file in files.items() if name in kept]
 
 
 def _by_id(named: Iterable[tuple[str, Path]]) -> dict[str, Path]:
