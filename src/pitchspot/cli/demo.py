@@ -90,16 +90,16 @@ def _write_pages(
     video: Path, found: "Events", scores: "Scores", truth: "Labels", review: Path, report: Path
 ) -> None:
     from pitchspot.events import Labels
-    from pitchspot.report.halves import periods
-    from pitchspot.report.page import write_report
+    from pitchspot.match_clock import MatchClock
+    from pitchspot.reporting.page import write_report
     from pitchspot.review.page import write_page
     from pitchspot.video import VideoReader
 
     reader = VideoReader(video, fps=None)
     write_page(reader, found, review, scores=scores, truth=truth)
-    whole = periods(None, None, reader.duration, found)
+    whole = MatchClock(found, duration=reader.duration)
     write_report(
-        reader, Labels(found), report, periods=whole, min_score=DEFAULT_MIN_SCORE, title="A simulated match"
+        reader, Labels(found), report, clock=whole, min_score=DEFAULT_MIN_SCORE, title="A simulated match"
     )
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from pitchspot.cli import event_options as options
+from pitchspot.cli.clock_options import FirstHalf, SecondHalf
 from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording, unfinished_notes
 from pitchspot.errors import UsageError
 from pitchspot.inference import DEFAULT_MIN_SCORE
@@ -25,13 +26,8 @@ def report(
         typer.Option("--output", "-o", help="The .html file. Default: VIDEO's name and -report.html."),
     ] = None,
     title: Annotated[str | None, typer.Option(help="The heading. Default: VIDEO's name.")] = None,
-    first_half: Annotated[
-        str | None,
-        typer.Option(
-            metavar="TIME[-TIME]", help="Where in the video it starts, and ends, such as 2:10-49:30."
-        ),
-    ] = None,
-    second_half: Annotated[str | None, typer.Option(metavar="TIME[-TIME]", help="As --first-half.")] = None,
+    first_half: FirstHalf = None,
+    second_half: SecondHalf = None,
     min_score: Annotated[
         float, typer.Option(metavar="SCORE", help="Count only events with at least this score.")
     ] = DEFAULT_MIN_SCORE,
@@ -43,20 +39,19 @@ def report(
 ) -> None:
     """Write one page for the coach: passes, possession and shots by team and half, with pictures."""
     from pitchspot.formats import check_output
-    from pitchspot.report.halves import marked_halves, parse_half, periods
-    from pitchspot.report.page import write_report
+    from pitchspot.match_clock import MatchClock
+    from pitchspot.reporting.page import write_report
     from pitchspot.spans import describe_spans
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{output}: a report's name must end in .html; a browser prints it to PDF")
-    given = [parse_half(text) if text else None for text in (first_half, second_half)]
     reader = open_recording(videos, join, rotate)
     name = reader.path.stem.strip()
     output = output or Path(f"{name}-report.html")
     check_output(output, [*reader.recording.chapters, events])
     labels, whole = options.labels_in(reader, events, video_id, None, min_score, fps=fps)
-    first, second = (half or marked for half, marked in zip(given, marked_halves(labels.events), strict=True))
-    if not second and reader.duration > _LONGER_THAN_A_HALF_S:
+    clock = MatchClock(labels.events, first_half, second_half, reader.duration)
+    if len(clock.halves) < 2 and reader.duration > _LONGER_THAN_A_HALF_S:
         log.info(
             "for figures by half, give --first-half and --second-half, or mark the kick-offs in the review"
         )
@@ -70,7 +65,7 @@ def report(
         reader,
         labels,
         output,
-        periods=periods(first, second, reader.duration, labels.events),
+        clock=clock,
         min_score=min_score,
         title=title or name,
         notes=notes,

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from pitchspot.formats.text import listed
-from pitchspot.report.figures import MOST_CLASSES, in_words
-from pitchspot.report.match import Match
+from pitchspot.reporting.figures import MOST_CLASSES, in_words
+from pitchspot.reporting.match import Match
 from pitchspot.review.names import USUAL_CLASSES, class_title
 from pitchspot.spans import Span, pad_spans, subtract_spans
 

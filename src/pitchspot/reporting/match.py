@@ -1,13 +1,10 @@
 """A video's events as a match: two sides, its periods, the spells on the ball and the moves."""
 
-from collections.abc import Sequence
-
-import numpy as np
 import pandas as pd
 
 from pitchspot.events import Events, class_key
+from pitchspot.match_clock import MatchClock
 from pitchspot.possession.spells import KICKS, LONGEST_HOLD_S, possession
-from pitchspot.report.halves import Period
 from pitchspot.spans import Span
 
 SHORTEST_MOVE = 3  # passes
@@ -19,18 +16,16 @@ class Match:
     `teams` are the two commonest, or fewer; an event of any other has no team here.
     """
 
-    def __init__(self, events: Events, periods: Sequence[Period]) -> None:
+    def __init__(self, events: Events, clock: MatchClock) -> None:
         table = events.sorted().table
-        period = np.full(len(table), -1)
-        for index, part in enumerate(periods):
-            period[table["time"].between(part.span.start, part.span.end + 1e-3)] = index
+        period = clock.period_at(table["time"])
         table = table.assign(kind=table["event"].map(class_key), period=period)[period >= 0]
         team = table["team"].groupby(table["team"].str.casefold()).transform("first")
         commonest = (
             team[team != ""].value_counts(sort=False).sort_values(ascending=False, kind="stable").index
         )
 
-        self.periods, self.left_out = list(periods), int((period < 0).sum())
+        self.periods, self.left_out = clock.periods, int((period < 0).sum())
         self.teams: list[str] = sorted(commonest[:2], key=str.casefold)
         self.other_teams: list[str] = list(commonest[2:])
         self.table = table.assign(team=team.where(team.isin(self.teams), ""))

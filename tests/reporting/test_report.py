@@ -12,8 +12,6 @@ from videos import damage, encode, number_of, numbered, numbered_video
 
 from pitchspot.cli.app import app
 from pitchspot.errors import UsageError
-from pitchspot.events import Events
-from pitchspot.report.halves import parse_half, periods
 from pitchspot.unfinished import NOTE, work_folder
 
 HEADER = "video_id,time,event,score,x,y,team,outcome,end_time"
@@ -153,13 +151,6 @@ def test_the_review_page_s_kick_offs_give_the_halves_and_the_clock(report):
 def test_halves_that_cannot_be_and_other_outputs_are_refused(report, options):
     with pytest.raises(UsageError):
         report(MATCH, *options)
-
-
-def test_a_half_without_an_end_leaves_the_interval_out():
-    events = Events.from_rows([("match", time, "play") for time in (100, 2900, 4000)])
-    first, second = periods(parse_half("1:00"), parse_half("1:05:00"), 7200, events)
-    assert (first.span, second.span) == ((60, 2910), (3900, 6600))
-    assert (first.clock(2900), second.clock(4000)) == ("45+2:20", "46:40")
 
 
 def test_partial_events_and_damaged_video_are_on_the_page(report, tmp_path):

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from pitchspot.report.halves import Period
-from pitchspot.report.match import Match
+from pitchspot.match_clock import Period
+from pitchspot.reporting.match import Match
 from pitchspot.review.names import USUAL_CLASSES, class_title
 
 MOST_CLASSES = 12

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from pitchspot.report.figures import in_words
-from pitchspot.report.halves import HALF_S, Period
-from pitchspot.report.match import Match
+from pitchspot.match_clock import HALF_S, Period
+from pitchspot.reporting.figures import in_words
+from pitchspot.reporting.match import Match
 from pitchspot.spans import Span
 
 _STEPS_S = (2, 5, 10, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 3600)
@@ -74,4 +74,4 @@ def _ticks(period: Period, step: float) -> list[tuple[float, str]]:
     offsets = np.arange(0, max(period.span.length - 0.5 * step, 1e-6), step).tolist()
     if step < 60:
         return [(offset, period.clock(period.span.start + offset)) for offset in offsets]
-    return [(offset, f"{(offset + HALF_S * (period.half or 0)) / 60:.0f}\N{PRIME}") for offset in offsets]
+    return [(offset, f"{(offset + HALF_S * (period.half == 2)) / 60:.0f}\N{PRIME}") for offset in offsets]

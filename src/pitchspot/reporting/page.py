@@ -10,14 +10,14 @@ import pandas as pd
 
 from pitchspot.events import Labels
 from pitchspot.files import write_text
+from pitchspot.match_clock import MatchClock
 from pitchspot.messages import one_line
 from pitchspot.possession.spells import LONGEST_HOLD_S
-from pitchspot.report.caveats import gaps, standing
-from pitchspot.report.figures import figures, in_words
-from pitchspot.report.halves import Period
-from pitchspot.report.match import Match
-from pitchspot.report.momentum import momentum
-from pitchspot.report.pictures import pictures_of
+from pitchspot.reporting.caveats import gaps, standing
+from pitchspot.reporting.figures import figures, in_words
+from pitchspot.reporting.match import Match
+from pitchspot.reporting.momentum import momentum
+from pitchspot.reporting.pictures import pictures_of
 from pitchspot.review.names import class_title, team_colours
 from pitchspot.spans import Span
 from pitchspot.video import VideoReader
@@ -32,7 +32,7 @@ def write_report(
     labels: Labels,
     path: Path,
     *,
-    periods: Sequence[Period],
+    clock: MatchClock,
     min_score: float,
     title: str,
     notes: Sequence[str] = (),
@@ -41,7 +41,8 @@ def write_report(
 
     `notes` are warnings for the top of the page.
     """
-    match = Match(labels.events, periods)
+    match = Match(labels.events, clock)
+    periods = clock.periods
     labelled = [Span(*span) for span in labels.intervals[["start", "end"]].to_numpy()]
     all_shots = match.table[match.table["kind"] == "shot"]
     shots = all_shots.nlargest(MOST_SHOTS, "score").sort_index()
@@ -73,7 +74,7 @@ def write_report(
     page = _template().render(
         title=title,
         length=in_words(sum(period.span.length for period in periods)),
-        has_clock=any(period.half is not None for period in periods),
+        has_clock=bool(clock.halves),
         count=len(match.table),
         teams=match.teams,
         colours=team_colours(match.teams),
@@ -111,7 +112,7 @@ def _template() -> jinja2.Template:
         )
 
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pitchspot.report", "assets"),
+        loader=jinja2.PackageLoader("pitchspot.reporting", "assets"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         finalize=plain,
