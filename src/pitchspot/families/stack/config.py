@@ -64,6 +64,7 @@ class StackConfig:
     multiscale: bool = True  # trained on crops at many scales, so a small pass and a cropped one both work
     activation: str = "silu"
     auxiliary: tuple[str, ...] = ()  # maps after those of the classes, which are not listed as events
+    heads: bool = False  # whether it has the players head and the pitch head
 
     def __post_init__(self) -> None:
         check_spotter(self, DEPTHS, width=(CELL, 4096), height=(CELL, 4096), step=(1, 50))

@@ -4,6 +4,8 @@ Squeeze-and-excite is left out. It pools over the whole picture, so a crop and a
 disagree; without it the network is purely convolutional and its maps mean the same at any size.
 """
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,6 +21,7 @@ from pitchspot.families.stack.config import (
     StackConfig,
     backbone_shapes,
 )
+from pitchspot.families.stack.heads import HEADS, TAPS, HeadShape
 from pitchspot.possession.maps import HOLDER
 
 
@@ -93,6 +96,20 @@ def _inverted(inputs: int, hidden: int, outputs: int, stride: int) -> list[ConvN
     ]
 
 
+class Head(nn.ModuleDict):
+    """The players head or the pitch head, on the outputs of `StackNet.taps`."""
+
+    def __init__(self, shape: HeadShape) -> None:
+        super().__init__({name: nn.Conv2d(*one, one.side // 2) for name, one in shape.layers().items()})
+        self.shape = shape
+
+    def forward(self, taps: Sequence[Tensor]) -> Tensor:
+        def enlarge(x: Tensor, like: Tensor) -> Tensor:
+            return functional.interpolate(x, like.shape[2:], mode="bilinear")
+
+        return self.shape.run(taps, lambda name, x: self[name](x), functional.relu, enlarge)
+
+
 class StackNet(nn.Module):
     """Three stages, each of whose outputs can be cached: `features`, `mix` and `head`.
 
@@ -117,6 +134,8 @@ class StackNet(nn.Module):
         self.locator = nn.Conv2d(HEAD_WIDTH, 2, 1)
         # A side output of `features` that only training uses: the ball's presence, offset and velocity.
         self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
+        self.heads = nn.ModuleDict({name: Head(shape) for name, shape in HEADS.items() if config.heads})
+        self.heads.requires_grad_(False)  # they are fitted apart, to the finished backbone
         nn.init.constant_(self.classifier.bias, -5.0)  # type: ignore[arg-type]
         for layer in self.modules():
             if isinstance(layer, ConvNorm):
@@ -127,6 +146,14 @@ class StackNet(nn.Module):
         with torch.set_grad_enabled(torch.is_grad_enabled() and not self.fixed_stages):
             early = self.stages[: self.fixed_stages](self.stem(stacks))
         return self.stages[self.fixed_stages :](early)
+
+    def taps(self, stacks: Tensor) -> list[Tensor]:
+        """What the `heads` read: the maps at strides 8, 16 and 32, of which the last is `features`."""
+        x, taps = self.stem(stacks), []
+        for number, stage in enumerate(self.stages):
+            x = stage(x)
+            taps += [x] * (number in TAPS)
+        return taps
 
     def mix(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
         """The last block, over the features of three stacks `step` apart."""
