@@ -55,7 +55,7 @@ def read_source(
     from pitchspot.cli.saved_scores import events_from, is_saved_scores, saved_scores
     from pitchspot.events import Events, Labels
     from pitchspot.formats import read_whole
-    from pitchspot.possession.colours import named_teams
+    from pitchspot.possession.names import named_teams
 
     if not is_saved_scores(source):
         whole = read_whole(source, fps=fps, problems=problems)

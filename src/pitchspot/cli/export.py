@@ -45,7 +45,7 @@ def export(
     from pitchspot.formats import check_events_output, output_format, write_events
     from pitchspot.formats.selection import filtered, id_of_video, renamed
     from pitchspot.formats.text import listed
-    from pitchspot.possession.colours import warn_of_unseen
+    from pitchspot.possession.names import warn_of_unseen
 
     is_timeline = output_format(output) in ("sportscode", "webvtt")
     refuse_overwrite(output, [events])

@@ -27,6 +27,7 @@ CLOTHS = {
     "grey": ((105, 105, 105), (135, 135, 135)),
 }
 COLOURS = tuple(CLOTHS)
+SWATCHES = {name: bright for name, (_, bright) in CLOTHS.items()}  # RGB, for drawing
 BLUE_AND_RED = (70, 35, 85), (125, 60, 145)  # stripes as they blur, which are called blue
 # Stripes and blur make these out of commoner colours, so they must fit better by this much.
 _HANDICAPS = {"grey": 14.0, "purple": 12.0, "pink": 20.0, "orange": 5.0, "green": 5.0, "stripes": 5.0}
