@@ -13,8 +13,8 @@ import numpy as np
 import pandas as pd
 
 from pitchspot import Events, Spotter
-from pitchspot.possession.maps import CONTACTS, PASSES
-from pitchspot.possession.spells import KICKS, possession
+from pitchspot.classes import CONTACTS, KICKS, PASSES
+from pitchspot.possession.spells import possession
 
 FOUND_WITHIN_S, ARRIVAL_WITHIN_S = 0.35, 0.3
 STOPPAGES = ("out", "goal", "foul")

@@ -15,7 +15,7 @@ import numpy as np
 from pitchspot.events import Events, Labels
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.formats.soccernet import write_labels
-from pitchspot.scores import SCORED, SKIPPED, Scores
+from pitchspot.scores import Scores
 
 CLASSES = ("PASS", "DRIVE")
 CANDIDATES = 20
@@ -24,14 +24,13 @@ FRAMES = 45 * 60 * 25
 EVENTS = 800  # a half, about as many as SoccerNet's ball labels have
 
 
-def made_up_scores(video_id: str, truth: np.ndarray, stride: int, rng: np.random.Generator) -> Scores:
+def made_up_scores(video_id: str, truth: np.ndarray, rng: np.random.Generator) -> Scores:
     """Bumps near the true events, over noise whose peaks are mostly high enough to need ranking."""
     spikes = rng.normal(0, 0.7, (FRAMES, len(CLASSES)))
     frames = (truth[:, 0] + rng.integers(-4, 5, len(truth))).clip(0, FRAMES - 1)
     spikes[frames, truth[:, 1]] += rng.normal(4, 3, len(truth))
     logits = np.stack([np.convolve(curve, np.hanning(9), "same") for curve in spikes.T], 1) - 5
-    state = np.where(np.arange(FRAMES) % stride, SKIPPED, SCORED).astype(np.uint8)
-    return Scores(video_id, CLASSES, 25, 1 / (1 + np.exp(-logits)), state=state, stride=stride)
+    return Scores(video_id, CLASSES, 25, 1 / (1 + np.exp(-logits)))
 
 
 def main() -> None:
@@ -42,10 +41,10 @@ def main() -> None:
         root = Path(name)
         write_labels(Labels(Events.from_rows(rows)), root / "truth")
         folders = [root / f"model{number:02}" for number in range(CANDIDATES)]
-        for number, folder in enumerate(folders):
+        for folder in folders:
             (weights := folder.with_suffix(".safetensors")).touch()
             for half, truth in truths.items():
-                save_scores(made_up_scores(half, truth, 1 + number % 2, rng), folder, Ensemble.of([weights]))
+                save_scores(made_up_scores(half, truth, rng), folder, Ensemble.of([weights]))
         arguments = ["ensemble", root / "truth", *folders, "-o", root / "best.json", "--search-all"]
         started = time.perf_counter()
         subprocess.run([sys.executable, "-m", "pitchspot", *map(str, arguments)], check=True)

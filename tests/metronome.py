@@ -9,7 +9,7 @@ from videos import numbered_video
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.run import RunOptions, run_videos
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
-from pitchspot.inference.peaks import find_events
+from pitchspot.postprocess.events import events_of
 from pitchspot.scores import LOST, Scores, row_at
 from pitchspot.video import VideoReader, find_videos
 
@@ -41,7 +41,7 @@ class Metronome:
         )
 
     def events(self, scores, min_score, teams=None, receptions=False):
-        return find_events(scores, min_score)
+        return events_of(scores, min_score)
 
     def score_segment(self, video, span, effort, readers, stop):
         length = len(VideoReader(video, fps=RATE).times)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,20 +8,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.errors import FormatError, WeightsError
-from pitchspot.inference.peaks import find_events
+from pitchspot.postprocess.events import events_of
 from pitchspot.scores import LOST, SCORED, SKIPPED, Scores, blend, join, load_folder
 
 
-def ramp(rows=101, rate=25.0, stride=1, phase=0, start=0.0, gain=1.0):
-    """Scores that rise by a tenth each second, with rubbish in the rows that are skipped."""
-    state = np.where(np.arange(rows) % stride == phase, SCORED, SKIPPED)
-    curve = np.where(state == SCORED, gain * (start + np.arange(rows) / rate) / 10, np.nan)
-    return Scores("a", ("play",), rate, curve[:, None], state=state, start=start, stride=stride)
+def ramp(rows=101, rate=25.0, start=0.0, gain=1.0):
+    """Scores that rise by a tenth each second."""
+    curve = gain * (start + np.arange(rows) / rate) / 10
+    return Scores("a", ("play",), rate, curve[:, None], start=start)
 
 
-@given(st.integers(1, 6), st.integers(0, 5), st.sampled_from([25.0, 12.5, 10.0, 2.0]), st.floats(0.1, 0.9))
-def test_members_of_any_stride_and_rate_blend_without_a_sawtooth(stride, phase, rate, weight):
-    members = [ramp(stride=stride, phase=phase % stride), ramp(int(4 * rate) + 1, rate, gain=0.5)]
+@given(st.sampled_from([25.0, 12.5, 10.0, 2.0]), st.floats(0.1, 0.9))
+def test_members_of_any_rate_blend_without_a_sawtooth(rate, weight):
+    members = [ramp(), ramp(int(4 * rate) + 1, rate, gain=0.5)]
     mixed = blend(members, [weight, 1 - weight])
     expected = mixed.times / 10 * (weight + (1 - weight) / 2)
     assert mixed.rate == 25
@@ -28,11 +28,11 @@ def test_members_of_any_stride_and_rate_blend_without_a_sawtooth(stride, phase, 
 
 
 def test_skipped_and_lost_spans_are_not_bridged():
-    member = ramp(stride=2)
+    member = ramp()
     member.state[20:40] = SKIPPED
     member.state[61] = LOST
     mixed = blend([member])
-    assert mixed.spans(SKIPPED) == [(19 / 25, 40 / 25)]
+    assert mixed.spans(SKIPPED) == [(20 / 25, 40 / 25)]
     assert mixed.spans(LOST) == [(61 / 25, 62 / 25)]
     assert not mixed.probabilities[mixed.state != SCORED].any()
 
@@ -67,11 +67,11 @@ def test_empty_scores_blend():
 
 
 def test_saved_scores_come_back(tmp_path):
-    saved = ramp(stride=2, start=3.0)
+    saved = replace(ramp(start=3.0), replays=[(4, np.float32(5.5))])
     saved.video_id = "league/1. Köln"
     saved.save_in(tmp_path)
     loaded = load_folder(tmp_path)["league/1. Köln"]
-    assert (loaded.classes, loaded.rate, loaded.start, loaded.stride) == (("play",), 25, 3, 2)
+    assert (loaded.classes, loaded.rate, loaded.start, loaded.replays) == (("play",), 25, 3, ((4, 5.5),))
     np.testing.assert_array_equal(loaded.probabilities, saved.probabilities)
     np.testing.assert_array_equal(loaded.state, saved.state)
 
@@ -79,7 +79,7 @@ def test_saved_scores_come_back(tmp_path):
 def test_scores_written_by_the_first_release_open():
     scores = Scores.load(Path(__file__).parent / "data" / "scores-version-1.npz")
     assert (scores.spans(SKIPPED), scores.spans(LOST)) == ([(2.36, 2.4)], [(2.4, 2.48)])
-    (event,) = find_events(scores).table.itertuples(index=False)
+    (event,) = events_of(scores).table.itertuples(index=False)
     assert event[:6] == pytest.approx(("league/match", 2.16, "play", 0.9, 0.25, 0.25))
 
 
@@ -101,9 +101,9 @@ def test_a_class_is_the_mean_of_the_members_that_have_it():
 
 def test_pickles_other_versions_and_other_files_are_refused(tmp_path):
     np.savez(tmp_path / "pickle.npz", header=np.array({}, dtype=object))
-    np.savez(tmp_path / "newer.npz", header=json.dumps({"format_version": 3}))
+    np.savez(tmp_path / "newer.npz", header=json.dumps({"format_version": 4}))
     (tmp_path / "text.npz").write_text("hello")
-    causes = {"pickle": "not a file of", "newer": "version 3", "text": "not a file of", "gone": "No such"}
+    causes = {"pickle": "not a file of", "newer": "version 4", "text": "not a file of", "gone": "No such"}
     for name, cause in causes.items():
         with pytest.raises(FormatError, match=f"{name}.npz: .*{cause}"):
             Scores.load(tmp_path / f"{name}.npz")

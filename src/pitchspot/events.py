@@ -1,8 +1,6 @@
 """Events, the one result type, and Labels, the truth that they are scored against."""
 
 import copy
-import re
-import unicodedata
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,25 +11,15 @@ from numpy.typing import ArrayLike, NDArray
 from pitchspot.errors import FormatError
 from pitchspot.spans import within
 
-COLUMNS = ("video_id", "time", "event", "score", "x", "y", "team", "outcome", "end_time", "end_x", "end_y")
+PITCH_COLUMNS = ("pitch_x", "pitch_y", "end_pitch_x", "end_pitch_y")
+COLUMNS = (
+    *("video_id", "time", "event", "score", "x", "y"),
+    *("team", "outcome", "end_time", "end_x", "end_y", *PITCH_COLUMNS),
+)
 TEXT_COLUMNS = ("video_id", "event", "team", "outcome")
 SOURCE = "source"  # the column that names a label's file and row, for messages; it is never written
 
 _DEFAULTS = {name: "" if name in TEXT_COLUMNS else np.nan for name in COLUMNS[4:]} | {"score": 1.0}
-_SPELLINGS = {
-    "play": ("play", "plays", "pass", "passes"),
-    "throwin": ("throwin", "throwins"),
-    "challenge": ("challenge", "challenges", "playersuccessfultackle"),
-    "shot": ("shot", "shots"),
-    "reception": ("reception", "receptions", "drive"),
-}
-_CLASS_OF = {spelling: name for name, spellings in _SPELLINGS.items() for spelling in spellings}
-
-
-def class_key(name: str) -> str:
-    """What all spellings of a class share: `Pass` and `PASS` give `play`, and `Corner` gives `corner`."""
-    folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    return _CLASS_OF.get(re.sub(r"(?<=[a-z])[ _\u2010-\u2014-](?=[a-z])|\.$", "", folded), folded)
 
 
 class Events:
@@ -39,7 +27,9 @@ class Events:
 
     - video_id; time, in seconds from the first frame; event, the class; score, 1 if none was given;
     - x and y, from 0 to 1 across the upright picture;
-    - team; outcome, `complete` or `lost`; end_time, end_x and end_y: when and where a pass arrived.
+    - team; outcome, `complete` or `lost`; end_time, end_x and end_y: when and where a pass arrived;
+    - pitch_x, pitch_y, end_pitch_x and end_pitch_y: the same places in metres on a 105 by 68 pitch, from the
+      left goal line and the far touchline as the main camera sees them.
 
     An unknown number is NaN, and unknown text is "". Other columns are kept after these.
     """

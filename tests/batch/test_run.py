@@ -17,7 +17,7 @@ from pitchspot.batch import progress
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import atomic
 from pitchspot.formats import read_events, write_events
-from pitchspot.inference.peaks import find_events
+from pitchspot.postprocess.events import events_of
 from pitchspot.scores import Scores
 from pitchspot.spans import Span
 from pitchspot.unfinished import warn_if_unfinished, work_folder
@@ -152,7 +152,7 @@ def test_scores_that_cannot_be_saved_are_not_thrown_away(videos, output, tmp_pat
     again = Metronome()
     assert not again.run(videos, output, save_scores=tmp_path / "scores").problems
     assert not again.scored
-    assert times(find_events(Scores.load(tmp_path / "scores" / "c.npz")), "c") == [2, 6]
+    assert times(events_of(Scores.load(tmp_path / "scores" / "c.npz")), "c") == [2, 6]
 
 
 def test_partial_scores_are_marked_like_the_output(videos, output, tmp_path):
@@ -243,7 +243,7 @@ class TestEdges:
         one = {"a": videos["a"]}
         assert times(failing(("a", 6), MemoryError()).run(one, min_score=0.01).events, "a") == [2]
         Metronome().run(one, span=Span(2.3, 5.9), save_scores=tmp_path / "scores")
-        assert not len(find_events(Scores.load(tmp_path / "scores" / "a.npz")))
+        assert not len(events_of(Scores.load(tmp_path / "scores" / "a.npz")))
 
     def test_a_start_past_the_end_is_reported(self, videos, output):
         outcome = Metronome().run({"a": videos["a"]}, output, span=Span(60, 70))

@@ -9,9 +9,9 @@ from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.dfl import write_labels
 from pitchspot.formats.ensemble import Ensemble, save_scores
-from pitchspot.inference.peaks import find_events
 from pitchspot.metrics import evaluate
-from pitchspot.scores import SCORED, SKIPPED, Scores, blend, load_folder
+from pitchspot.postprocess.events import events_of
+from pitchspot.scores import Scores, blend, load_folder
 
 VIDEOS = ("a", "b", "c")
 TIMES = np.arange(2, 60, 2.0)
@@ -26,15 +26,14 @@ def bumps(times, height=0.8, width=3):
     return (height * np.exp(-0.5 * ((FRAMES[:, None] - 25 * np.asarray(times)) / width) ** 2)).max(1)
 
 
-def candidate(folder, curve, videos=VIDEOS, name="play", stride=1, rate=25):
+def candidate(folder, curve, videos=VIDEOS, name="play", rate=25):
     """Saved scores, one curve for all videos or one for each, made by a stand-in weights file."""
     weights = folder.with_suffix(".safetensors")
     weights.parent.mkdir(exist_ok=True)
     weights.write_text(folder.name)
     for video in videos:
         own = curve[video] if isinstance(curve, dict) else curve
-        state = np.where(np.arange(len(own)) % stride, SKIPPED, SCORED)
-        scores = Scores(video, (name,), rate, (own * (state == SCORED))[:, None], state=state, stride=stride)
+        scores = Scores(video, (name,), rate, own[:, None])
         save_scores(scores, folder, Ensemble.of([weights]))
     return folder
 
@@ -45,7 +44,7 @@ def folders(tmp_path):
     return [
         candidate(tmp_path / "noise", bumps(TIMES + 1, 1.0)),
         candidate(tmp_path / "early", bumps(TIMES[:20], 0.6)),
-        candidate(tmp_path / "late", bumps(TIMES[15:], 0.6), stride=2),
+        candidate(tmp_path / "late", bumps(TIMES[15:], 0.6)),
     ]
 
 
@@ -72,18 +71,18 @@ def test_the_command_joins_the_models_that_help_and_reports_held_out_videos(cli,
 def test_the_reported_score_is_what_the_saved_ensemble_gets(tmp_path, metric):
     rng = np.random.default_rng(0)
     folders = []
-    for number, (stride, rate) in enumerate([(1, 25), (2, 25), (3, 25), (1, 50)]):
+    for number, rate in enumerate([25, 25, 25, 50]):
         curves = {
             video: bumps(TIMES + rng.normal(0, 0.15, 29), rng.random(29) * 0.6)
             + 0.3 * rng.random(len(FRAMES))
             for video in VIDEOS
         }
         curves = {video: curve.repeat(rate // 25) for video, curve in curves.items()}
-        folders.append(candidate(tmp_path / f"m{number}", curves, stride=stride, rate=rate))
+        folders.append(candidate(tmp_path / f"m{number}", curves, rate=rate))
     ensemble, report = build_ensemble(LABELS, folders, metric, ["b"], tune_radius=True)
     assert len(ensemble.members) > 1
     members = [load_folder(tmp_path / member.name)["b"] for member in ensemble.members]
-    events = find_events(blend(members, [member.weight for member in ensemble.members]), radii=ensemble.radii)
+    events = events_of(blend(members, [member.weight for member in ensemble.members]), radii=ensemble.radii)
     assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("b"), events, metric).score)
 
 
@@ -99,7 +98,7 @@ def test_a_candidate_with_shots_joins_one_without_and_is_scored_as_predict_would
     )
     assert [member.name for member in ensemble.members] == ["pair", "late"]
     members = [load_folder(tmp_path / member.name)["c"] for member in ensemble.members]
-    events = find_events(blend(members, [member.weight for member in ensemble.members]))
+    events = events_of(blend(members, [member.weight for member in ensemble.members]))
     assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("c"), events, "dfl").score)
     assert report.ensemble.held_out == pytest.approx(24 / 29)
 
@@ -119,16 +118,6 @@ def test_a_tuned_radius_removes_echoes(tmp_path):
     ensemble, report = build_ensemble(LABELS, [folder], tune_radius=True)
     assert ensemble.radii == {"play": 0.8}
     assert report.candidates[0].held_out < 0.9 < report.ensemble.held_out
-
-
-def test_members_with_different_strides_blend_without_a_sawtooth(tmp_path):
-    members = [
-        load_folder(candidate(tmp_path / f"s{stride}", bumps([4], height, 8), stride=stride))["a"]
-        for stride, height in [(1, 0.2), (2, 0.9), (3, 0.6)]
-    ]
-    blended = blend(members, [0.2, 0.5, 0.3])
-    assert blended.probabilities[:, 0] == pytest.approx(bumps([4], 0.67, 8), abs=0.01)
-    assert find_events(blended, radii=0.04).table["time"].tolist() == pytest.approx([4], abs=0.04)
 
 
 @pytest.mark.parametrize(

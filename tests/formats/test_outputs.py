@@ -134,7 +134,7 @@ def test_saved_scores_give_events_at_any_threshold(command):
 
 
 def test_saved_scores_add_only_what_a_file_s_threshold_left_out(tmp_path):
-    from pitchspot.cli.saved_scores import with_weaker
+    from pitchspot.postprocess.saved import with_weaker
 
     saved_scores(tmp_path)
     edited = Events({"video_id": "renamed", "time": [1.02], "event": "shot", "score": 0.9, "team": "red"})

@@ -163,10 +163,12 @@ def test_a_clock_that_restarts_at_half_time_is_refused(tmp_path):
 
 def test_every_column_survives_export(command):
     Path("in.csv").write_text(
-        "video_id,time,event,score,x,y,Team,outcome,end_time,end_x,end_y,player,source,gain,note\n"
-        "m,12.5,play,0.9,0.1,0.2,home,Complete,0:14,0.3,0.4,007,veo,-2.5,=good, but late\n"
+        "video_id,time,event,score,x,y,Team,outcome,end_time,end_x,end_y,"
+        "Pitch X,pitch_y,end_pitch_x,end_pitch_y,player,source,gain,note\n"
+        "m,12.5,play,0.9,0.1,0.2,home,Complete,0:14,0.3,0.4,52.5,34,-1,68,007,veo,-2.5,=good, but late\n"
     )
     expected = ["12.500", "0.9", "0.1000", "0.2000", "home", "complete", "14.000", "0.3000", "0.4000"]
+    expected += ["52.50", "34.00", "-1.00", "68.00"]
     for between in ("m.csv", "m.xml", "m.json"):
         assert command("export", "in.csv", "-o", between).returncode == 0
         assert command("export", between, "-o", "out.csv").returncode == 0

@@ -9,8 +9,7 @@ from stack_weights import flash_weights
 from videos import damage, encode
 
 from pitchspot.errors import UsageError
-from pitchspot.events import Events
-from pitchspot.grounding import Broadcast, Span, drop_replays, find_replays, shots
+from pitchspot.grounding import Broadcast, Span, find_replays, shots
 from pitchspot.grounding.spans import parse_span
 
 
@@ -55,12 +54,6 @@ def test_skip_replays_counts_a_replayed_event_once(film, cli, tmp_path):
         assert done.returncode == 0, done.stderr
         times.append([float(row["time"]) for row in csv.DictReader((tmp_path / "out.csv").open())])
     assert times == [pytest.approx([1.4, 4.2], abs=0.2), pytest.approx([1.4], abs=0.2)]
-
-
-def test_only_events_inside_replays_are_dropped():
-    events = Events.from_rows([("v", time, "play") for time in (1, 8, 12)])
-    assert drop_replays(events, [Span(7, 11)]).table["time"].tolist() == [1, 12]
-    assert len(drop_replays(events, [])) == 3
 
 
 def test_a_second_replay_is_traced_to_the_live_play_and_not_to_the_first(film, tmp_path):

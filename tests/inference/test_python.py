@@ -12,7 +12,7 @@ from stack_weights import flash_video, flash_weights
 
 import pitchspot
 from pitchspot.errors import UsageError, VideoError, WeightsError
-from pitchspot.inference import peaks
+from pitchspot.postprocess import stream
 from pitchspot.scores import LOST, Scores
 from pitchspot.video import VideoReader
 
@@ -171,15 +171,13 @@ class TestStream:
 
     def test_memory_does_not_grow(self, tmp_path, monkeypatch):
         spotter = pitchspot.Spotter(flash_weights(tmp_path / "tiny.safetensors", width=32, height=32), "cpu")
-        held, find_peaks = [], peaks.find_peaks
-        monkeypatch.setattr(
-            peaks, "find_peaks", lambda scores, *args: held.append(len(scores)) or find_peaks(scores, *args)
-        )
+        held, join = [], stream.join
+        monkeypatch.setattr(stream, "join", lambda parts: held.append(sum(map(len, parts))) or join(parts))
         flash = np.stack([np.full((32, 32), max(255 - 30 * abs(n - 10), 0), np.uint8) for n in range(20)])
         flash[:, 0], flash[:, -1] = 255, 20  # lines, so that its levels need no stretching
         endless = islice(cycle(flash), 1000)
         assert len(list(islice(spotter.stream(endless, min_score=0.1), 8))) == 8
-        assert len(held) > 150 and max(held) < 125
+        assert len(held) > 150 and max(held) < 400
 
     @pytest.mark.parametrize(
         ("source", "fps", "message"),

@@ -11,10 +11,10 @@ from pitchspot import Spotter, spot
 from pitchspot.families.stack.inference import scorer
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, sigmoid
 from pitchspot.families.stack.inference.framing import Framer, Framing
-from pitchspot.inference.peaks import find_events
 from pitchspot.inference.presets import Pass
 from pitchspot.inference.scorer import Request
 from pitchspot.inference.sources import ArrayFrame
+from pitchspot.postprocess.events import events_of
 from pitchspot.scores import Scores, join
 
 # At both ends, in corners, and at every phase of the step.
@@ -112,7 +112,7 @@ def test_an_event_s_time_and_score_depend_little_on_where_it_falls_in_the_step(c
     curve = Curve(frames_to_score(range(80), 4))
     for frame in curve.frames:
         curve.put(frame, np.array([[max(height - 0.2 * (frame - centre) ** 2, -9), 0, 0]], np.float32))
-    (event,) = find_events(
+    (event,) = events_of(
         Scores("a", ("play",), 1, curve.rows(range(80))[..., 0]), radii=10
     ).table.itertuples()
     assert event.time == pytest.approx(centre, abs=0.4)

@@ -10,10 +10,10 @@ from videos import encode
 
 import pitchspot
 from pitchspot.batch.run import RunOptions, run_videos
-from pitchspot.cli.saved_scores import with_weaker
 from pitchspot.formats.ball import read_ball
 from pitchspot.kaggle import submission
 from pitchspot.possession.reader import PictureReader
+from pitchspot.postprocess.saved import with_weaker
 from pitchspot.scores import Scores, join
 
 TEAMS = "Rovers=red,United=white"

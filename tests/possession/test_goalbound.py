@@ -4,7 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pitchspot import Events
-from pitchspot.inference.peaks import PeakFollower, find_events, margin_of
+from pitchspot.postprocess.events import events_of, margin_of
+from pitchspot.postprocess.stream import follow_events
 from pitchspot.scores import Scores
 
 CLASSES = "challenge", "play", "shot"
@@ -25,7 +26,7 @@ def kicked(path, kicks=(3.0,), goal=0.95, challenge=0.0):
 
 
 def listed(scores):
-    return [(round(e.time, 1), e.event) for e in find_events(scores, 0.5).table.itertuples()]
+    return [(round(e.time, 1), e.event) for e in events_of(scores, 0.5).table.itertuples()]
 
 
 ON_TARGET = [(3, 0.5), (3.8, GOAL_X)]
@@ -63,7 +64,7 @@ def test_a_shots_arrival_is_not_a_second_shot():
 def test_a_shot_keeps_the_place_of_its_kick_and_leaves_the_scores_alone():
     scores = kicked(ON_TARGET)
     scores.positions[:, 2] = 0.1
-    assert find_events(scores, 0.5).table["x"].tolist() == pytest.approx([0.5])
+    assert events_of(scores, 0.5).table["x"].tolist() == pytest.approx([0.5])
     assert not scores.probabilities[:, 2].any()
 
 
@@ -77,8 +78,8 @@ def test_the_margin_round_a_kick_is_enough_to_tell_it():
 
 
 def test_a_challenge_does_not_wait_for_the_shot_beside_it():
-    scores, follower = kicked(ON_TARGET, challenge=0.8), PeakFollower(0.5)
-    found = [follower.take(scores.between(*span)) for span in ((0, 4.3), (4.3, 8))]
+    scores = kicked(ON_TARGET, challenge=0.8)
+    found = follow_events((scores.between(*span) for span in ((0, 4.3), (4.3, 8))), 0.5)
     assert [one.table["event"].tolist() for one in found] == [["challenge"], ["shot"]]
 
 
@@ -87,9 +88,9 @@ def test_a_challenge_does_not_wait_for_the_shot_beside_it():
 def test_parts_give_the_shots_of_the_whole(seed, step):
     rng = np.random.default_rng(seed)
     path = list(zip(np.arange(0, 8, 0.5), rng.uniform(0.5, 1, 16), strict=True))
-    scores, follower = kicked(path, np.arange(0.5, 8, 1.3) + rng.uniform(-0.3, 0.3, 6)), PeakFollower(0.05)
-    parts = [follower.take(scores.between(row / 25, (row + step) / 25)) for row in range(0, 200, step)]
-    followed = Events.concat([one for one in parts if one]).sorted().table
-    whole = find_events(scores, 0.05).table
+    scores = kicked(path, np.arange(0.5, 8, 1.3) + rng.uniform(-0.3, 0.3, 6))
+    parts = [scores.between(row / 25, (row + step) / 25) for row in range(0, 200, step)]
+    followed = Events.concat(follow_events(parts, 0.05)).sorted().table
+    whole = events_of(scores, 0.05).table
     assert followed["event"].tolist() == whole["event"].tolist()
     assert followed[["time", "score"]].to_numpy() == pytest.approx(whole[["time", "score"]].to_numpy())

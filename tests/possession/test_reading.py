@@ -7,12 +7,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pitchspot.errors import UsageError
-from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.possession.colours import misfits, parse_teams
 from pitchspot.possession.cuts import shot_numbers
 from pitchspot.possession.kits import Kits, shirts_in
 from pitchspot.possession.reader import PictureReader
+from pitchspot.postprocess.ball import find_ball
+from pitchspot.postprocess.events import events_of
+from pitchspot.postprocess.stream import follow_events
 from pitchspot.scores import LOST
 
 A, B, C, D = (0.2, 0.5), (0.4, 0.8), (0.6, 0.5), (0.8, 0.8)  # two reds, then two whites
@@ -29,7 +31,7 @@ def seen(picture, move=MOVE, seconds=8):
 
 
 def column(scores, name, **options):
-    return read_events(scores, 0.5, **options).table[name].tolist()
+    return events_of(scores, 0.5, **options).table[name].tolist()
 
 
 def dressed(first, second):
@@ -42,7 +44,7 @@ def move():
 
 
 def test_each_pass_is_joined_to_the_next_contact(move):
-    table = read_events(move, 0.5).table
+    table = events_of(move, 0.5).table
     assert table["event"].tolist() == ["play", "play", "challenge", "play", "shot"]
     assert table["team"].tolist() == ["red", "red", "red", "white", "white"]
     assert table["outcome"].tolist() == ["complete", "lost", "", "complete", ""]
@@ -157,7 +159,7 @@ def test_a_cut_to_a_busy_close_up_is_one_cut():
 def test_the_threshold_changes_no_events_reading():
     move = [(1.0, "play", A), (2.0, "play", B, 0.4), (3.0, "play", C, 0.6), (4.0, "shot", D, 0.35)]
     scores = seen(draw(), move, 5)
-    assert read_events(scores, 0.01).above(0.5).table.equals(read_events(scores, 0.5).table)
+    assert events_of(scores, 0.01).above(0.5).table.equals(events_of(scores, 0.5).table)
     assert column(scores, "end_time") == pytest.approx([2.0, 4.0], abs=0.04)
 
 
@@ -165,8 +167,8 @@ def test_the_threshold_changes_no_events_reading():
 @given(st.integers(3, 60))
 def test_parts_of_any_length_give_the_same_events(move, rows):
     parts = (move.between(first / 25, (first + rows) / 25) for first in range(0, len(move), rows))
-    found = [row for events in follow_play(parts, 0.5, None, {}) for row in events.table.round(5).to_numpy()]
-    whole = read_events(move, 0.5).table.round(5).to_numpy()
+    found = [row for events in follow_events(parts, 0.5) for row in events.table.round(5).to_numpy()]
+    whole = events_of(move, 0.5).table.round(5).to_numpy()
     assert list(map(str, sorted(found, key=lambda row: row[1]))) == list(map(str, whole))
 
 

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -19,11 +19,10 @@ from pitchspot.events import Events
 from pitchspot.files import refuse_overwrite
 from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, save_scores
-from pitchspot.grounding.replays import drop_replays
 from pitchspot.grounding.shots import LONGEST_PACKAGE_S, CueReader
 from pitchspot.possession.colours import Teams
 from pitchspot.scores import LOST, SCORED, Scores
-from pitchspot.spans import WHOLE, Span, describe_spans, merge_spans, pad_spans, subtract_spans
+from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, subtract_spans
 from pitchspot.times import format_duration, format_time
 from pitchspot.video import Recording, Video, as_recording, probe, warn_if_turned
 
@@ -263,9 +262,14 @@ class _Run:
         if not again and (lost := asked.spans(LOST)):
             self._complain(f"{job.video}: damaged; lost {describe_spans(lost)}")
         events = self._events_in(scores)
-        self._events[job.video_id] = (
-            self._without_replays(job, scores, events) if options.skip_replays else events
-        )
+        if options.skip_replays:
+            scores = self._with_replays(job, scores, events)
+            asked, live = scores.between(*options.span), self._events_in(scores)
+            count = sum(
+                one.start < options.span.end and one.end > options.span.start for one in scores.replays
+            )
+            self._in_replays[job], events = (len(events) - len(live), count), live
+        self._events[job.video_id] = events
         best = asked.probabilities[asked.state == SCORED].max(initial=self._outcome.best_score)
         self._outcome.best_score = float(best)
         if options.ball:
@@ -296,21 +300,18 @@ class _Run:
             part = described(left_out) if begun else "whole"
             self._lack(job.video_id, f"{job.video}: out of time; left out {part}")
 
-    def _without_replays(self, job: Job, scores: Scores, events: Events) -> Events:
+    def _with_replays(self, job: Job, scores: Scores, events: Events) -> Scores:
         moments, thorough = events.table["time"].to_numpy(), self._scorer.effort in THOROUGH_EFFORTS
         search = ReplaySearch(job, moments, thorough, self._options.budget, self._store)
         try:
             replays = search.run(scores, shown=bool(self._options.progress))
         except Exception as error:  # whatever one video does, the others still run
             self._lack(job.video_id, f"{_describe(error, job.video)}; its replays were not left out")
-            return events
+            return scores
         if search.unchecked and job.video_id not in self._events:
             unchecked = describe_spans(search.unchecked)
             self._lack(job.video_id, f"{job.video}: out of time; not checked for replays: {unchecked}")
-        live, (start, end) = drop_replays(events, replays), self._options.span
-        count = sum(replay.start < end and replay.end > start for replay in merge_spans(replays))
-        self._in_replays[job] = len(events) - len(live), count
-        return live
+        return replace(scores, replays=replays)
 
     def _count_efforts(self, job: Job) -> None:
         self._efforts[job], rest_s = Counter(), job.seconds(job.wanted)

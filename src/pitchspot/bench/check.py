@@ -7,9 +7,9 @@ from typing import Any
 
 from pitchspot.bench.accuracy import peak_gaps
 from pitchspot.bench.speed import STEADY_S, Report, measure_speed, speed_lines
-from pitchspot.inference.peaks import MIN_SCORE
 from pitchspot.inference.presets import Effort
 from pitchspot.inference.spotter import Spotter
+from pitchspot.postprocess import MIN_SCORE
 
 log = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ import typer
 from pitchspot.cli.evaluate import print_result
 from pitchspot.cli.predict import Device, Json, Weights
 from pitchspot.errors import UsageError
-from pitchspot.inference import DEFAULT_MIN_SCORE
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.times import format_time
 
 if TYPE_CHECKING:
@@ -45,9 +45,9 @@ def demo(
     """Render a short simulated match, score its spotted events, and leave a review page and a report."""
     from pitchspot.batch.run import RunOptions, run_videos
     from pitchspot.formats import check_output, write_events
-    from pitchspot.inference.peaks import MIN_SCORE
     from pitchspot.inference.spotter import Spotter
     from pitchspot.metrics import evaluate
+    from pitchspot.postprocess import MIN_SCORE
     from pitchspot.scores import load_folder
     from pitchspot.simulation.dataset import stage_shot, write_match
 

@@ -72,15 +72,15 @@ def evaluate(
     if plot and metric is Metric.team:
         raise UsageError("--plot does not apply to the team metric")
 
-    from pitchspot.cli.saved_scores import is_saved_scores
     from pitchspot.formats import Source, check_output
     from pitchspot.metrics.scoring import Comparison
+    from pitchspot.postprocess.saved import is_saved_scores
 
     if plot:
         check_output(plot, [truth, predictions])
     events: Source = predictions
     if is_saved_scores(predictions):
-        from pitchspot.inference.peaks import MIN_SCORE
+        from pitchspot.postprocess import MIN_SCORE
 
         events = options.read_source(predictions, MIN_SCORE, fps, [])
     comparison = Comparison(

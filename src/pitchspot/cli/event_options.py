@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.inference import DEFAULT_MIN_SCORE
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.times import format_time
 
 if TYPE_CHECKING:
@@ -52,10 +52,10 @@ def read_source(
 
     `teams` is a `--teams` value. `receptions` lists those of saved scores too.
     """
-    from pitchspot.cli.saved_scores import events_from, is_saved_scores, saved_scores
     from pitchspot.events import Events, Labels
     from pitchspot.formats import read_whole
     from pitchspot.possession.names import named_teams
+    from pitchspot.postprocess.saved import events_from, is_saved_scores, saved_scores
 
     if not is_saved_scores(source):
         whole = read_whole(source, fps=fps, problems=problems)
@@ -79,10 +79,10 @@ def labels_in(
 
     `source` may be saved scores. Saved `scores` beside it add the events that are weaker than all of its own.
     """
-    from pitchspot.cli.saved_scores import events_from, is_saved_scores, scores_file_of, with_weaker
     from pitchspot.events import Labels
     from pitchspot.formats import read_whole
     from pitchspot.formats.selection import filtered, id_of_video
+    from pitchspot.postprocess.saved import events_from, is_saved_scores, scores_file_of, with_weaker
 
     problems: list[str] = []
     if is_saved_scores(source):

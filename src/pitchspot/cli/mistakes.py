@@ -8,8 +8,8 @@ import typer
 
 from pitchspot.cli.predict import Weights
 from pitchspot.errors import UsageError
-from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.inference.presets import Effort
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
 log = logging.getLogger(__name__)
 

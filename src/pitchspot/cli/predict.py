@@ -13,9 +13,10 @@ from pitchspot.batch.budget import Budget
 from pitchspot.batch.threads import exit_even_if_stalled
 from pitchspot.cli import STARTED
 from pitchspot.errors import UsageError
-from pitchspot.inference import DEFAULT_MIN_SCORE, hardware, presets
+from pitchspot.inference import hardware, presets
 from pitchspot.machine import DecoderChoice
 from pitchspot.messages import one_line
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.times import format_time, parse_duration
 
 if TYPE_CHECKING:
@@ -114,9 +115,9 @@ def predict(
     from pitchspot.batch.run import RunOptions, Spotting, run_videos
     from pitchspot.formats import check_events_output, check_output, output_format, write_events
     from pitchspot.inference.cluster import DaskScorer
-    from pitchspot.inference.play import find_ball
     from pitchspot.inference.spotter import Spotter
     from pitchspot.possession.colours import parse_teams, warn_of_unseen
+    from pitchspot.postprocess.ball import find_ball
     from pitchspot.spans import span_between
     from pitchspot.video import find_recordings
 

@@ -11,7 +11,7 @@ from pitchspot.cli import event_options as options
 from pitchspot.cli.clock_options import FirstHalf, SecondHalf
 from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording, unfinished_notes
 from pitchspot.errors import UsageError
-from pitchspot.inference import DEFAULT_MIN_SCORE
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
 log = logging.getLogger(__name__)
 

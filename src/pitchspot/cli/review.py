@@ -49,8 +49,8 @@ def review(
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write a page for checking and correcting events, which exports labels to train on."""
-    from pitchspot.cli.saved_scores import is_saved_scores, scores_file_of
     from pitchspot.formats import check_output
+    from pitchspot.postprocess.saved import is_saved_scores, scores_file_of
     from pitchspot.review.page import write_page
     from pitchspot.scores import Scores
 

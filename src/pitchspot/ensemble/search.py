@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from pitchspot.classes import radius_of
 from pitchspot.ensemble.candidates import Candidate
-from pitchspot.inference.peaks import Radii, find_peaks, radius_of
 from pitchspot.metrics import Evaluator
-from pitchspot.possession.goalbound import with_shots_told
+from pitchspot.postprocess.events import peaks_of
+from pitchspot.postprocess.peaks import Radii
 from pitchspot.scores import SCORED, SKIPPED, Blender, Scores, blended_classes
 
 Weights = NDArray[np.float64]  # one for each candidate
@@ -30,10 +31,7 @@ class Judge:
             [any(np.isfinite(s.positions).any() for s in one.scores.values()) for one in candidates]
         )
         self._evaluator = evaluator
-        # Auxiliary maps are not blended here, so each candidate's shots are told beforehand.
-        self._videos = [
-            [with_shots_told(one.scores[video_id]) for one in candidates] for video_id in evaluator.video_ids
-        ]
+        self._videos = [[one.scores[video_id] for one in candidates] for video_id in evaluator.video_ids]
         self._blenders: dict[tuple[int, float], Blender] = {}
 
     def score(self, weights: Weights, radii: Radii = None) -> float:
@@ -78,7 +76,7 @@ class Judge:
     def _per_class(self, blends: list[Scores], radii: Radii) -> NDArray[np.float64]:
         found = []
         for video, blend in enumerate(blends):
-            _, classes, times, heights = find_peaks(blend, radii=radii)
+            _, classes, times, heights, _ = peaks_of(blend, radii=radii)
             events = self._evaluator.class_index(blend.classes)[classes]
             found.append((np.full(len(times), video), events, times, heights))
         return self._evaluator.per_class(*map(np.concatenate, zip(*found, strict=True)))

@@ -1,29 +1,29 @@
-"""The ball's track, as `predict --ball` writes it: video_id,time,x,y,score."""
+"""The ball's track, as `predict --ball` writes it: video_id,time,x,y,score,pitch_x,pitch_y."""
 
 from pathlib import Path
 
 import pandas as pd
 
 from pitchspot.files import write_bytes
-from pitchspot.formats.fields import parse_fields, plain
+from pitchspot.formats.fields import DIGITS, number_texts, parse_fields, plain
 from pitchspot.formats.table import as_cell, csv_bytes, from_cell, read_blocks
 
 _NEEDED = ("time", "x", "y")
-_DIGITS = {"time": 3, "x": 4, "y": 4, "score": 3}
+_ON_THE_PITCH = ("pitch_x", "pitch_y")
+_NUMBERS = (*_NEEDED, "score", *_ON_THE_PITCH)
+_READ = ("video_id", *_NEEDED, *_ON_THE_PITCH)
 
 
 def write_ball(track: pd.DataFrame, path: str | Path) -> None:
-    """Write a table of video_id, time, x, y and score. NaN is left empty."""
+    """Write a table with the file's columns. NaN, and a column that it lacks, are left empty."""
     video_ids = track["video_id"].map({name: as_cell(name) for name in track["video_id"].unique()})
-    numbers = (
-        ["" if number != number else f"{number:.{digits}f}" for number in track[name].tolist()]
-        for name, digits in _DIGITS.items()
-    )
-    write_bytes(path, csv_bytes(["video_id", *_DIGITS], zip(video_ids, *numbers, strict=True)))
+    columns = track.reindex(columns=_NUMBERS).items()
+    numbers = (number_texts(column, DIGITS.get(name, 3)) for name, column in columns)
+    write_bytes(path, csv_bytes(["video_id", *_NUMBERS], zip(video_ids, *numbers, strict=True)))
 
 
 def read_ball(path: str | Path) -> pd.DataFrame:
-    """video_id, time, x and y, with NaN where the ball was not seen.
+    """video_id, time, x, y, pitch_x and pitch_y, with NaN where the ball was not seen.
 
     A table without a column of videos is of one video, whose id is "".
     """
@@ -38,7 +38,7 @@ def read_ball(path: str | Path) -> pd.DataFrame:
         def where(row: int, lines: list[int] = block.lines) -> str:
             return f"{path} line {lines[row]}"
 
-        places = {name: names.index(plain(name)) for name in ("video_id", *_NEEDED) if plain(name) in names}
+        places = {name: names.index(plain(name)) for name in _READ if plain(name) in names}
         cells = {
             name: [from_cell(row[place].strip()) for row in block.rows] for name, place in places.items()
         }
@@ -47,4 +47,4 @@ def read_ball(path: str | Path) -> pd.DataFrame:
             {"video_id": filler, "event": filler, **cells}, where, block.separator == ";"
         ).table
         parts.append(table if "video_id" in places else table.assign(video_id=""))
-    return pd.concat(parts, ignore_index=True)[["video_id", *_NEEDED]]
+    return pd.concat(parts, ignore_index=True)[list(_READ)]

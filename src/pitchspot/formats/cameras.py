@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pitchspot.events import class_key
+from pitchspot.classes import class_key
 from pitchspot.files import write_text
 from pitchspot.formats.games import read_games, write_games
 from pitchspot.formats.soccernet import ACTION_CLASSES, entries, game_clock

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from pitchspot.errors import FormatError
-from pitchspot.events import COLUMNS, SOURCE, Events
+from pitchspot.events import COLUMNS, PITCH_COLUMNS, SOURCE, Events
 from pitchspot.formats.text import entry_errors, parse_name, parse_number
 from pitchspot.times import parse_time
 
@@ -19,7 +19,10 @@ MAX_TIME_S = 24 * 3600
 MAX_CELLS = 50_000_000  # events times their different labels
 CLIP_START, CLIP_END = "clip_start", "clip_end"  # the span that another tool gave an event
 PLACES = ("x", "y", "end_x", "end_y")
+PITCH_RANGE_M = (-20, 125)  # a ball may be beyond the lines
 BETWEEN_VALUES = " | "  # in the cell of a label that has several
+
+DIGITS = {"time": 3, "end_time": 3} | dict.fromkeys(PLACES, 4) | dict.fromkeys(PITCH_COLUMNS, 2)
 
 _UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "not applicable"}
 _UNIT = re.compile(r"[(\[](s|secs?|seconds|[hms:.0]*:[hms:.0]*)[)\]]|[\W_]")
@@ -98,6 +101,7 @@ def parse_fields(
         "end_time": (_or(math.nan, partial(time, what="end_time")), 0, MAX_TIME_S),
         "score": (partial(parse_number, what="score", decimal_comma=decimal_comma), -1e38, 1e38),
         **{name: (_or(math.nan, partial(_place, axis=name)), 0, 1) for name in PLACES},
+        **{name: (_or(math.nan, partial(_metres, axis=name)), *PITCH_RANGE_M) for name in PITCH_COLUMNS},
     }
     texts: dict[str, Callable[[Any], str]] = {
         "video_id": partial(parse_text, what="video_id"),
@@ -151,10 +155,13 @@ def field_texts(events: Events, name: str) -> list[str]:
     column = events.table[name]
     if name == "score":  # every digit of a model's float32, since rounding would tie scores
         return [np.format_float_positional(score, trim="0") for score in column.to_numpy(np.float32)]
-    if name in (*PLACES, "time", "end_time"):
-        numbers, digits = (column.clip(0, 1), 4) if name in PLACES else (column, 3)
-        return ["" if number != number else f"{number:.{digits}f}" for number in numbers.tolist()]
+    if name in DIGITS:
+        return number_texts(column.clip(0, 1) if name in PLACES else column, DIGITS[name])
     return [str(value) for value in column.astype(object).where(column.notna(), "").tolist()]
+
+
+def number_texts(column: pd.Series, digits: int) -> list[str]:
+    return ["" if number != number else f"{number:z.{digits}f}" for number in column.tolist()]
 
 
 def _or(unknown: Any, parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
@@ -168,6 +175,13 @@ def _time(cell: Any, decimal_comma: bool, what: str = "time") -> float:
 def _place(cell: Any, axis: str) -> float:
     if not 0 <= (place := parse_number(cell, axis, decimal_comma=True)) <= 1:
         raise ValueError(f"{axis} is {cell}, but must be a share of the picture, from 0 to 1")
+    return place
+
+
+def _metres(cell: Any, axis: str) -> float:
+    low, high = PITCH_RANGE_M
+    if not low <= (place := parse_number(cell, axis, decimal_comma=True)) <= high:
+        raise ValueError(f"{axis} is {cell}, but must be metres on a pitch of 105 by 68")
     return place
 
 

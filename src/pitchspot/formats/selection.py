@@ -6,8 +6,9 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from pitchspot.classes import class_key
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, class_key
+from pitchspot.events import Events
 from pitchspot.formats.games import pair_videos
 from pitchspot.formats.soccernet import BALL_NAMES
 from pitchspot.formats.text import listed

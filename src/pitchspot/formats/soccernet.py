@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import Any
 
+from pitchspot.classes import class_key
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import COLUMNS, Events, Labels, class_key
+from pitchspot.events import COLUMNS, Events, Labels
 from pitchspot.files import write_text
 from pitchspot.formats.e2e_spot import frame_rate
 from pitchspot.formats.fields import field_texts, from_records, other_fields

@@ -51,6 +51,10 @@ _GROUPS = {
     "end_time": "End time",
     "end_x": "Picture end x",
     "end_y": "Picture end y",
+    "pitch_x": "Pitch x",
+    "pitch_y": "Pitch y",
+    "end_pitch_x": "Pitch end x",
+    "end_pitch_y": "Pitch end y",
 }
 _FIELDS = {plain(group): name for name, group in _GROUPS.items()}
 _CLASS = "Event class"  # where the row's name is the team's as well

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 from tqdm import tqdm
 
-from pitchspot.events import Events
 from pitchspot.grounding import matching, shots
 from pitchspot.grounding.matching import Footage, Match
 from pitchspot.grounding.spans import search_span
@@ -131,8 +130,3 @@ def _pair_wipes(wipes: list[shots.Wipe], known: list[Span]) -> list[Span]:
 def find_replays(video: Video) -> list[Span]:
     """The replay shots of a broadcast, in time order."""
     return Broadcast(video).find_replays()
-
-
-def drop_replays(events: Events, replays: Sequence[Span]) -> Events:
-    """One video's events, without those inside its replays."""
-    return events[~within(np.reshape(replays, (-1, 2)), events.table["time"].to_numpy())]

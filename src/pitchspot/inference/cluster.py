@@ -14,11 +14,10 @@ from pitchspot.errors import PitchspotError, UsageError, WeightsError
 from pitchspot.events import Events
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.inference.ensemble import LoadedEnsemble
-from pitchspot.inference.peaks import margin_of
-from pitchspot.inference.play import read_events
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.possession.colours import Teams
+from pitchspot.postprocess.events import events_of, margin_of
 from pitchspot.scores import Scores, join, row_at
 from pitchspot.spans import Span
 from pitchspot.video import Recording
@@ -66,7 +65,7 @@ class DaskScorer:
         self._client.close()
 
     def events(self, scores: Scores, min_score: float, teams: Teams, receptions: bool) -> Events:
-        return read_events(scores, min_score, self.ensemble.radii, teams, receptions)
+        return events_of(scores, min_score, self.ensemble.radii, teams, receptions)
 
     def score_segment(
         self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event

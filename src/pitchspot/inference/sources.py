@@ -65,9 +65,10 @@ class ArraySource:
         self._gap = max(math.ceil(fps / rate - 0.5), 1)  # between the pictures of a stack
         self._recent: deque[np.ndarray] = deque(maxlen=2 * self._gap + 1)
         self._count, self._ended = 0, False
+        self.error: Exception | None = None  # that ended it, for the caller to raise after the last scores
         self._advance()
         if self._ended:
-            raise VideoError("the source gave no frame")
+            raise self.error or VideoError("the source gave no frame")
         height, width = self._recent[0].shape[:2]
         self.aspect = width / height
 
@@ -90,10 +91,13 @@ class ArraySource:
 
     def _advance(self) -> None:
         try:
-            picture = np.array(next(self._pictures))  # a copy, since cameras refill one buffer
+            self._take(np.array(next(self._pictures)))  # a copy, since cameras refill one buffer
         except StopIteration:
             self._ended = True
-            return
+        except Exception as error:
+            self._ended, self.error = True, error
+
+    def _take(self, picture: np.ndarray) -> None:
         if (
             picture.dtype != np.uint8
             or picture.ndim < 2

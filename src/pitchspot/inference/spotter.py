@@ -18,20 +18,22 @@ import pandas as pd
 from pitchspot.batch.run import no_frames, score_spans
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
-from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.inference.call import check_min_score, not_a_path, run_call
 from pitchspot.inference.decoding import DecodingPass
 from pitchspot.inference.ensemble import LoadedEnsemble, Member
 from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
 from pitchspot.inference.ladder import asked_effort, choose_ladder
-from pitchspot.inference.peaks import margin_of
-from pitchspot.inference.play import find_ball, follow_play, read_events
 from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
 from pitchspot.inference.scorer import NotFiniteError
 from pitchspot.inference.sources import ArraySource, FileSource
 from pitchspot.machine import DecoderChoice
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.possession.colours import Teams, parse_teams
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
+from pitchspot.postprocess.ball import find_ball
+from pitchspot.postprocess.events import events_of, margin_of
+from pitchspot.postprocess.peaks import load_in_background
+from pitchspot.postprocess.stream import follow_events
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
 from pitchspot.times import Time
@@ -58,6 +60,10 @@ class Event(NamedTuple):
     end_time: float = math.nan
     end_x: float = math.nan
     end_y: float = math.nan
+    pitch_x: float = math.nan
+    pitch_y: float = math.nan
+    end_pitch_x: float = math.nan
+    end_pitch_y: float = math.nan
 
 
 class Spotter:
@@ -85,6 +91,7 @@ class Spotter:
         asked = asked_effort(effort, exact)
         self.decoder = chosen(DecoderChoice, decoder)
         self.decoders: frozenset[str] = frozenset()
+        load_in_background()
         loaded = LoadedEnsemble(weights)
         self._made_from = (
             (loaded.given, str(device)),
@@ -222,7 +229,7 @@ class Spotter:
         With `receptions`, those are listed too, as the class `reception`.
         """
         check_min_score(min_score)
-        return read_events(scores, min_score, self.ensemble.radii, teams, receptions)
+        return events_of(scores, min_score, self.ensemble.radii, teams, receptions)
 
     def ball(self, source: Video | Scores) -> pd.DataFrame:
         """The ball's track in a video, or in its scores, with the columns of `predict --ball`."""
@@ -300,13 +307,14 @@ class Spotter:
 
     def _stream_arrays(self, pictures: Iterable[np.ndarray], fps: float) -> Iterator[Scores]:
         with self._least_busy() as device:
-            for scores in self._pass(
-                ArraySource(pictures, fps, self.rate), device, WHOLE, self.effort, self.readers, live=True
-            ).run():
+            source = ArraySource(pictures, fps, self.rate)
+            for scores in self._pass(source, device, WHOLE, self.effort, self.readers, live=True).run():
                 yield scores.named("stream")
+        if source.error:
+            raise source.error
 
     def _follow(self, parts: Iterator[Scores], min_score: float, named: dict[str, str]) -> Iterator[Event]:
-        for events in follow_play(parts, min_score, self.ensemble.radii, named):
+        for events in follow_events(parts, min_score, self.ensemble.radii, named):
             yield from (Event(*row) for row in events.table.itertuples(index=False))
 
     @contextmanager

@@ -13,13 +13,13 @@ from pitchspot.formats.dfl import CLASSES
 from pitchspot.formats.fields import field_texts
 from pitchspot.formats.table import write_csv
 from pitchspot.formats.text import listed
-from pitchspot.inference import DEFAULT_MIN_SCORE
 from pitchspot.kaggle.choices import Choices
 from pitchspot.kaggle.columns import Column, find_columns
 from pitchspot.kaggle.names import name_classes, name_rows, name_videos
 from pitchspot.kaggle.sample import Sample
 from pitchspot.kaggle.time_format import VideoFacts
 from pitchspot.possession.outcomes import Reading
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
 
 class Layout:

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import permutations
 from pathlib import Path, PurePosixPath
 
+from pitchspot.classes import class_key
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import class_key
 from pitchspot.formats.text import listed
 from pitchspot.kaggle.choices import Choices
 from pitchspot.video import VIDEO_SUFFIXES
@@ -23,7 +23,7 @@ def name_classes(ours: Sequence[str], shown: Sequence[str], choices: Choices, so
     theirs = {class_key(name): name for name in shown}
     names = {name: theirs[class_key(name)] for name in ours if class_key(name) in theirs}
     if not shown:  # the shipped pair's shots are no class of the DFL's, whose layout is the default
-        names = {name: name for name in ours if name != "shot" or len(ours) == 1}
+        names = {name: name for name in ours if class_key(name) != "shot" or len(ours) == 1}
     for typed, new in choices.renamed.items():
         name = (
             typed if typed in ours else next((one for one in ours if class_key(one) == class_key(typed)), "")

@@ -118,7 +118,7 @@ def _spot(
     """Call `write(events, output)` with all the events so far as videos end. Return how many it holds."""
     from pitchspot.batch.progress import ProgressBar
     from pitchspot.batch.run import RunOptions, run_videos
-    from pitchspot.inference.peaks import MIN_SCORE
+    from pitchspot.postprocess import MIN_SCORE
 
     with closing(ProgressBar()) as bar:
         options = RunOptions(

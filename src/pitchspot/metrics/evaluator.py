@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.classes import class_key
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels, class_key
+from pitchspot.events import Events, Labels
 from pitchspot.formats.games import pair_unnamed, pair_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
 from pitchspot.metrics import dfl, soccernet

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from pitchspot.classes import class_key
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels, class_key
+from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import Source, name_of, read_events, read_whole
 from pitchspot.formats.games import pair_unnamed
 from pitchspot.formats.text import listed

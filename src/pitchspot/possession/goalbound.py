@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from pitchspot.classes import class_key
 from pitchspot.possession.maps import BALL, GOAL, WIDTHS
 from pitchspot.scores import SCORED, Scores
 
@@ -22,14 +23,14 @@ EVIDENCE = 10.0  # by which such a ball multiplies the odds that there was a kic
 
 
 def tells_shots(classes: Collection[str]) -> bool:
-    return "play" in classes and "shot" in classes
+    return {"play", "shot"} <= set(map(class_key, classes))
 
 
 def with_shots_told(scores: Scores) -> Scores:
     """The same scores, with each pass that runs on to the goal moved to `shot`, if they have the maps."""
     if not (len(scores) and tells_shots(scores.classes) and {BALL, GOAL} <= scores.auxiliary.keys()):
         return scores
-    play, shot = scores.classes.index("play"), scores.classes.index("shot")
+    play, shot = map([*map(class_key, scores.classes)].index, ("play", "shot"))
     probabilities, positions = scores.probabilities.copy(), scores.positions.copy()
     kicks, reach = probabilities[:, [play, shot]].max(1), round(KICK_S * scores.rate)
     highest = sliding_window_view(np.pad(kicks, reach, constant_values=-1), 2 * reach + 1).argmax(1)

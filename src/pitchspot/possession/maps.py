@@ -4,14 +4,12 @@ from collections.abc import Collection
 
 import numpy as np
 
-from pitchspot.events import class_key
+from pitchspot.classes import CONTACTS, class_key
 from pitchspot.scores import SCORED, Scores
 
 BALL, RECEPTION = "ball", "reception"
 GOAL = "goal"  # the map of the middle of a goal's mouth
 HOLDER = "holder"  # the map of a ball that somebody has; its place is that player's chest, and not the ball
-PASSES = ("play", "throwin", "high pass", "cross", "free kick", "header")  # the last four are SoccerNet's
-CONTACTS = (*PASSES, "shot", RECEPTION, "touch", "clearance")  # the classes and maps of a player's contact
 LOOKS_A_SECOND = 6.25
 WIDTHS = np.array([1, 9 / 16])  # turns a place's x and y into widths of the picture
 OFF_THE_BALL = 0.3  # a contact keeps this share of its probability if the ball is not seen there

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pitchspot.events import class_key
+from pitchspot.classes import CONTACTS, PASSES, class_key
 from pitchspot.possession.ball import near_the_ball
 from pitchspot.possession.cuts import shot_numbers
 from pitchspot.possession.kits import Kits
-from pitchspot.possession.maps import CONTACTS, HOLDER, OFF_THE_BALL, PASSES, any_contact, looks
+from pitchspot.possession.maps import HOLDER, OFF_THE_BALL, any_contact, looks
 from pitchspot.possession.reader import AT_BALL
 from pitchspot.scores import Scores
 

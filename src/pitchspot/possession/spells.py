@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from pitchspot.events import Events, class_key
+from pitchspot.classes import KICKS, class_key
+from pitchspot.events import Events
 
-KICKS = ("play", "throwin", "shot")  # the classes whose player has the ball
 LONGEST_HOLD_S = 12.0  # with no kick for longer than this, play has stopped or is out of sight
 
 

@@ -2,9 +2,10 @@
 
 import pandas as pd
 
-from pitchspot.events import Events, class_key
+from pitchspot.classes import KICKS, class_key
+from pitchspot.events import Events
 from pitchspot.match_clock import MatchClock
-from pitchspot.possession.spells import KICKS, LONGEST_HOLD_S, possession
+from pitchspot.possession.spells import LONGEST_HOLD_S, possession
 from pitchspot.spans import Span
 
 SHORTEST_MOVE = 3  # passes

@@ -5,7 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pitchspot.events import Events, class_key
+from pitchspot.classes import class_key
+from pitchspot.events import Events
 from pitchspot.review.entries import Entry, entries_of
 
 _FIELDS = ("time", "label", "score", "x", "y")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pitchspot.events import class_key
+from pitchspot.classes import class_key
 
 SHIRTS = {
     "white": "#f1f3f5",

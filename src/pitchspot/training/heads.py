@@ -5,7 +5,7 @@ from typing import Any
 
 import torch
 
-from pitchspot.events import class_key
+from pitchspot.classes import class_key
 
 
 def matching_rows(known: Sequence[str], wanted: Sequence[str]) -> dict[str, int]:

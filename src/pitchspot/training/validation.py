@@ -15,10 +15,10 @@ from torch import nn
 
 from pitchspot.batch.run import score_spans
 from pitchspot.events import Events
-from pitchspot.inference.peaks import find_events, margin_of
 from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import Result, evaluate
 from pitchspot.models.checkpoint import save_model
+from pitchspot.postprocess.events import events_of, margin_of
 from pitchspot.scores import Scores, join
 from pitchspot.spans import Span, pad_spans, within
 from pitchspot.training.dataset import LabelledSet, LabelledVideo
@@ -74,7 +74,7 @@ class Validator:
 
 
 def score(held_out: LabelledSet, scores: Sequence[Scores]) -> Result:
-    return evaluate(held_out.labels, Events.concat(map(find_events, scores)), held_out.metric)
+    return evaluate(held_out.labels, Events.concat(map(events_of, scores)), held_out.metric)
 
 
 def _events_in(video: LabelledVideo, spans: np.ndarray) -> LabelledVideo:

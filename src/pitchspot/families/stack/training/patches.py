@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.classes import radius_of
 from pitchspot.errors import PitchspotError
 from pitchspot.families.stack.config import STACKS, StackConfig
 from pitchspot.families.stack.training.reading import StackReader
 from pitchspot.families.stack.training.survey import Site, default_size
 from pitchspot.files import atomic
-from pitchspot.inference.peaks import radius_of
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.video import fit_size
 

@@ -5,13 +5,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from pitchspot.errors import FormatError, UsageError
+from pitchspot.errors import UsageError
 from pitchspot.events import Events
 from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble
 from pitchspot.formats.selection import id_of_video
 from pitchspot.formats.soccernet import RESULTS
-from pitchspot.inference import DEFAULT_MIN_SCORE
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
+from pitchspot.postprocess.events import events_of
 from pitchspot.scores import SUFFIX, Scores
+from pitchspot.scores.folders import files_in
 from pitchspot.unfinished import warn_if_unfinished
 
 
@@ -26,11 +28,7 @@ def saved_scores(source: Path) -> dict[str, Path]:
     if not os.path.isdir(source):
         return {Scores.load(source).video_id: source}
     warn_if_unfinished(source)
-    below = (path.relative_to(source) for path in sorted(source.rglob(f"*{SUFFIX}")))
-    shown = [path for path in below if not any(part.startswith(".") for part in path.parts)]
-    if not shown:
-        raise FormatError(f"{source}: no saved scores there; write them with predict --save-scores")
-    return {path.with_suffix("").as_posix(): source / path for path in shown}
+    return files_in(source)
 
 
 def scores_file_of(video: Path, source: Path, video_id: str | None) -> Path:
@@ -43,14 +41,12 @@ def events_from(
     file: Path, min_score: float | None, teams: str | None = None, receptions: bool = False
 ) -> Events:
     """The events that `predict --min-score` would have given."""
-    from pitchspot.inference.play import read_events
-
     if min_score is not None and not 0 <= min_score <= 1:
         raise UsageError(f"--min-score is {min_score:g}, but saved scores run from 0 to 1")
     origin = file.with_name(file.stem + ORIGIN_SUFFIX)  # an ensemble may have tuned how peaks are picked
     radii = Ensemble.load(origin, check=False).radii if origin.is_file() else None
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
-    return read_events(Scores.load(file), least, radii, teams, receptions)
+    return events_of(Scores.load(file), least, radii, teams, receptions)
 
 
 def with_weaker(events: Events, video_id: str, file: Path, min_score: float) -> Events:

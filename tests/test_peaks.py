@@ -3,8 +3,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from pitchspot.classes import radius_of
 from pitchspot.events import Events
-from pitchspot.inference.peaks import PeakFollower, find_events, radius_of
+from pitchspot.postprocess.events import events_of
+from pitchspot.postprocess.stream import follow_events
 from pitchspot.scores import LOST, SCORED, SKIPPED, Scores
 
 RATE = 25
@@ -15,7 +17,7 @@ def scores_of(curve, name="play", **options):
 
 
 def frames_of(scores, **options):
-    return (find_events(scores, **options).table["time"] * RATE).tolist()
+    return (events_of(scores, **options).table["time"] * RATE).tolist()
 
 
 def bump(centre, height=0.9, width=2.0, length=100):
@@ -62,23 +64,17 @@ def test_nothing_comes_from_lost_frames_nor_is_hidden_by_them():
     )
 
 
-def test_a_model_that_scores_every_second_frame_gives_one_peak_between_them():
-    state = np.where(np.arange(100) % 2, SKIPPED, SCORED)
-    strided = scores_of(bump(41, width=3) * (state == SCORED), state=state, stride=2)
-    assert frames_of(strided, radii=0.04) == pytest.approx([41], abs=0.01)
-
-
 def test_each_class_has_its_own_radius_and_position():
     curve = bump(30) + bump(45, 0.6)
     positions = np.linspace(0, 1, 400).reshape(2, 100, 2).swapaxes(0, 1)
     scores = Scores("a/b", ("play", "throwin"), RATE, np.stack([curve, curve], 1), positions, start=60)
-    table = find_events(scores).table
+    table = events_of(scores).table
     assert table["event"].tolist() == ["play", "throwin", "play"]
     assert table["time"].tolist() == pytest.approx([61.2, 61.2, 61.8], abs=1e-3)
     assert table[["x", "y"]].to_numpy() == pytest.approx(positions[[30, 30, 45], [0, 1, 0]])
     assert set(table["video_id"]) == {"a/b"}
-    assert len(find_events(scores, radii={"throwin": 0.2})) == 4
-    assert len(find_events(scores, min_score=0.7)) == 2
+    assert len(events_of(scores, radii={"throwin": 0.2})) == 4
+    assert len(events_of(scores, min_score=0.7)) == 2
 
 
 def test_default_radii_ignore_spelling():
@@ -91,7 +87,7 @@ def test_default_radii_ignore_spelling():
 def test_peaks_are_the_highest_around_them_and_lie_apart(levels, radius):
     curve = np.array(levels) / 8
     positions = np.repeat(np.arange(len(curve)), 2).reshape(-1, 1, 2)
-    table = find_events(scores_of(curve, positions=positions), radii=radius / RATE).table
+    table = events_of(scores_of(curve, positions=positions), radii=radius / RATE).table
     rows = np.sort(table["x"].to_numpy(int))
     assert (np.diff(rows) > radius).all()
     assert all(curve[row] == curve[max(row - radius, 0) : row + radius + 1].max() for row in rows)
@@ -121,7 +117,7 @@ def test_a_slope_at_the_edge_of_what_was_scored_is_no_event():
 def test_one_contact_is_one_event(weaker, later, place, kept):
     positions = np.broadcast_to(np.array([place, 0.5])[:, None], (100, 2, 2))
     scores = Scores("a", (weaker, "play"), RATE, np.c_[bump(50 + later, 0.6), bump(50)], positions)
-    assert find_events(scores).classes == sorted(["play", *[weaker] * kept])
+    assert events_of(scores).classes == sorted(["play", *[weaker] * kept])
 
 
 @given(st.integers(0, 999), st.integers(1, 30))
@@ -131,10 +127,10 @@ def test_following_the_scores_gives_the_same_events_soon_after_their_moments(see
     scores = Scores("a", ("challenge", "play", "throwin"), RATE, curves, rng.random((300, 3, 2)) / 8)
     parts, found = [scores.between(at / RATE, (at + rows) / RATE) for at in range(0, 300, rows)], []
     given_parts = iter(parts)
-    for events in filter(None, map(PeakFollower(0.05).take, given_parts)):
+    for events in follow_events(given_parts, 0.05):
         reached = parts[-given_parts.__length_hint__() - 1].end
         assert (reached - events.table["time"]).max() < 1.6 + rows / RATE
         found.append(events)
-    followed, whole = Events.concat(found).sorted().table, find_events(scores, 0.05).table
+    followed, whole = Events.concat(found).sorted().table, events_of(scores, 0.05).table
     assert followed["event"].tolist() == whole["event"].tolist()
     np.testing.assert_allclose(followed[["time", "score", "x"]], whole[["time", "score", "x"]])

@@ -1,0 +1,156 @@
+"""Scores, and cutting and joining them in time."""
+
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pitchspot.errors import FormatError
+from pitchspot.scores.storage import SCORED, SKIPPED, SUFFIX, read_fields, reading, write_fields
+from pitchspot.spans import Span, merge_spans
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(eq=False)
+class Scores:
+    """Row `i` belongs to `start + i / rate` seconds. Only SCORED rows hold meaningful values.
+
+    `auxiliary` holds what else is known of each row, and is never listed as events. A model's auxiliary map
+    is (T, 3): a probability, x and y.
+    """
+
+    video_id: str
+    classes: tuple[str, ...]
+    rate: float
+    probabilities: NDArray[np.float32]  # (T, K)
+    positions: NDArray[np.float32] = None  # type: ignore[assignment]  # (T, K, 2): x, y in 0..1, or NaN
+    state: NDArray[np.uint8] = None  # type: ignore[assignment]  # (T,); all SCORED by default
+    start: float = 0.0
+    cut: bool = False  # whether the video goes on after the last row
+    auxiliary: dict[str, np.ndarray] = field(default_factory=dict)
+    replays: Sequence[Span] = ()  # the stretches in which a broadcast shows play again; they give no events
+
+    def __post_init__(self) -> None:
+        self.classes, self.replays = tuple(self.classes), tuple(merge_spans(self.replays))
+        self.probabilities = np.asarray(self.probabilities, np.float32)
+        shape = (len(self.probabilities), len(self.classes))
+        if self.positions is None:
+            self.positions = np.broadcast_to(np.float32(np.nan), (*shape, 2))
+        self.positions = np.asarray(self.positions, np.float32)
+        self.state = np.asarray(np.full(shape[0], SCORED) if self.state is None else self.state, np.uint8)
+        found = (self.probabilities.shape, self.positions.shape, self.state.shape)
+        if found != (shape, (*shape, 2), shape[:1]):
+            raise ValueError(f"arrays of shapes {found} do not fit {shape[1]} classes")
+        if any(values.shape[:1] != shape[:1] for values in self.auxiliary.values()):
+            raise ValueError("an auxiliary array does not have one entry for each row")
+        if not (0 < self.rate <= 1000 and np.isfinite(self.start)):
+            raise ValueError("the rate or start is out of range")
+
+    def __len__(self) -> int:
+        return len(self.probabilities)
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        """Each row's time, in seconds from the video's first frame."""
+        return self.start + np.arange(len(self), dtype=np.float64) / self.rate
+
+    @property
+    def end(self) -> float:
+        """The time that the next row would have."""
+        return self.start + len(self) / self.rate
+
+    def between(self, start: float, end: float) -> "Scores":
+        """The rows with `start <= time < end`."""
+        first, stop = (
+            row_at(min(max(time, self.start), self.end) - self.start, self.rate) for time in (start, end)
+        )
+        return replace(
+            self,
+            probabilities=self.probabilities[first:stop],
+            positions=self.positions[first:stop],
+            state=self.state[first:stop],
+            start=round(self.start + first / self.rate, 9),
+            cut=self.cut or stop < len(self),
+            auxiliary={name: values[first:stop] for name, values in self.auxiliary.items()},
+        )
+
+    def named(self, video_id: str) -> "Scores":
+        """The same scores under another video_id."""
+        return replace(self, video_id=video_id)
+
+    def without(self, names: Collection[str]) -> "Scores":
+        """The same scores without these auxiliary arrays."""
+        return replace(
+            self, auxiliary={name: one for name, one in self.auxiliary.items() if name not in names}
+        )
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The probabilities, with a column for each class and time as the index. Unscored rows are NaN."""
+        import pandas as pd
+
+        known = np.where((self.state == SCORED)[:, None], self.probabilities, np.nan)
+        return pd.DataFrame(known, pd.Index(self.times, name="time"), list(self.classes))
+
+    def spans(self, state: int) -> list[tuple[float, float]]:
+        """The runs of rows in a state, as [start, end) in seconds."""
+        edges = np.flatnonzero(np.diff(self.state == state, prepend=False, append=False))
+        return [(a, b) for a, b in (self.start + edges.reshape(-1, 2) / self.rate).tolist()]
+
+    def save(self, path: str | Path) -> None:
+        """Write an `.npz` file, atomically."""
+        write_fields(vars(self), path)
+
+    @classmethod
+    def load(cls, path: str | Path) -> "Scores":
+        """Read what `save` wrote, in this version or an earlier one. It runs no code from the file."""
+        with reading(path):
+            scores = cls(**read_fields(path))
+        if not np.isfinite(scores.probabilities[scores.state == SCORED]).all():
+            raise FormatError(f"{path}: holds probabilities that are not numbers")
+        return scores
+
+    def save_in(self, folder: str | Path) -> None:
+        """Save as `folder/<video_id>.npz`, where the commands look for it."""
+        self.save(Path(folder) / f"{self.video_id}{SUFFIX}")
+
+
+def row_at(seconds: float, rate: float) -> int:
+    """The first row at or after a time, on a grid that starts at 0."""
+    return math.ceil((seconds - 1e-6) * rate)
+
+
+def join(parts: Sequence[Scores]) -> Scores:
+    """Segments of one video, on one grid, as one Scores. Later ones prevail; time between them is skipped."""
+    given, parts = parts, [part for part in parts if len(part)] or parts[:1]
+    first, last = min(parts, key=lambda part: part.start), max(parts, key=lambda part: part.end)
+    if any((part.rate, part.classes) != (first.rate, first.classes) for part in parts):
+        raise ValueError("segments differ in rate or classes")
+    length = round((last.end - first.start) * first.rate)
+    probabilities = np.zeros((length, len(first.classes)), np.float32)
+    positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
+    state = np.full(length, SKIPPED, np.uint8)
+    shared = [name for name in first.auxiliary if all(name in part.auxiliary for part in parts)]
+    auxiliary = {
+        name: np.zeros_like(first.auxiliary[name], shape=(length, *first.auxiliary[name].shape[1:]))
+        for name in shared
+    }
+    for part in parts:
+        rows = np.flatnonzero(part.state != SKIPPED)
+        to = rows + round((part.start - first.start) * first.rate)
+        probabilities[to], positions[to], state[to] = (
+            part.probabilities[rows],
+            part.positions[rows],
+            part.state[rows],
+        )
+        for name, values in auxiliary.items():
+            values[to] = part.auxiliary[name][rows]
+    replays = [span for part in given for span in part.replays]
+    cut = all(part.cut for part in given if abs(part.end - last.end) < 0.5 / first.rate)
+    arrays = probabilities, positions, state
+    return Scores(first.video_id, first.classes, first.rate, *arrays, first.start, cut, auxiliary, replays)
