@@ -13,8 +13,8 @@ from pitchspot.simulation.play import play_by_hand, play_match
 
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
 # A fixture list: how each match opens, and its seconds. Short ones near a goal give many different shots.
-_FIXTURES = [("midfield", 20.0)] * 6 + [("attack", 12.0)] * 5 + [("wing", 14.0)] * 4
-_FIXTURES += [("box", 3.0)] * 14 + [("byline", 4.0)] * 12
+_FIXTURES = [("midfield", 20.0)] * 4 + [("attack", 12.0)] * 4 + [("duels", 14.0)] * 5
+_FIXTURES += [("throw-in", 5.5)] * 8 + [("box", 3.0)] * 12 + [("byline", 4.0)] * 9
 HEADERS = 0.08  # of passes: left to itself, a match has too few to learn from
 PRESSED_WITHIN_M = 1.8
 ATTACK_WITHIN_M = 30.0  # of the goal line
@@ -23,6 +23,7 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 #   near      just before or after an event
 #   pressed   a pass or touch with an opponent close by, which looks like a challenge
 #   one-touch a pass made without controlling the ball, which looks like a reception
+#   long      a touch that sends the ball away as fast as a soft pass
 #   aerial    one above the waist, which looks like a throw-in
 #   finish    a shot made in that way, or headed
 #   attack    a pass near the goal, which looks like a shot
@@ -33,18 +34,19 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 #   runner, person, anywhere   no ball in particular
 #   hands     another sport
 CLOSE_AIMS = {
-    "play": 0.15,
+    "play": 0.145,
     "one-touch": 0.045,
     "goalmouth": 0.01,
-    "challenge": 0.1,
-    "throwin": 0.035,
+    "challenge": 0.14,
+    "throwin": 0.045,
     "shot": 0.025,
     "finish": 0.01,
     "clearance": 0.005,
-    "reception": 0.115,
-    "touch": 0.075,
+    "reception": 0.08,
+    "touch": 0.04,
+    "long": 0.035,
     "near": 0.065,
-    "pressed": 0.09,
+    "pressed": 0.08,
     "aerial": 0.025,
     "attack": 0.02,
     "mime": 0.03,
@@ -140,6 +142,7 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
     plain = contact.label in ("play", "reception", "touch")
     before = match.tick(contact.time - 0.3)
     arriving = match.holders[before] == NOBODY and (match.ball[before] != match.ball[before + 1]).any()
+    soon = match.ball[match.tick(contact.time + 0.3), :2]
     near_goal = abs(contact.point[0]) > HALF_LENGTH - ATTACK_WITHIN_M
     suits = {
         contact.label or "": True,
@@ -147,6 +150,7 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
         "mime": contact.label == "play",
         "one-touch": contact.label == "play" and arriving,
         "pressed": plain and pressed,
+        "long": contact.label in ("reception", "touch") and np.hypot(*(soon - contact.point[:2])) > 2,
         "aerial": plain and contact.point[2] > 1.1,
         "finish": contact.label == "shot" and arriving,
         "attack": contact.label == "play" and near_goal,

@@ -1,6 +1,6 @@
 """Cameras that follow the ball. Each stays in one place, so two of its pictures differ by a homography."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,6 +15,7 @@ VIEWS = {
     "close": ((5, 25), (1.8, 9), (11, 26)),
     "sideline": ((2, 8), (1.5, 5), (20, 45)),
 }
+_NEXT, _LAST = [1, 2, 0], [2, 0, 1]
 _LAGS = np.linspace(-1.2, 0.8, 41)
 _LAG_WEIGHTS = np.hanning(len(_LAGS)) / np.hanning(len(_LAGS)).sum()
 
@@ -31,6 +32,7 @@ class Camera:
     phase: float
     aim_height: float = 1.0  # metres above the grass
     tremor: float = 0.0  # the quick shake of a hand, in picture widths
+    home: tuple[float, float] = (0.0, 0.0)  # the place on the grass that it points at if it does not follow
 
     def matrices(self, match: Match, times: np.ndarray, size: tuple[int, int], aspect: float) -> np.ndarray:
         """(times, 3, 3): a world offset from `position` -> homogeneous pixels in a picture of `size`.
@@ -39,25 +41,24 @@ class Camera:
         """
         lags, clock = _LAGS * self.smoothing, np.arange(len(match.ball)) / RATE
         aim = np.full((len(times), 3), self.aim_height)
-        for axis in (0, 1):
-            aim[:, axis] = (
-                self.follow * np.interp(times[:, None] + lags, clock, match.ball[:, axis]) @ _LAG_WEIGHTS
-            )
-        wobble = np.sin(times[:, None] * (2.3, 7.1, 3.7, 11.3) + self.phase * np.arange(1, 5)) * (
+        for axis, home in enumerate(self.home):
+            followed = np.interp(times[:, None] + lags, clock, match.ball[:, axis]) @ _LAG_WEIGHTS
+            aim[:, axis] = home + self.follow * (followed - home)
+        sway = np.sin(times[:, None] * (2.3, 7.1, 3.7, 11.3) + self.phase * np.arange(1, 5)) * (
             1,
             0.4,
             1,
             0.3,
         )
-        aim[:, [0, 2]] += self.shake * self.span * (wobble[:, ::2] + wobble[:, 1::2])
         quick = np.sin(times[:, None] * (13.0, 23.0, 31.0, 57.0) * (1 + 0.1 * self.phase) + self.phase)
-        aim[:, [0, 2]] += self.tremor * self.span * (quick[:, :2] + 0.5 * quick[:, 2:])
+        aim[:, ::2] += self.shake * self.span * (sway[:, ::2] + sway[:, 1::2])
+        aim[:, ::2] += self.tremor * self.span * (quick[:, :2] + 0.5 * quick[:, 2:])
         ahead = aim - self.position
         distance = np.linalg.norm(ahead, axis=1, keepdims=True)
         ahead /= distance
         right = np.stack([ahead[:, 1], -ahead[:, 0], np.full(len(times), self.roll)], 1)
         right /= np.linalg.norm(right, axis=1, keepdims=True)
-        down = np.cross(ahead, right)
+        down = ahead[:, _NEXT] * right[:, _LAST] - ahead[:, _LAST] * right[:, _NEXT]  # np.cross is slow
         # Operators zoom to make up for only part of the play's distance.
         reference = np.sqrt(distance * np.linalg.norm(self.position))
         focal = (
@@ -95,4 +96,17 @@ def draw_camera(rng: np.random.Generator, view: str) -> Camera:
         roll=rng.normal(0, 0.04 if fixed else 0.008),
         phase=rng.uniform(0, 2 * np.pi),
         tremor=rng.uniform(0, 0.003) if view == "sideline" else 0.0,
+    )
+
+
+def draw_close_up(rng: np.random.Generator, point: np.ndarray) -> Camera:
+    """A camera on somebody's shoulder near `point`, or a long lens further off, from any side."""
+    distance, angle = 4 + rng.exponential(9), rng.uniform(0, 2 * np.pi)
+    x, y = point[:2] + distance * np.array([np.cos(angle), np.sin(angle)])
+    return replace(
+        draw_camera(rng, "close"),
+        position=np.array([x, y, 1.3 + distance * rng.uniform(0, 0.25)]),
+        follow=rng.uniform(0, min(distance / 20, 1)),
+        smoothing=rng.uniform(0.7, 1.5),
+        home=(point[0], point[1]),
     )

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from pitchspot.simulation.aims import CLOSE_AIMS, SCENE_AIMS, Aim, Fixtures
-from pitchspot.simulation.camera import draw_camera
+from pitchspot.simulation.camera import draw_camera, draw_close_up
 from pitchspot.simulation.clutter import close_up, flakes, traffic
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
@@ -25,6 +25,7 @@ GOALS = np.array(
 )
 HELD_TICKS = 4  # on each side of a moment, over which having the ball is averaged
 SWEEP, SWEEP_SHARE = 0.12, 0.25  # a further pan, in picture widths a second: real operators are quicker
+CLOSE_UPS_TIMES = {"throwin": 6, "hands": 6, "aerial": 3, "challenge": 2}  # as often as for other aims
 REAL_SHARE = 0.05  # of crops are of a real picture alone, if there are stills
 
 
@@ -75,7 +76,7 @@ def draw_crop(
     if stills and rng.random() < REAL_SHARE:
         return draw_real_crop(rng, stills, offsets, window)
     aim, size = fixtures.aim(rng, window.aims), window.size
-    filling = rng.random() < window.close_ups * (6 if aim.name in ("throwin", "hands") else 1)
+    filling = rng.random() < window.close_ups * CLOSE_UPS_TIMES.get(aim.name, 1)
     shot = _film(rng, aim, window, _dress(rng, aim.name, stills), filling)
     offsets = cadence(rng, offsets)
     if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
@@ -85,7 +86,7 @@ def draw_crop(
     times = aim.time + pace * offsets
 
     target = shot.locate(aim.time, aim.point)
-    if aim.name == "anywhere" or target[0] < 0:
+    if aim.name == "anywhere" or (target[0] < 0 and not filling):
         target = rng.uniform((0, 0), shot.size) * (1, rng.choice([0.3, 1]))
     above = 0.45 if aim.point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.4)) * size
@@ -104,8 +105,10 @@ def draw_crop(
     replace(shot, match=match).populate(frames, matrices, times)
     _interrupt(rng, frames, aim.name, times - aim.time)
 
-    places = np.array([[match.ball_at(t + lag) for t in times] for lag in (0, -0.02, 0.02)])
-    ball, before, after = shot.camera.project(matrices, places)
+    places = match.ball_at(times + np.array([[0], [-0.02], [0.02]]))
+    ball, before, after = seen = shot.camera.project(matrices, places)
+    if aim.name in ("ball", "person", "anywhere", "throwin") and rng.random() < 0.1:
+        _cut(rng, frames, seen)
     contacts = tuple(
         (c.label, (c.time - aim.time) / pace, shot.locate(aim.time, c.point) - corner)
         for c in match.contacts
@@ -151,16 +154,17 @@ def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, fillin
     size, ends = window.whole(rng), aim.point * (1, 1, 0) + np.array([(0, 0, 0), (0, 0, 1.8)])
     for _ in range(20):
         view = list(VIEW_ODDS)[rng.choice(len(VIEW_ODDS), p=list(VIEW_ODDS.values()))]
-        camera = draw_camera(rng, "close" if filling else view)
+        camera = draw_close_up(rng, aim.point) if filling else draw_camera(rng, view)
         if rng.random() < 0.06:
             camera = replace(camera, tremor=rng.uniform(0.001, 0.006))
         shot = Shot(aim.match, look, camera, size, WIDESCREEN)
         foot, head = shot.locate(aim.time, ends)
-        if ((foot > 0) & (foot < size)).all() and window.heights[0] < foot[1] - head[1] < window.heights[1]:
+        suits = window.heights[0] < foot[1] - head[1] < window.heights[1]
+        if filling or (suits and ((foot > 0) & (foot < size)).all()):
             break
     if filling:
-        zoom = rng.uniform(90, 2.2 * window.size[1]) / max(foot[1] - head[1], 20)
-        shot = replace(shot, camera=replace(camera, span=camera.span / zoom, smoothing=camera.smoothing * 2))
+        zoom = 80 * (0.9 * size[1] / 80) ** rng.random() / max(foot[1] - head[1], 1)
+        shot = replace(shot, camera=replace(camera, span=camera.span / zoom))
     return shot
 
 
@@ -175,7 +179,13 @@ def _interrupt(rng: np.random.Generator, frames: np.ndarray, aim: str, times: np
         flakes(rng, grey, times)
     if rng.random() < (0.3 if aim == "anywhere" else 0.03):  # graphics in front of it
         overlay(rng, frames, int(rng.integers(10, 24)), int(rng.integers(size[1] // 5)))
-    if aim in ("ball", "person", "anywhere") and rng.random() < 0.1:  # a cut, to anywhere else
-        cut = rng.integers(1, len(frames) // 2)
-        other = np.s_[:cut] if rng.random() < 0.5 else np.s_[-cut:]
-        frames[other] = np.roll(frames[other][:, :, ::-1], rng.integers(size, size=2)[::-1], (1, 2))
+
+
+def _cut(rng: np.random.Generator, frames: np.ndarray, ball: np.ndarray) -> None:
+    """The first or last few frames show another picture: this one, mirrored and shifted, as `ball` is."""
+    size, count = frames.shape[2:0:-1], rng.integers(1, len(frames) // 3 + 1)
+    other, shift = np.s_[:count] if rng.random() < 0.5 else np.s_[-count:], rng.integers(size)
+    frames[other] = np.roll(frames[other][:, :, ::-1], shift[::-1], (1, 2))
+    mirrored = (size[0] - 1, 0) + ball[:, other] * (-1, 1)
+    inside = ((mirrored[0] > 0) & (mirrored[0] < size)).all(axis=1, keepdims=True)
+    ball[:, other] = mirrored + inside * (shift - (mirrored[0] + shift >= size) * size)

@@ -89,6 +89,8 @@ class Match:
     def tick(self, time: float) -> int:
         return min(max(round(time * RATE), 0), len(self.ball) - 1)
 
-    def ball_at(self, time: float) -> np.ndarray:
-        tick, part = divmod(min(max(time * RATE, 0), len(self.ball) - 1.001), 1)
-        return self.ball[int(tick)] * (1 - part) + self.ball[int(tick) + 1] * part
+    def ball_at(self, times: float | np.ndarray) -> np.ndarray:
+        """(..., 3) for `times` of any shape."""
+        exact = np.clip(np.multiply(times, RATE), 0, len(self.ball) - 1.001)
+        ticks, part = exact.astype(int), (exact % 1)[..., None]
+        return self.ball[ticks] * (1 - part) + self.ball[ticks + 1] * part

@@ -8,27 +8,28 @@ from pitchspot.simulation.stage import LIMITS, forwards, goal_of, keeper, length
 from pitchspot.simulation.story import HEAD_HEIGHT, Story
 
 
-def touch(story: Story, kind: str | None) -> None:
-    """Control or dribble: the ball stays with the holder."""
+def touch(
+    story: Story, kind: str | None, swerve: np.ndarray | float = 0.0, push: float | None = None
+) -> None:
+    """Control or dribble: the ball stays with the holder, and leaves `push` m/s faster than he runs."""
     stage, rng = story.stage, story.rng
     velocity = stage.velocity(story.holder)
     pace = length(velocity)
     inwards = -stage.spot * (np.abs(stage.spot) > LIMITS - 5) / 12
     feint = rng.normal(0, 5 if story.chance(0.12) else 1.2, 2)  # some touches cut back
-    direction = unit(0.8 * velocity + 0.9 * unit(story.to_goal) + feint + inwards)
-    push = rng.uniform(3, 5) if story.chance(0.1) else rng.uniform(0.3, 3.0)  # and some are heavy
-    speed = min(max(0.0, velocity @ direction) * rng.uniform(0.75, 1.1) + push, 10.0)
+    direction = unit(0.8 * velocity + 0.9 * unit(story.to_goal) + feint + inwards + swerve)
+    # A long touch leaves as a soft pass does, and its player sprints after it.
+    long = (np.abs(stage.spot + 14 * direction) < LIMITS).all() and story.chance(0.04 + 0.02 * pace)
+    push = rng.uniform(3.5, 7) if long else push or rng.uniform(0.3, 5.0 if story.chance(0.25) else 3.0)
+    speed = min(max(0.0, velocity @ direction) * rng.uniform(0.75, 1.1) + push, 11.0)
     lift = rng.uniform(0.5, 3) if story.chance(0.25 if story.arriving else 0.06) else 0.0
     path = stage.flight(direction, speed, lift, skid=rng.uniform(0.3, 1.4))
-    ticks = round(rng.uniform(0.34 + 0.02 * pace, 1.2) * RATE)
+    ticks = round(rng.uniform(*((1.2, 2.1) if long else (0.34 + 0.02 * pace, 1.2))) * RATE)
     ticks += int(np.argmax(path[ticks:, 2] < 0.6))
     if kind:
         stage.record(kind, story.holder)
-    stage.move(
-        story.holder, Move.JUMP if stage.height > 1.1 else Move.TOUCH, direction, rng.uniform(0.05, 0.5)
-    )
-    if story.escort is not None and story.chance(0.4):
-        stage.move(story.escort, Move.JOSTLE, unit(stage.spot - stage.place(story.escort)), 0.3)
+    move = Move.JUMP if stage.height > 1.1 else Move.KICK if long and story.chance(0.4) else Move.TOUCH
+    stage.move(story.holder, move, direction, rng.uniform(0.05, 0.5))
     stage.send(story.holder, path[ticks, :2] - turned(direction, rng.normal(0, 0.4)) * 0.5, ticks)
     story.arriving, story.loose, story.touches = False, False, story.touches + 1
     stage.hold(story.holder, ticks)
@@ -74,7 +75,10 @@ def pass_ball(story: Story, kind: str | None = None, usual: float | None = None)
     carried = 0.5 * max(0.0, stage.velocity(story.holder) @ direction)
     speed = min((6.1 + 0.58 * distance) * rng.uniform(0.55, 1.4) + carried, 27.0)
     lift = rng.uniform(0.3, 2.4) if story.chance(0.35) else 0.0
-    usual_kind, to_head = "cross" if crossing else "pass", story.chance(0.5 if crossing else story.headers)
+    usual_kind, to_head = (
+        "cross" if crossing else "pass",
+        story.chance(0.5 if crossing else story.headers + 0.3 * (distance > 25)),
+    )
     if headed:
         usual_kind, speed, lift = "header", rng.uniform(6, 12), rng.uniform(-1, 5)
     elif to_head or story.chance(0.15 + 0.6 * (distance > 21)):

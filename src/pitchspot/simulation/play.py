@@ -3,12 +3,12 @@
 import numpy as np
 
 from pitchspot.simulation.challenges import challenge
-from pitchspot.simulation.match import RATE, Match, Move
+from pitchspot.simulation.match import HALF_WIDTH, RATE, Match, Move
 from pitchspot.simulation.passing import clear, in_own_box, pass_ball, touch
 from pitchspot.simulation.restarts import crowd_the_box, restart
 from pitchspot.simulation.shooting import catch, shoot, shot_odds
 from pitchspot.simulation.stage import Stage, forwards, keeper, length, outfield, turned, unit
-from pitchspot.simulation.story import HEAD_HEIGHT, Story
+from pitchspot.simulation.story import HEAD_HEIGHT, Stoppage, Story
 
 REACH_M = 1.1  # a ball further from its holder than this has got away from him
 # Where play begins: the least and most metres into the other half, and out from the middle.
@@ -17,7 +17,8 @@ OPENINGS = {
     "attack": ((24, 0), (42, 26)),
     "box": ((33, 0), (47, 15)),
     "byline": ((36, 15), (50, 27)),
-    "wing": ((-40, 22), (40, 30)),
+    "duels": ((-35, 0), (25, 29)),
+    "throw-in": ((-48, HALF_WIDTH + 0.1), (48, HALF_WIDTH + 0.6)),
 }
 
 
@@ -25,16 +26,19 @@ def play_match(seed: int, seconds: float, headers: float = 0.0, opening: str = "
     """Simulate `seconds` of football. The same seed gives the same match.
 
     The share `headers` of passes is lifted to a team-mate's head, besides those that get there by chance.
-    `opening` is one of `OPENINGS`. On the wing, the first pass goes out for a throw-in, and by the byline
-    it is a cross into a crowded box.
+    `opening` is one of `OPENINGS`. By the byline the first pass is a cross into a crowded box, and with
+    "duels" one challenge follows another.
     """
     rng = np.random.default_rng([seed, 0])
     team = int(rng.integers(2))
     start = rng.uniform(*OPENINGS[opening]) * (forwards(team)[0], rng.choice([-1, 1]))
     stage = Stage(rng, seconds, start, team)
     story = Story(stage, team, headers)
-    if opening == "wing":
-        story.throw_due = 0.0
+    if opening == "throw-in":
+        story.stoppage = Stoppage("throw-in", team, start)
+    elif opening == "duels":
+        story.challenge_due, story.challenge_every = 0.3, 1.5
+        stage.compactness += 0.3
     elif opening == "byline":
         crowd_the_box(stage, team)
         stage.gather(story.holder)

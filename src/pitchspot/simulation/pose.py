@@ -50,7 +50,7 @@ def _limb(root: Vector, target: Vector, bone: float, bend: Vector) -> tuple[Vect
 @compiled
 def held_ball(since: float, strength: float) -> tuple[float, float]:
     """How far ahead of a thrower the ball is, and how high, `since` seconds after it leaves his hands."""
-    raised = ramp(since, -1.9 + strength, -1.2 + 0.7 * strength)
+    raised = ramp(since, -2.2 + 1.5 * strength, -1.4 + 1.1 * strength)
     drawn = ramp(since, -0.6, -0.2) - ramp(since, -0.2, 0.12)
     ahead = 0.32 - 0.36 * raised - (0.15 + 0.3 * strength) * drawn + 0.5 * ramp(since, -0.15, 0.15)
     return ahead, 1.15 + 0.95 * raised - 0.22 * drawn - 0.9 * ramp(since, 0.0, 0.6)
@@ -97,6 +97,11 @@ def pose(
     running = ramp(speed, 1.6, 3.0)
     height = 0.93 - 0.008 * speed - (0.012 + 0.025 * running) * moving * math.cos(2 * phase) - 0.72 * down
     lean = _add(_add(_add(up, travel, 0.035 * speed), push, 0.16), front, 0.03 * (person % 4))
+    # Players at the ball crouch over it, with feet and arms apart.
+    to_ball = (ball[0] - root[0], ball[1] - root[1], 0.0)
+    crouch = ramp(-math.hypot(to_ball[0], to_ball[1]), -4.5, -2.0) * ramp(-ball[2], -1.1, -0.4)
+    crouch *= (1 - down) * (0.2 + 0.2 * (3 * person % 5))
+    height, lean = height - 0.15 * crouch, _add(lean, front, 0.45 * crouch)
     if kind == Move.JUMP:
         height += min(max(point[2] - 1.7, 0.1), 0.6) * max(0.0, 1 - (since / 0.3) ** 2)
         lean = _add(lean, aim, 0.3 * acting * math.tanh(since / 0.1))
@@ -130,7 +135,7 @@ def pose(
         hip = _add(pelvis, left, 0.095 * side)
         foot = _add(hip, travel, LEG_BONE * (math.sin(thigh) + math.sin(shin)))
         foot = _add(foot, up, -LEG_BONE * (math.cos(thigh) + math.cos(shin)))
-        foot = _add(foot, left, side * (0.02 + 0.07 * (1 - moving)))
+        foot = _add(foot, left, side * (0.02 + 0.07 * (1 - moving) + 0.5 * crouch / (2 + speed)))
         if kind == Move.FALL:
             foot = _mix(foot, _add(_add(hip, aim, -0.8), left, 0.2 * side), down)
         elif kind == Move.SLIDE:
@@ -156,13 +161,15 @@ def pose(
         shoulder = _add(_add(neck, left, 0.19 * side), lean, -0.06)
         sway = -moving * (0.14 + 0.03 * speed) * math.sin(cycle)
         hand = _add(_add(shoulder, front, sway + 0.1 * running), up, -0.56 + running * (0.2 + 0.4 * sway))
-        hand = _add(hand, left, side * (0.07 + 0.02 * (person % 5)))
+        hand = _add(hand, left, side * (0.07 + 0.02 * (person % 5) + 0.2 * crouch))
         if kind == Move.THROW:
             ahead, above = held_ball(since, strength)
             grip = _add(_add(_add(root, aim, ahead), up, above), left, 0.12 * side)
             hand = _mix(hand, grip, ramp(since, -3.2, -2.6) - ramp(since, 0.3, 0.8))
         elif diving or (kind == Move.HANDS and (side == move[2] or strength >= 0.5)):
             hand = _mix(hand, _add(ball, left, 0.1 * side), reaching)
+        elif kind == Move.JOSTLE and (side == move[2] or strength > 0.7):  # an arm across the opponent
+            hand = _mix(hand, _add(_add(shoulder, aim, 0.55), up, -0.12), acting)
         elif kind == Move.WAVE:
             if side == move[2] or strength > 0.7:
                 raised = _add(_add(shoulder, up, 0.6 * strength), aim, 0.3)

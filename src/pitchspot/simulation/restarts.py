@@ -69,15 +69,19 @@ def _throw_in(story: Story, stoppage: Stoppage) -> None:
     story.throw_due = stage.time + THROW_IN_EVERY_S
     story.holder = thrower = stage.nearest(outfield(team), point)
     direction = turned(np.array([0.0, -np.sign(point[1])]), rng.uniform(-1.3, 1.3))
-    run_up = rng.uniform(0.1, 1.8) * direction
+    run_up = min(0.2 + rng.exponential(1.0), 2.6) * direction
     walk = min(1 + length(stage.place(thrower) - point) / 4, 7)
     stage.send(thrower, point - run_up, round(walk * RATE) - 1)
-    strength, hold = rng.uniform(0.2, 1), round(rng.uniform(1.7, 2.6) * RATE)
+    strength, hold = rng.uniform(0.2, 1), round(rng.uniform(1.9, 2.6) * RATE)
     hands = np.array([held_ball((k - hold) / RATE, strength) for k in range(hold + 1)])
     _return_ball(stage, np.array([*(point - run_up + hands[0, 0] * direction), hands[0, 1]]), team, walk)
-    stage.send(thrower, point, hold)
-    stage.carry(thrower, direction, hands, pace=0.7)
+    stage.send(thrower, point - run_up, hold - RATE)
+    stage.carry(thrower, direction, hands[: hold - RATE + 1], pace=0.7)
+    stage.send(thrower, point, RATE)
+    stage.carry(thrower, direction, hands[hold - RATE :], pace=0.7)
     stage.record("throw-in", thrower)
     stage.move(thrower, Move.THROW, direction, strength)
-    path = stage.flight(direction, 4.5 + 9 * strength * rng.uniform(0.6, 1.1), rng.uniform(-0.5, 4.5))
+    stage.send(thrower, point + direction * rng.uniform(0.2, 1.5), RATE)
+    lift = rng.uniform(-2.5, 2) if story.chance(0.4) else rng.uniform(2, 9)  # to the feet, or down the line
+    path = stage.flight(direction, rng.uniform(5, 12) + 4 * strength, lift)
     story.chase(path, stage.nearest(np.setdiff1d(outfield(team), thrower), path[RATE, :2]), RATE * 2 // 3)

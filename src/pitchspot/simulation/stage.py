@@ -149,6 +149,10 @@ class Stage:
         """Bring a person who has gone to ground to a stop."""
         self.send(person, self.place(person) + 0.4 * self.velocity(person), round(seconds * RATE))
 
+    def coast(self, person: int) -> None:
+        """Let a person's momentum carry him on for a few strides."""
+        self.send(person, self.place(person) + 0.45 * self.velocity(person), RATE // 2)
+
     def wait(self, ticks: int, team: int, pace: float) -> None:
         """Let time pass while the ball stays where it is."""
         self.roll(np.tile(self.ball[self.now], (ticks + 1, 1)), team, pace)
@@ -190,7 +194,8 @@ class Stage:
         spots[defenders] += self.marking[:, None] * nearest * (self.now > 0)
         for side in (0, 1):
             spots[keeper(side)] = goal_of(side) + 0.15 * (ball - goal_of(side))
-        spots[PLAYERS + 1 : PLAYERS + 3] = [(max(ball[0], 0), 34.8), (min(ball[0], 0), -34.8)]
+        offside = 0.9 * ball[0] + 2 * self.drift[PLAYERS + 1, 0]
+        spots[PLAYERS + 1 : PLAYERS + 3] = [(max(offside, 0), 34.8), (min(offside, 0), -34.8)]
         spots[PLAYERS + 3 :] = self.posts + self.drift[PLAYERS + 3 :] * (0.6, 0.05)
         speeds = pace * (1.0 + np.abs(self.drift[::-1, 0]) * 0.9).clip(0, 7.5)
         if pace == 1:

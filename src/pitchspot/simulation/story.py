@@ -43,11 +43,14 @@ class Story:
         self.rival: int | None = None  # an opponent who reaches the ball at the same moment
         self.escort: int | None = None  # an opponent who runs shoulder to shoulder with the holder
         self.stoppage: Stoppage | None = None
-        self.touches = 0
+        self.touches, self.challenge_every = 0, CHALLENGE_EVERY_S
         self.throw_due = self.rng.uniform(0.1, 1) * THROW_IN_EVERY_S
         self.challenge_due = self.rng.uniform(0.1, 1) * CHALLENGE_EVERY_S
         heading = turned(forwards(team), self.rng.normal(0, 1))
-        stage.people[0, self.holder, :4] = (*(stage.spot - 0.5 * heading), *(2 * heading))
+        stage.people[0, self.holder, :4] = (
+            *(stage.spot - 0.5 * heading),
+            *(self.rng.uniform(1, 6) * heading),
+        )
 
     @property
     def team(self) -> int:
@@ -68,18 +71,23 @@ class Story:
     def close_down(self, point: np.ndarray, ticks: int, odds: float) -> None:
         """An opponent who can get there challenges for the ball, or only marks its holder."""
         stage, rng = self.stage, self.rng
-        rival = stage.nearest(outfield(1 - self.team), point)
+        rival, escorted = stage.nearest(outfield(1 - self.team), point), self.escort is not None
         away = stage.place(rival) + 0.3 * stage.velocity(rival) - point
         self.escort = None
-        if length(away) > 1.0 + 4.5 * ticks / RATE or self.holder == keeper(self.team):
+        if length(away) > 1.0 + 5 * ticks / RATE or self.holder == keeper(self.team):
             return
-        side = turned(unit(away), rng.normal(0, 0.5))
-        if self.chance(0.8 if stage.time > self.challenge_due else odds):
-            stage.send(rival, point + side * rng.uniform(0.45, 0.95), ticks)
+        side, body = turned(unit(away), rng.normal(0, 0.5)), stage.goals[self.holder, :2]
+        heading = unit(body - stage.place(self.holder))
+        across = turned(heading, np.pi / 2)
+        across *= np.sign((stage.place(rival) - stage.place(self.holder)) @ across)
+        pace = length(body - stage.place(self.holder)) * RATE / ticks  # most duels are fought on the run
+        if self.chance((0.8 if stage.time > self.challenge_due else odds) * min(0.25 + 0.3 * pace, 1.6)):
+            beside = body + across * rng.uniform(0.4, 0.85) + heading * rng.uniform(-0.45, 0.4)
+            running = away @ heading < 0 and self.chance(0.8 if escorted else 0.55)
+            stage.send(rival, beside if running else point + side * rng.uniform(0.5, 1.2), ticks)
             self.rival = rival
         elif self.chance(0.2):
-            behind = stage.goals[self.holder, :2] - point
-            stage.send(rival, point + behind + side * rng.uniform(0.7, 1.1), ticks)
+            stage.send(rival, body + side * rng.uniform(0.7, 1.3), ticks)
             self.escort = rival
         elif self.chance(0.5):
             stage.send(rival, point + side * rng.uniform(1.2, 3), ticks)
