@@ -13,12 +13,12 @@ from pitchspot import Spotter
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.run import RunOptions, run_videos
 from pitchspot.grounding.replays import Broadcast
-from pitchspot.grounding.shots import SIZE, Changes
+from pitchspot.grounding.scenes import SIZE, Changes
 from pitchspot.scores import Scores
 from pitchspot.video import VideoReader
 
 
-def shot(seed, frames, flash=None):
+def scene(seed, frames, flash=None):
     """Blocks that drift, and perhaps a flash."""
     blocks = np.random.default_rng(seed).integers(0, 140, (9, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
     blocks = cv2.GaussianBlur(blocks, (0, 0), 3)
@@ -30,9 +30,9 @@ def shot(seed, frames, flash=None):
 
 @pytest.fixture(scope="module")
 def video(tmp_path_factory):
-    """Live play with an event at 1.2 s, another shot, and the first again with its event at 5.2 s."""
-    live = shot(0, 60, flash=30)
-    return encode(tmp_path_factory.mktemp("video") / "match.mp4", [*live, *shot(1, 40), *live])
+    """Live play with an event at 1.2 s, another scene, and the first again with its event at 5.2 s."""
+    live = scene(0, 60, flash=30)
+    return encode(tmp_path_factory.mktemp("video") / "match.mp4", [*live, *scene(1, 40), *live])
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +44,12 @@ def spotter(tmp_path_factory):
 
 @pytest.fixture
 def compared(monkeypatch):
-    """The shots that were compared with earlier play. The last one is a replay."""
-    shots = []
-    monkeypatch.setattr(Broadcast, "repeats", lambda self, shot, known: shots.append(shot) or shot.start > 3)
-    return shots
+    """The scenes that were compared with earlier play. The last one is a replay."""
+    scenes = []
+    monkeypatch.setattr(
+        Broadcast, "repeats", lambda self, scene, known: scenes.append(scene) or scene.start > 3
+    )
+    return scenes
 
 
 def run(spotter, video, **options):
@@ -64,7 +66,7 @@ def test_the_video_is_decoded_once_and_the_run_says_what_it_left_out(
     monkeypatch.setattr("pitchspot.batch.run.warn_if_turned", lambda video: None)
     outcome = run(spotter, video, save_scores=tmp_path / "scores")
     assert outcome.events.table["time"].tolist() == pytest.approx([1.2], abs=0.05)
-    assert (len(passes), compared) == (1, [(4, 6.4)])  # the shot with no event is not worth comparing
+    assert (len(passes), compared) == (1, [(4, 6.4)])  # the scene with no event is not worth comparing
     assert caplog.messages == ["Left out 1 event in 1 replay."]
     assert not Scores.load(tmp_path / "scores" / "match.npz").auxiliary
 
@@ -82,11 +84,11 @@ def test_the_search_ends_with_the_budget_and_goes_on_next_time(spotter, video, t
     assert (len(outcome.events), outcome.problems) == (1, [])
 
 
-def test_only_a_shot_that_was_seen_before_looks_familiar(video):
+def test_only_a_scene_that_was_seen_before_looks_familiar(video):
     changes = Changes.measure(VideoReader(video, SIZE, colour=True), 25)
     assert changes.looks_familiar((4, 6.4), (0, 4))
     assert not changes.looks_familiar((2.4, 4), (0, 2.4))
-    live = shot(0, 60)
+    live = scene(0, 60)
     zoomed = [cv2.resize(picture[10:58, 30:115], SIZE) for picture in live[10:50]]
     assert Changes.measure([*live, *zoomed], 25).looks_familiar((2.4, 4), (0, 2.4))
     assert not Changes.measure([*live, *zoomed[::-1]], 25).looks_familiar((2.4, 4), (0, 2.4))

@@ -7,7 +7,7 @@ import pytest
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_dataset, read_events, read_labels, soccernet, text, write_events
-from pitchspot.formats.cameras import read_shots
+from pitchspot.formats.cameras import read_scenes
 from pitchspot.formats.games import pair_videos
 from pitchspot.formats.selection import id_of_video
 from pitchspot.metrics import evaluate
@@ -171,4 +171,4 @@ def test_a_tree_s_labels_are_never_mixed_into_its_predictions(tmp_path):
 def test_a_replay_links_to_its_action_however_that_is_spelled(tmp_path):
     shot = {"gameTime": "1 - 00:30", "link": {"label": "shots\xa0on target", "half": "1", "time": "00:10"}}
     (tmp_path / "Labels-cameras.json").write_text(json.dumps({"annotations": [shot]}))
-    assert read_shots(tmp_path)[""][0].action.label == "Shots on target"
+    assert read_scenes(tmp_path)[""][0].action.label == "Shots on target"

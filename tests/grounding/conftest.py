@@ -25,7 +25,7 @@ def picture(time, seed=0, zoom=1.0, pan=30):
     return cv2.resize(crop, (WIDTH, HEIGHT), interpolation=cv2.INTER_AREA)
 
 
-def shot(start, end, speed=1.0, repeats=False, **view):
+def scene(start, end, speed=1.0, repeats=False, **view):
     times = start + np.arange(round((end - start) / speed * FPS)) * speed / FPS
     return [picture(time, **view) for time in (np.floor(times * FPS) / FPS if repeats else times)]
 
@@ -40,13 +40,13 @@ def add_wipe(frames, seconds):
 def broadcast(tmp_path_factory):
     """Three replays, each with one sign of being one: its pictures, its repeated frames, its wipes."""
     frames = [
-        *shot(0, 7),
-        *shot(2, 4, speed=0.5, zoom=1.6),
-        *shot(7, 10),
-        *shot(20, 21, speed=0.5, repeats=True, seed=1),
-        *shot(10, 13),
-        *shot(30, 33, seed=2),
-        *shot(13, 15),
+        *scene(0, 7),
+        *scene(2, 4, speed=0.5, zoom=1.6),
+        *scene(7, 10),
+        *scene(20, 21, speed=0.5, repeats=True, seed=1),
+        *scene(10, 13),
+        *scene(30, 33, seed=2),
+        *scene(13, 15),
     ]
     add_wipe(frames, 19)
     add_wipe(frames, 22)
@@ -56,5 +56,5 @@ def broadcast(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def film():
-    """`shot` and `add_wipe`, for tests that cut their own."""
-    return SimpleNamespace(shot=shot, add_wipe=add_wipe)
+    """`scene` and `add_wipe`, for tests that cut their own."""
+    return SimpleNamespace(scene=scene, add_wipe=add_wipe)

@@ -32,13 +32,13 @@ def test_every_search_span_holds_the_action_and_another(planned):
     offsets = []
     for programme in programmes:
         times = np.array([programme.video_time(action.time) for action in actions])
-        for shot in programme.shots():
-            if shot.link:
-                searched = times[(times >= shot.start - 60) & (times < shot.start)]
-                errors = np.abs(searched - shot.link.time)
-                assert shot.link.label in ACTION_CLASSES
+        for scene in programme.labelled_scenes():
+            if scene.link:
+                searched = times[(times >= scene.start - 60) & (times < scene.start)]
+                errors = np.abs(searched - scene.link.time)
+                assert scene.link.label in ACTION_CLASSES
                 assert errors.min() < 0.001 < 3 < errors.max()
-                offsets.append(shot.start - shot.link.time)
+                offsets.append(scene.start - scene.link.time)
     # No one offset, give or take the widest tight tolerance, answers many replays.
     assert max(np.mean(np.abs(np.subtract(offsets, guess)) <= 2.5) for guess in range(60)) < 0.35
 

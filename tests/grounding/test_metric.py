@@ -5,23 +5,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pitchspot.errors import FormatError
-from pitchspot.formats.cameras import Answer, CameraShot, Link, read_shots, write_answers, write_shots
+from pitchspot.formats.cameras import Answer, CameraScene, Link, read_scenes, write_answers, write_scenes
 from pitchspot.metrics.grounding import Case, average_map, average_recall, evaluate_grounding
 
 GAME = "league/2020/A - B"
 GOAL = Link("Goal", 1, 725.64, 725)
-SHOTS = [
-    CameraShot(1, 0.0, 740.12, 740, "Main camera center", "logo", False, None),
-    CameraShot(1, 740.12, 749.4, 749, "Main behind the goal", "logo", True, GOAL),
-    CameraShot(2, 0.0, 50.0, 50, "Main camera center", "abrupt", False, None),
-    CameraShot(2, 50.0, 58.0, 58, "Main camera left", "logo", True, Link("Foul", 2, 31.2, 31)),
+SCENES = [
+    CameraScene(1, 0.0, 740.12, 740, "Main camera center", "logo", False, None),
+    CameraScene(1, 740.12, 749.4, 749, "Main behind the goal", "logo", True, GOAL),
+    CameraScene(2, 0.0, 50.0, 50, "Main camera center", "abrupt", False, None),
+    CameraScene(2, 50.0, 58.0, 58, "Main camera left", "logo", True, Link("Foul", 2, 31.2, 31)),
 ]
 ANSWERS = [Answer(1, 740, 749, [(725.5, 0.9)]), Answer(2, 50, 58, [(31.0, 0.8)])]
 
 
 @pytest.fixture
 def truth(tmp_path):
-    write_shots(tmp_path / "truth", {GAME: SHOTS})
+    write_scenes(tmp_path / "truth", {GAME: SCENES})
     return tmp_path / "truth"
 
 
@@ -35,7 +35,7 @@ def test_every_conformance_case(shared, metric):
 
 
 def test_shots_survive_writing(truth):
-    assert read_shots(truth) == {GAME: SHOTS}
+    assert read_scenes(truth) == {GAME: SCENES}
 
 
 @pytest.mark.parametrize("name", ["folder", "results.zip", "one.json"])

@@ -20,7 +20,7 @@ from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
 from pitchspot.families.faster_tad.task import DetectorTask, VariedTask, example_of
 from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.families.swin.task import STYLES, cut_clips
-from pitchspot.formats.cameras import CameraShot, Link, write_shots
+from pitchspot.formats.cameras import CameraScene, Link, write_scenes
 from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
 from pitchspot.grounding import Span
 from pitchspot.grounding.recordings import Recording, labelled_recordings, split_recordings
@@ -30,14 +30,14 @@ from pitchspot.models.checkpoint import load_model, save_model
 QUICK = {"device": "cpu", "workers": 0}
 
 
-def camera_shots(replays):
+def camera_scenes(replays):
     """From (start, end, the action's time) for each replay."""
-    shots = []
+    scenes = []
     for start, end, time in replays:
-        shots.append(CameraShot(1, 0, start, int(start), "Main camera center", "logo", False, None))
+        scenes.append(CameraScene(1, 0, start, int(start), "Main camera center", "logo", False, None))
         link = Link("Foul", 1, time, int(time))
-        shots.append(CameraShot(1, start, end, int(end), "Main behind the goal", "logo", True, link))
-    return shots
+        scenes.append(CameraScene(1, start, end, int(end), "Main behind the goal", "logo", True, link))
+    return scenes
 
 
 def feature_game(folder, name, seed, count):
@@ -51,7 +51,7 @@ def feature_game(folder, name, seed, count):
         shown = rng.integers(3)
         rows[2 * (begin + 60) : 2 * (begin + 66), 3 + shown] += 1
         replays.append((begin + 60.0, begin + 66.0, float(times[shown])))
-    write_shots(folder, {name: camera_shots(replays)})
+    write_scenes(folder, {name: camera_scenes(replays)})
     np.save(folder / name / "1_made.npy", rows.astype(np.float32))
     return folder
 
@@ -94,7 +94,7 @@ def test_swin_path_from_video_to_answer(tmp_path, caplog):
     data, run = tmp_path / "data", tmp_path / "run"
     for game in "ab":
         encode(data / game / "1_224p.mkv", frames, fps=5)
-        write_shots(data, {game: camera_shots([(32.0, 36.0, 14.0)])})
+        write_scenes(data, {game: camera_scenes([(32.0, 36.0, 14.0)])})
         write_labels(Labels(Events.from_rows((f"{game}/1", *a) for a in actions)), data, ACTION_LABELS)
     torch.manual_seed(0)
     tiny = tmp_path / "tiny.safetensors"
@@ -197,7 +197,7 @@ def test_no_moment_lies_inside_another_replay(untrained, tmp_path):
 
 def test_the_default_streams_are_the_measured_ones_from_video_to_answer(broadcast, tmp_path):
     data, run = tmp_path / "data", tmp_path / "run"
-    write_shots(data, {"a": camera_shots([(19.0, 22.0, 3.0)])})
+    write_scenes(data, {"a": camera_scenes([(19.0, 22.0, 3.0)])})
     shutil.copy(broadcast.path, data / "a" / "1_144p.mp4")
     (weights,) = pitchspot.train(data, run, model="faster-tad", small=True, batch=2, steps=2, **QUICK)
     model, (recording,) = load_model(weights), labelled_recordings(data)

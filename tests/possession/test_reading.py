@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from pitchspot.errors import UsageError
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.possession.colours import misfits, parse_teams
-from pitchspot.possession.cuts import shot_numbers
+from pitchspot.possession.cuts import scene_numbers
 from pitchspot.possession.kits import Kits, shirts_in
 from pitchspot.possession.reader import PictureReader
 from pitchspot.postprocess.ball import find_ball
@@ -153,7 +153,7 @@ def test_nothing_is_followed_across_a_cut():
 def test_a_cut_to_a_busy_close_up_is_one_cut():
     wide, close = draw(), [draw(ground=(level, 60, 120)) for level in (150, 240)]
     scores = seen(lambda time: wide if time < 1.5 else close[round(time * 6.25) % 2], seconds=3)
-    assert scores.times[np.diff(shot_numbers(scores), prepend=0) > 0].tolist() == [1.6]
+    assert scores.times[np.diff(scene_numbers(scores), prepend=0) > 0].tolist() == [1.6]
 
 
 def test_the_threshold_changes_no_events_reading():

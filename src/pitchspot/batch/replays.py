@@ -10,16 +10,16 @@ from pitchspot.batch.budget import Budget, OutOfTime
 from pitchspot.batch.job import Job
 from pitchspot.batch.store import Store
 from pitchspot.grounding.replays import Broadcast, choose_replays
-from pitchspot.grounding.shots import Changes
+from pitchspot.grounding.scenes import Changes
 from pitchspot.grounding.spans import search_span
 from pitchspot.scores import SKIPPED, Scores
 from pitchspot.spans import Span, subtract_spans, within
 
 
 class ReplaySearch:
-    """Cuts, wipes and slow motion cost little. Comparing a shot with the play before it costs more than
-    scoring it, so that is done only for shots that hold one of the `moments`, within the budget, and once.
-    Unless the search is `thorough`, the shot must also look familiar.
+    """Cuts, wipes and slow motion cost little. Comparing a scene with the play before it costs more than
+    scoring it, so that is done only for scenes that hold one of the `moments`, within the budget, and once.
+    Unless the search is `thorough`, the scene must also look familiar.
     """
 
     def __init__(self, job: Job, moments: np.ndarray, thorough: bool, budget: Budget, store: Store) -> None:
@@ -32,7 +32,7 @@ class ReplaySearch:
     def run(self, scores: Scores, shown: bool) -> list[Span]:
         replays = []
         label = f"{self._job.video_id}: looking for replays"
-        with tqdm(desc=label, unit=" shots", leave=False, disable=None if shown else True) as self._bar:
+        with tqdm(desc=label, unit=" scenes", leave=False, disable=None if shown else True) as self._bar:
             for span in subtract_spans([(scores.start, scores.end)], scores.spans(SKIPPED)):
                 if len(part := scores.between(*span)):
                     changes = Changes.from_cues(part.auxiliary, part.rate)
@@ -41,22 +41,22 @@ class ReplaySearch:
                     )
         return replays
 
-    def _repeats(self, changes: Changes, start: float, shot: Span, replays: Sequence[Span]) -> bool:
-        if not within([shot], self._moments).any():
+    def _repeats(self, changes: Changes, start: float, scene: Span, replays: Sequence[Span]) -> bool:
+        if not within([scene], self._moments).any():
             return False
-        own = Span(shot.start - start, shot.end - start)
+        own = Span(scene.start - start, scene.end - start)
         if not (self._thorough or changes.looks_familiar(own, search_span(own))):
             return False
-        if (key := f"{shot.start:.2f}-{shot.end:.2f}") not in self._verdicts:
+        if (key := f"{scene.start:.2f}-{scene.end:.2f}") not in self._verdicts:
             try:
-                self._verdicts[key] = self._budget.call(self._compare, shot, replays)
+                self._verdicts[key] = self._budget.call(self._compare, scene, replays)
             except OutOfTime:
-                self.unchecked.append(shot)
+                self.unchecked.append(scene)
                 return False
             self._store.save_verdicts(self._job, self._verdicts)
             self._bar.update()
         return self._verdicts[key]
 
-    def _compare(self, shot: Span, replays: Sequence[Span]) -> bool:
+    def _compare(self, scene: Span, replays: Sequence[Span]) -> bool:
         self._broadcast = self._broadcast or Broadcast(self._job.video)
-        return self._broadcast.repeats(shot, replays)
+        return self._broadcast.repeats(scene, replays)

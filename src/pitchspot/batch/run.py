@@ -19,7 +19,7 @@ from pitchspot.events import Events
 from pitchspot.files import refuse_overwrite
 from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, save_scores
-from pitchspot.grounding.shots import LONGEST_PACKAGE_S, CueReader
+from pitchspot.grounding.scenes import LONGEST_PACKAGE_S, CueReader
 from pitchspot.possession.colours import Teams
 from pitchspot.scores import LOST, SCORED, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, subtract_spans
@@ -28,7 +28,7 @@ from pitchspot.video import Recording, Video, as_recording, probe, warn_if_turne
 
 log = logging.getLogger(__name__)
 
-THOROUGH_EFFORTS = ("exact", "thorough")  # at these, every shot with an event is compared with earlier play
+THOROUGH_EFFORTS = ("exact", "thorough")  # at these, every scene with an event is compared with earlier play
 REPLAY_SHARE = 0.25  # the search for replays is planned as this much more video
 ESTIMATE_AFTER_S = 5.0  # of video
 

@@ -54,7 +54,7 @@ class Store:
             piece.scores.save(self._places[job] / name)
 
     def load_verdicts(self, job: Job) -> dict[str, bool]:
-        """For each shot that has been compared with the play before it, whether it is a replay."""
+        """For each scene that has been compared with the play before it, whether it is a replay."""
         try:
             return dict(json.loads((self._places[job] / VERDICTS).read_bytes()))
         except (OSError, ValueError, TypeError):

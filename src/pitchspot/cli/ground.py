@@ -22,7 +22,7 @@ def ground(
     video: Annotated[Path, typer.Argument(help="A broadcast, a folder of them, or a SoccerNet folder.")],
     replay: Annotated[
         list[str] | None,
-        typer.Option(help="A replay shot, like 12:34-12:42. May be repeated. Default: find them."),
+        typer.Option(help="A replay scene, like 12:34-12:42. May be repeated. Default: find them."),
     ] = None,
     output: Annotated[
         Path | None,

@@ -1,4 +1,4 @@
-"""SoccerNet's replay files: the shots in Labels-cameras.json, and results_grounding.json."""
+"""SoccerNet's replay files: the scenes in Labels-cameras.json, and results_grounding.json."""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -26,7 +26,7 @@ class Link(NamedTuple):
     clock: int  # its whole seconds as written, which are what the metric uses
 
 
-class CameraShot(NamedTuple):
+class CameraScene(NamedTuple):
     half: int
     start: float
     end: float
@@ -38,7 +38,7 @@ class CameraShot(NamedTuple):
 
     @property
     def action(self) -> Link | None:
-        """The link, if it is to one of the 17 actions in the shot's own half."""
+        """The link, if it is to one of the 17 actions in the scene's own half."""
         link = self.link
         return link if link and link.half == self.half and link.label in ACTION_CLASSES else None
 
@@ -52,19 +52,19 @@ class Answer(NamedTuple):
     detections: Sequence[tuple[float, float]]
 
 
-def read_shots(path: str | Path) -> dict[str, list[CameraShot]]:
-    """Each game's shots in file order, from a folder, a zip or one file."""
+def read_scenes(path: str | Path) -> dict[str, list[CameraScene]]:
+    """Each game's scenes in file order, from a folder, a zip or one file."""
     games = {}
     for game, name, content in read_games(path, [CAMERA_LABELS]):
-        shots: list[CameraShot] = []
+        scenes: list[CameraScene] = []
         for source, entry in entries(name, content, "annotations"):
             with entry_errors(source):
                 half, clock = game_clock(entry)
-                start = shots[-1].end if shots and shots[-1].half == half else 0.0
+                start = scenes[-1].end if scenes and scenes[-1].half == half else 0.0
                 link = _link(entry["link"]) if entry.get("link") else None
                 kind = entry.get("label", ""), entry.get("change_type", ""), entry.get("replay") == "replay"
-                shots.append(CameraShot(half, start, *_times(entry, clock), *kind, link))
-        games[game] = shots
+                scenes.append(CameraScene(half, start, *_times(entry, clock), *kind, link))
+        games[game] = scenes
     return games
 
 
@@ -81,23 +81,23 @@ def _times(entry: dict[str, Any], clock: str) -> tuple[float, int]:
     return seconds if position in (None, "") else parse_number(position, "position") / 1000, int(seconds)
 
 
-def write_shots(path: str | Path, games: Mapping[str, Iterable[CameraShot]]) -> None:
+def write_scenes(path: str | Path, games: Mapping[str, Iterable[CameraScene]]) -> None:
     contents = {
-        game: {"UrlLocal": game, "annotations": [_annotation(shot) for shot in shots]}
-        for game, shots in games.items()
+        game: {"UrlLocal": game, "annotations": [_annotation(scene) for scene in scenes]}
+        for game, scenes in games.items()
     }
     write_games(path, CAMERA_LABELS, contents)
 
 
-def _annotation(shot: CameraShot) -> dict[str, Any]:
+def _annotation(scene: CameraScene) -> dict[str, Any]:
     entry: dict[str, Any] = {
-        "gameTime": f"{shot.half} - {_clock(shot.clock)}",
-        "label": shot.camera,
-        "change_type": shot.change,
-        "replay": "replay" if shot.is_replay else "real-time",
-        "position": str(round(shot.end * 1000)),
+        "gameTime": f"{scene.half} - {_clock(scene.clock)}",
+        "label": scene.camera,
+        "change_type": scene.change,
+        "replay": "replay" if scene.is_replay else "real-time",
+        "position": str(round(scene.end * 1000)),
     }
-    if link := shot.link:
+    if link := scene.link:
         entry["link"] = {
             "label": link.label,
             "half": str(link.half),

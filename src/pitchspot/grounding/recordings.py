@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pitchspot.errors import PitchspotError, VideoError
-from pitchspot.formats.cameras import CameraShot, Link, read_shots
+from pitchspot.formats.cameras import CameraScene, Link, read_scenes
 from pitchspot.formats.dataset import one_a_half
 from pitchspot.formats.games import game_and_half, half_id
 from pitchspot.formats.matches import hold_out
@@ -24,7 +24,7 @@ class Recording:
     video_id: str
     video: Path | None
     stem: Path  # its files of features are named like this, then `_` and the features' name
-    shots: Sequence[CameraShot] | None = None  # if it is labelled
+    scenes: Sequence[CameraScene] | None = None  # if it is labelled
     lost: list[Span] = field(default_factory=list)  # the damage that reading it has met
 
     @classmethod
@@ -37,15 +37,15 @@ class Recording:
 
     @property
     def replays(self) -> list[Span]:
-        """The labelled replay shots."""
-        shots = [shot for shot in self.shots or () if shot.is_replay or shot.link]
-        return [Span(shot.start, shot.end) for shot in shots if shot.end > shot.start]
+        """The labelled replay scenes."""
+        scenes = [scene for scene in self.scenes or () if scene.is_replay or scene.link]
+        return [Span(scene.start, scene.end) for scene in scenes if scene.end > scene.start]
 
     @property
     def links(self) -> list[tuple[Span, Link]]:
         """The labelled replays that show an action, each with that action."""
-        shots = [shot for shot in self.shots or () if shot.end > shot.start >= LEAST_LIVE_S]
-        return [(Span(shot.start, shot.end), shot.action) for shot in shots if shot.action]
+        scenes = [scene for scene in self.scenes or () if scene.end > scene.start >= LEAST_LIVE_S]
+        return [(Span(scene.start, scene.end), scene.action) for scene in scenes if scene.action]
 
     def need_video(self) -> Path:
         if self.video is None:
@@ -77,11 +77,11 @@ def half_videos(folder: Path) -> dict[str, Recording]:
 def labelled_recordings(folder: Path) -> list[Recording]:
     """Each half that a Labels-cameras.json below `folder` describes."""
     videos, recordings = half_videos(games_folder(folder)), []
-    for game, shots in read_shots(folder).items():
-        for half in sorted({shot.half for shot in shots}):
+    for game, scenes in read_scenes(folder).items():
+        for half in sorted({scene.half for scene in scenes}):
             name = half_id(game, half)
             recordings.append(videos.get(name) or Recording(name, None, folder / name))
-            recordings[-1].shots = [shot for shot in shots if shot.half == half]
+            recordings[-1].scenes = [scene for scene in scenes if scene.half == half]
     return recordings
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 from tqdm import tqdm
 
-from pitchspot.grounding import matching, shots
+from pitchspot.grounding import matching, scenes
 from pitchspot.grounding.matching import Footage, Match
 from pitchspot.grounding.spans import search_span
 from pitchspot.spans import Span, merge_spans, within
@@ -15,7 +15,7 @@ from pitchspot.video import Video, VideoReader, as_recording, probe
 SHORTEST_REPLAY_S = 1.0
 SHORTEST_COMPARED_S = 1.5
 SHORTEST_SOURCE_S = 0.6
-LONGEST_SHOT_S = 45.0  # a longer shot is live, unless wipes enclose it
+LONGEST_SCENE_S = 45.0  # a longer scene is live, unless wipes enclose it
 SLOW = 0.7  # of the video's usual share of new pictures
 FASTEST_SCAN = 60.0  # frames a second
 
@@ -47,23 +47,23 @@ class Broadcast:
         return self._matches[key]
 
     def find_replays(self) -> list[Span]:
-        """The shots that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
+        """The scenes that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
         fps = min(probe(self._video).fps, FASTEST_SCAN)
-        reader = VideoReader(self._video, shots.SIZE, fps, colour=True, draft=True)
+        reader = VideoReader(self._video, scenes.SIZE, fps, colour=True, draft=True)
         frames = tqdm(reader, f"{self.path.name}: finding cuts", unit="frame", leave=False, disable=None)
-        changes = shots.Changes.measure(frames, fps)
+        changes = scenes.Changes.measure(frames, fps)
         self._lost_in_scan = reader.lost
-        with tqdm(desc=f"{self.path.name}: comparing", unit=" shots", leave=False, disable=None) as bar:
+        with tqdm(desc=f"{self.path.name}: comparing", unit=" scenes", leave=False, disable=None) as bar:
 
-            def repeats(shot: Span, replays: Sequence[Span]) -> bool:
+            def repeats(scene: Span, replays: Sequence[Span]) -> bool:
                 bar.update()
-                return self.repeats(shot, replays)
+                return self.repeats(scene, replays)
 
             return choose_replays(changes, repeats)
 
-    def repeats(self, shot: Span, replays: Sequence[Span]) -> bool:
-        """Whether a shot shows pictures from the live play before it."""
-        matches = self.match(shot, replays) if shot.length >= SHORTEST_COMPARED_S else []
+    def repeats(self, scene: Span, replays: Sequence[Span]) -> bool:
+        """Whether a scene shows pictures from the live play before it."""
+        matches = self.match(scene, replays) if scene.length >= SHORTEST_COMPARED_S else []
         # Live play that goes on after a glitch is most like the instant before it, and covers no time there.
         return any(m.score >= matching.CONVINCING and m.span.length >= SHORTEST_SOURCE_S for m in matches)
 
@@ -76,57 +76,59 @@ class Broadcast:
 
 
 def choose_replays(
-    changes: shots.Changes, repeats: Callable[[Span, Sequence[Span]], bool], start: float = 0.0
+    changes: scenes.Changes, repeats: Callable[[Span, Sequence[Span]], bool], start: float = 0.0
 ) -> list[Span]:
-    """The replay shots in a stretch that begins at `start`. `repeats` is asked as `Broadcast.repeats` is."""
+    """The replay scenes in a stretch that begins at `start`. `repeats` is asked as `Broadcast.repeats` is."""
 
     def in_video(spans: Sequence[Span]) -> list[Span]:
         return [Span(span.start + start, span.end + start) for span in spans]
 
     wipes = changes.wipes()
-    candidates = [shot for shot in changes.shots(wipes) if shot.length >= SHORTEST_REPLAY_S]
-    slow = _slow_shots(candidates, changes)
+    candidates = [scene for scene in changes.scenes(wipes) if scene.length >= SHORTEST_REPLAY_S]
+    slow = _slow_scenes(candidates, changes)
     found: list[Span] = []
-    for shot in candidates:
-        possible = shot.start >= SHORTEST_REPLAY_S and shot.length <= LONGEST_SHOT_S
-        if possible and (shot in slow or repeats(in_video([shot])[0], in_video(found))):
-            found.append(shot)
+    for scene in candidates:
+        possible = scene.start >= SHORTEST_REPLAY_S and scene.length <= LONGEST_SCENE_S
+        if possible and (scene in slow or repeats(in_video([scene])[0], in_video(found))):
+            found.append(scene)
     packages = _pair_wipes(wipes, found)
-    unwiped = [shot for shot in found if not any(first < shot.middle < last for first, last in packages)]
-    return in_video(sorted(unwiped + [shot for package in packages for shot in _angles(package, candidates)]))
+    unwiped = [scene for scene in found if not any(first < scene.middle < last for first, last in packages)]
+    return in_video(
+        sorted(unwiped + [scene for package in packages for scene in _angles(package, candidates)])
+    )
 
 
-def _slow_shots(candidates: list[Span], changes: shots.Changes) -> set[Span]:
+def _slow_scenes(candidates: list[Span], changes: scenes.Changes) -> set[Span]:
     """Shots that repeat frames far more than the video does as a whole, which may itself be converted."""
-    shares = {shot: share for shot in candidates if not np.isnan(share := changes.fresh_share(shot))}
+    shares = {scene: share for scene in candidates if not np.isnan(share := changes.fresh_share(scene))}
     if not shares:
         return set()
-    lengths = [shot.length for shot in shares]
+    lengths = [scene.length for scene in shares]
     usual = np.quantile(list(shares.values()), 0.7, weights=lengths, method="inverted_cdf")
-    return {shot for shot, share in shares.items() if share < SLOW * usual}
+    return {scene for scene, share in shares.items() if share < SLOW * usual}
 
 
 def _angles(package: Span, candidates: list[Span]) -> list[Span]:
-    """All the time between two wipes, as shots. What is too short to be one joins a neighbour."""
-    starts = [shot.start for shot in candidates if package.start < shot.middle < package.end]
+    """All the time between two wipes, as scenes. What is too short to be one joins a neighbour."""
+    starts = [scene.start for scene in candidates if package.start < scene.middle < package.end]
     return [Span(*pair) for pair in pairwise([package.start, *starts[1:], package.end])]
 
 
-def _pair_wipes(wipes: list[shots.Wipe], known: list[Span]) -> list[Span]:
+def _pair_wipes(wipes: list[scenes.Wipe], known: list[Span]) -> list[Span]:
     """Choose which gaps between neighbouring wipes are replays. A wipe leads in or out, but not both.
 
     As many wipes as possible are paired, preferring gaps that hold a `known` replay, and then short ones.
     """
-    middles = np.array([shot.middle for shot in known])
+    middles = np.array([scene.middle for scene in known])
     best: list[tuple[float, list[Span]]] = [(0.0, []), (0.0, [])]  # over the first 0, 1, ... wipes
     for index, (first, second) in enumerate(pairwise(wipes)):
         gap = Span(first.span.middle, second.span.middle)
-        worth = 1 + 2 * within(np.array([gap]), middles).any() - gap.length / shots.LONGEST_PACKAGE_S / 2
+        worth = 1 + 2 * within(np.array([gap]), middles).any() - gap.length / scenes.LONGEST_PACKAGE_S / 2
         paired = (best[index][0] + worth, [*best[index][1], gap])
         best.append(max(best[-1], paired) if index + 1 in first.twins else best[-1])
     return best[-1][1]
 
 
 def find_replays(video: Video) -> list[Span]:
-    """The replay shots of a broadcast, in time order."""
+    """The replay scenes of a broadcast, in time order."""
     return Broadcast(video).find_replays()

@@ -27,7 +27,9 @@ def parse_span(text: str) -> Span:
     if span.length <= 0:
         raise UsageError(f"the replay {text} must end after it starts")
     if span.length > LONGEST_REPLAY_S:
-        raise UsageError(f"the replay {text} is longer than {LONGEST_REPLAY_S:g} s; give each shot by itself")
+        raise UsageError(
+            f"the replay {text} is longer than {LONGEST_REPLAY_S:g} s; give each scene by itself"
+        )
     return span
 
 

@@ -79,7 +79,7 @@ class Grounder:
         log.error(problem)
 
     def _ground(self, recording: Recording, replays: Sequence[Span]) -> Iterator[Traced]:
-        known = bool(replays) or recording.shots is not None
+        known = bool(replays) or recording.scenes is not None
         broadcast = None if self.detector and known else Broadcast(recording.need_video())
         replays = broadcast.find_replays() if broadcast and not known else replays or recording.replays
         if self.detector:
@@ -142,7 +142,7 @@ def write_soccernet(results: Results, path: Path) -> None:
     for recording, traced in results:
         game, half = game_and_half(recording.video_id)
         # The evaluator knows a replay by its label's clock, which need not agree with the position.
-        clocks = {shot.end: shot.clock for shot in recording.shots or ()}
+        clocks = {scene.end: scene.clock for scene in recording.scenes or ()}
         games.setdefault(game, []).extend(
             Answer(half, int(replay.start), clocks.get(replay.end, int(replay.end)), moments)
             for replay, moments in traced

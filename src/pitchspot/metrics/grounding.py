@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pitchspot.errors import FormatError
-from pitchspot.formats.cameras import Answer, CameraShot, Link, read_answers, read_shots
+from pitchspot.formats.cameras import Answer, CameraScene, Link, read_answers, read_scenes
 from pitchspot.formats.games import half_id, pair_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES
 from pitchspot.metrics.soccernet import WIDTHS, average_precision, trapezoid
@@ -38,14 +38,14 @@ def grounding_recall(truth: str | Path, predictions: str | Path) -> dict[str, fl
 
 
 def read_cases(truth: str | Path, predictions: str | Path) -> list[Case]:
-    shots, answers = read_shots(truth), read_answers(predictions)
-    pairs = _pair_games(shots, answers)
+    scenes, answers = read_scenes(truth), read_answers(predictions)
+    pairs = _pair_games(scenes, answers)
     if not pairs:
         raise FormatError(f"{predictions}: none of its games is in {truth}")
     cases = [
         case
-        for game in shots
-        for case in pair_replays(shots[game], answers[pairs[game]] if game in pairs else [])
+        for game in scenes
+        for case in pair_replays(scenes[game], answers[pairs[game]] if game in pairs else [])
     ]
     if not cases:
         raise FormatError(f"{truth}: holds no replay that is linked to an action")
@@ -58,10 +58,10 @@ def _pair_games(ours: Mapping[str, object], theirs: Mapping[str, object]) -> dic
     return {our_games[a]: their_games[b] for a, b in pair_videos(our_games, their_games).items()}
 
 
-def pair_replays(shots: Sequence[CameraShot], answers: Iterable[Answer]) -> Iterator[Case]:
+def pair_replays(scenes: Sequence[CameraScene], answers: Iterable[Answer]) -> Iterator[Case]:
     """A case for each answer that names a true replay, and an empty one for each replay that none names."""
-    replays = {key: shot for half in (1, 2) for key, shot in _scored_shots(shots, half).items()}
-    missed = {key for key, shot in replays.items() if shot.action}
+    replays = {key: scene for half in (1, 2) for key, scene in _scored_scenes(scenes, half).items()}
+    missed = {key for key, scene in replays.items() if scene.action}
     for answer in answers:
         key = answer.half, int(answer.end)
         if key in replays and (link := replays[key].link):
@@ -70,15 +70,15 @@ def pair_replays(shots: Sequence[CameraShot], answers: Iterable[Answer]) -> Iter
     yield from (Case(link, ()) for key in missed if (link := replays[key].link))
 
 
-def _scored_shots(shots: Sequence[CameraShot], half: int) -> dict[tuple[int, int], CameraShot]:
-    """The shots linked into `half`, by the second at which they end, less those of no length."""
-    scored: dict[tuple[int, int], CameraShot] = {}
+def _scored_scenes(scenes: Sequence[CameraScene], half: int) -> dict[tuple[int, int], CameraScene]:
+    """The scenes linked into `half`, by the second at which they end, less those of no length."""
+    scored: dict[tuple[int, int], CameraScene] = {}
     previous = 0
-    for shot in shots:
-        if not (shot.link and shot.link.half == half and shot.link.label in ACTION_CLASSES):
-            previous = shot.clock
-        elif shot.clock != previous:
-            scored.setdefault((half, shot.clock), shot)
+    for scene in scenes:
+        if not (scene.link and scene.link.half == half and scene.link.label in ACTION_CLASSES):
+            previous = scene.clock
+        elif scene.clock != previous:
+            scored.setdefault((half, scene.clock), scene)
     return scored
 
 

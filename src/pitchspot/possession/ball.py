@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pandas as pd
 
-from pitchspot.possession.cuts import shot_numbers
+from pitchspot.possession.cuts import scene_numbers
 from pitchspot.possession.maps import BALL, WIDTHS, any_contact, looks
 from pitchspot.scores import SCORED, Scores
 
@@ -46,12 +46,12 @@ def near_the_ball(scores: Scores, moments: np.ndarray, places: np.ndarray) -> np
 
 def _sightings(scores: Scores, contacts: np.ndarray) -> np.ndarray:
     """(N, 5) in order of time: time, probability, x, y and the shot's number."""
-    shots, rows = shot_numbers(scores), looks(scores)
+    scenes, rows = scene_numbers(scores), looks(scores)
     rows = rows[scores.state[rows] == SCORED]
-    seen = np.column_stack([scores.times[rows], scores.auxiliary[BALL][rows], shots[rows]])
+    seen = np.column_stack([scores.times[rows], scores.auxiliary[BALL][rows], scenes[rows]])
     if len(contacts):
         rows = np.rint((contacts - scores.start) * scores.rate).astype(int)
-        seen = np.concatenate([seen, np.column_stack([contacts, any_contact(scores)[rows], shots[rows]])])
+        seen = np.concatenate([seen, np.column_stack([contacts, any_contact(scores)[rows], scenes[rows]])])
     seen = seen[(seen[:, 1] > EVEN / 4) & np.isfinite(seen).all(1)]
     seen[:, 1] = np.minimum(seen[:, 1], 1)
     return np.asarray(seen[np.argsort(seen[:, 0], kind="stable")])
@@ -59,7 +59,7 @@ def _sightings(scores: Scores, contacts: np.ndarray) -> np.ndarray:
 
 def _chains(sightings: np.ndarray) -> list[list[int]]:
     """The tracks that are best in sum: likely sightings gain, and jumps and new starts cost."""
-    times, shots = sightings[:, 0].tolist(), sightings[:, 4].tolist()
+    times, scenes = sightings[:, 0].tolist(), sightings[:, 4].tolist()
     gains, places = np.log(sightings[:, 1] / EVEN).tolist(), (sightings[:, 2:4] * WIDTHS).tolist()
     totals: list[float] = []
     links: list[tuple[int, bool]] = []  # the sighting before, and whether it is of the same track
@@ -67,7 +67,7 @@ def _chains(sightings: np.ndarray) -> list[list[int]]:
     for now, time in enumerate(times):
         total, link = best_total - START_COST, (best, False)
         for then in range(now - 1, -1, -1):
-            if (gap := time - times[then]) > LONGEST_GAP_S or shots[then] != shots[now]:
+            if (gap := time - times[then]) > LONGEST_GAP_S or scenes[then] != scenes[now]:
                 break
             jump = math.dist(places[now], places[then]) / (JITTER + SPEED * gap)
             if (joined := totals[then] - jump**2 / 2) > total:

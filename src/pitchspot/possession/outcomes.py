@@ -8,7 +8,7 @@ import numpy as np
 
 from pitchspot.classes import CONTACTS, PASSES, class_key
 from pitchspot.possession.ball import near_the_ball
-from pitchspot.possession.cuts import shot_numbers
+from pitchspot.possession.cuts import scene_numbers
 from pitchspot.possession.kits import Kits
 from pitchspot.possession.maps import HOLDER, OFF_THE_BALL, any_contact, looks
 from pitchspot.possession.reader import AT_BALL
@@ -53,7 +53,7 @@ class Play:
 
     def __init__(self, scores: Scores, kits: Kits, names: Sequence[str]) -> None:
         self._names, rows = [*names, "", ""], looks(scores)
-        self._times, self._shots = scores.times[rows], shot_numbers(scores)[rows]
+        self._times, self._scenes = scores.times[rows], scene_numbers(scores)[rows]
         self._places, holder = any_contact(scores)[rows, 1:], scores.auxiliary[HOLDER][rows]
         on_track = np.minimum(OFF_THE_BALL + near_the_ball(scores, self._times, holder[:, 1:]), 1)
         self._held = held = np.nan_to_num(holder[:, 0]) * on_track
@@ -61,7 +61,7 @@ class Play:
         first, second = kits.evidence(scores.auxiliary[AT_BALL][rows]).max(1).T + NOBODY
         self._seen = TRUST * held * np.log(first / second)
         turnover = held * TURNOVER_HELD + (1 - held) * TURNOVER_FREE
-        self._turnover = np.where(np.diff(self._shots, append=-1) == 0, turnover, 0.5)  # to the next look
+        self._turnover = np.where(np.diff(self._scenes, append=-1) == 0, turnover, 0.5)  # to the next look
 
     def read(self, time: float, event: str) -> Reading:
         kind = class_key(event)
@@ -90,13 +90,13 @@ class Play:
 
     def _astray(self, taken: int, last: int) -> float:
         """The chance that a pass reached nobody: the camera stayed on, and no hold of the ball was clear."""
-        if self._shots[taken] != self._shots[last] or self._times[last] - self._times[taken] < WATCHED_S:
+        if self._scenes[taken] != self._scenes[last] or self._times[last] - self._times[taken] < WATCHED_S:
             return 0.0
         return float(np.interp(self._held[taken : last + 1].max(), CLEAR_HOLD, (ASTRAY, 0)))
 
     def _arrival(self, now: int, last: int) -> tuple[float, int] | None:
         """When the next hold of the ball begins, and the look at its height."""
-        held = self._held[now : last + 1][self._shots[now : last + 1] == self._shots[now]]
+        held = self._held[now : last + 1][self._scenes[now : last + 1] == self._scenes[now]]
         times = self._times[now : now + len(held)]
         tops = (np.diff(held, prepend=np.inf) > 0) & (np.diff(held, append=0) <= 0)
         tops &= np.minimum.accumulate(held) < RISEN * held  # the passer has let go of it

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterable
 
-import cv2
 import numpy as np
 
 from pitchspot.possession.maps import BALL, HOLDER, look_step, looks
 from pitchspot.possession.players import HEIGHT, Player, Scene
 from pitchspot.scores import Scores
-from pitchspot.video import Frame
+from pitchspot.video import Frame, cuts
 
 # A shirt is a row of bytes: its RGB, the ground's, a weight that is 0 in an empty row, the player's height
 # in pixels, and how far down the picture he stands.
@@ -23,7 +22,6 @@ LEAST_CLAIM = 0.01
 CLEAR_FITS = 0.35, 0.6  # between which a player away from the ball comes to count
 # All the players are read at every so many looks: often at first, so that a short clip shows both teams.
 FIRST_LOOKS, OFTEN, SELDOM = 64, 8, 32
-THUMBNAIL = 16, 9
 
 
 class PictureReader:
@@ -43,10 +41,10 @@ class PictureReader:
         return True
 
     def feed(self, index: int, frame: Frame) -> None:
-        thumbnail = cv2.resize(frame.thumbnail((32, 18)), THUMBNAIL, interpolation=cv2.INTER_AREA)
+        thumbnail = cuts.tiny(frame.thumbnail((32, 18)))
         before, self._thumbnail = thumbnail if self._thumbnail is None else self._thumbnail, thumbnail
         if index >= self._first:
-            self._held[index] = frame.alone(), cv2.absdiff(before, thumbnail).mean()
+            self._held[index] = frame.alone(), round(float(cuts.change(before, thumbnail)))
 
     def read(self, scores: Scores) -> dict[str, np.ndarray]:
         at_ball = np.zeros((len(scores), MOST_AT_BALL, FIELDS), np.uint8)

@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 
 from pitchspot.events import Events, Labels
-from pitchspot.formats.cameras import CameraShot, Link, write_shots
+from pitchspot.formats.cameras import CameraScene, Link, write_scenes
 from pitchspot.formats.games import half_id
 from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
 from pitchspot.simulation.camera import Camera, draw_camera
@@ -128,9 +128,9 @@ class Programme:
         pairs = pairwise(self.scenes)
         return [after.first for before, after in pairs if (before.action is None) != (after.action is None)]
 
-    def shots(self) -> list[CameraShot]:
+    def labelled_scenes(self) -> list[CameraScene]:
         """The scenes as Labels-cameras.json lists them, in a first half."""
-        shots, wipes = [], self.wipes()
+        labelled, wipes = [], self.wipes()
         for scene in self.scenes:
             link = None
             if scene.action:
@@ -139,8 +139,8 @@ class Programme:
             start, end = scene.first / self.fps, scene.stop / self.fps
             camera = CAMERA_NAMES[scene.view] if scene.view else LIVE_CAMERA
             change = "logo" if scene.stop in wipes else "abrupt"
-            shots.append(CameraShot(1, start, end, int(end), camera, change, link is not None, link))
-        return shots
+            labelled.append(CameraScene(1, start, end, int(end), camera, change, link is not None, link))
+        return labelled
 
     def render(self, live: Shot) -> Iterator[np.ndarray]:
         """Every frame, in colour."""
@@ -176,7 +176,7 @@ def write_broadcast(
     rows = [(half, programme.video_time(time), name) for time, name in actions]
     shown = Events.from_rows(row for row in rows if row[1] < seconds)
     write_labels(Labels(shown, video_ids=[half]), folder, ACTION_LABELS)
-    write_shots(folder, {game: programme.shots()})
+    write_scenes(folder, {game: programme.labelled_scenes()})
     return programme
 
 

@@ -1,4 +1,4 @@
-"""How each shot is shown to the models: at what size, from which row down, or not at all."""
+"""How each scene is shown to the models: at what size, from which row down, or not at all."""
 
 import math
 from collections import deque
@@ -11,13 +11,12 @@ import numpy as np
 from pitchspot.families.stack.config import CELL
 from pitchspot.families.stack.inference.view import THUMBNAIL, View, measure_view
 from pitchspot.inference.presets import CLOSE_PLAYER, WIDE_PLAYER
-from pitchspot.video import Frame
+from pitchspot.video import Frame, cuts
 from pitchspot.video.scaling import Size
 
 EVERY = 12  # frames between looks at the view
 MEMORY = 8  # looks
 PITCH_GRASS, NO_GRASS = 0.3, 0.02  # shares of the picture
-CUT = 0.45  # the share of a thumbnail's colours that must differ from the last look's
 # A camera is fixed if its thumbnail has changed by under this many levels at each of this many looks or more.
 STILL, STILL_LOOKS = 2.8, 3
 
@@ -46,20 +45,22 @@ class Framer:
         self._grass: deque[float] = deque(maxlen=MEMORY)
         self._views: deque[View] = deque(maxlen=MEMORY - 1)  # since the last cut
         self._changes: deque[float] = deque(maxlen=MEMORY - 1)
-        self._before: tuple[np.ndarray, np.ndarray] | None = None  # the last thumbnail, and its colours
+        self._before: np.ndarray | None = None  # the last thumbnail
+        self._jumps: deque[np.ndarray] = deque(maxlen=2)
 
     def look(self, frame: Frame, grey: np.ndarray) -> Framing | None:
         """The framing from now on, or None where there is no play to see. `grey` is of the judged size."""
         thumbnail = frame.thumbnail(THUMBNAIL)
-        colours = cv2.calcHist([thumbnail], [0, 1, 2], None, [4] * 3, [0, 256] * 3) / thumbnail[..., 0].size
-        if self._before:
-            self._changes.append(cv2.absdiff(thumbnail, self._before[0]).mean())
-            if np.abs(colours - self._before[1]).sum() / 2 > CUT:
+        if self._before is not None:
+            self._changes.append(cv2.absdiff(thumbnail, self._before).mean())
+            self._jumps.append(cuts.change(cuts.tiny(self._before), cuts.tiny(thumbnail)))
+            if cuts.is_cut(self._jumps, 25 / EVERY)[-1]:
                 self._views.clear()
-        self._before = thumbnail, colours
+        self._before = thumbnail
         self._views.append(view := measure_view(grey, thumbnail))
         self._grass.append(view.grass)
         if view.grass < NO_GRASS and max(self._grass) > PITCH_GRASS:
+            self._views.clear()
             return None  # a face or the crowd; with no grass before it, it might be snow or a hall
         heights = [one.player for one in self._views if not math.isnan(one.player)]
         player = np.median(heights) if 2 * len(heights) >= len(self._views) else math.nan

@@ -12,15 +12,11 @@ from numpy.typing import NDArray
 
 from pitchspot.scores import Scores
 from pitchspot.spans import Span, within
-from pitchspot.video import Frame
+from pitchspot.video import Frame, cuts
 
 SIZE = (128, 72)
-THUMBNAIL = (16, 9)
 CHANGED = 10  # grey levels by which a pixel must move to count as changed
-NEARBY = np.ones((5, 5), np.uint8)
 WIPE_LAG_S = 1.2  # a wipe is over this long either side of its middle
-FAINT = 0.05  # of the pixels
-PULSE_REACH_S = 2.1
 DISSOLVE_S = 0.8
 LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
 FAMILIAR = 7.0  # levels by which a replay's thumbnail may differ from the part of the live one that it shows
@@ -44,7 +40,7 @@ class CueReader:
         self.frames = range(max(wanted.start - 1, 0), wanted.stop)
         self._first = wanted.start
         self._before: np.ndarray | None = None
-        self._shares: list[list[int]] = []
+        self._shares: list[float] = []
         self._thumbnails = bytearray()
 
     def wants(self, index: int) -> bool:
@@ -58,24 +54,18 @@ class CueReader:
         grey = cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
         before, self._before = grey if self._before is None else self._before, grey
         if kept:
-            nearest = np.clip(grey, cv2.erode(before, NEARBY), cv2.dilate(before, NEARBY))
-            self._shares.append(
-                [int(np.count_nonzero(cv2.absdiff(grey, old) > CHANGED)) for old in (before, nearest)]
-            )
-            self._thumbnails += cv2.resize(picture, THUMBNAIL, interpolation=cv2.INTER_AREA).tobytes()
+            self._shares.append(np.count_nonzero(cv2.absdiff(grey, before) > CHANGED) / grey.size)
+            self._thumbnails += cuts.tiny(picture).tobytes()
 
     def read(self, scores: Scores) -> dict[str, np.ndarray]:
         return self.take(len(scores))
 
     def take(self, count: int | None = None) -> dict[str, np.ndarray]:
         """The cues of the oldest `count` frames that have not been taken."""
-        shares, pixels = self._shares[:count], THUMBNAIL[0] * THUMBNAIL[1]
+        shares, pixels = self._shares[:count], cuts.TINY[0] * cuts.TINY[1]
         thumbnails = np.frombuffer(self._thumbnails[: len(shares) * pixels * 3], np.uint8)
         del self._shares[: len(shares)], self._thumbnails[: len(thumbnails)]
-        return {
-            "changed": np.array(shares, np.float32).reshape(-1, 2) / (SIZE[0] * SIZE[1]),
-            "thumbnail": thumbnails.reshape(-1, pixels, 3),
-        }
+        return {"changed": np.array(shares, np.float32), "thumbnail": thumbnails.reshape(-1, pixels, 3)}
 
 
 @dataclass(frozen=True)
@@ -84,7 +74,6 @@ class Changes:
 
     fps: float
     changed: NDArray[np.float32]  # the share of pixels that differ from the frame before
-    unexplained: NDArray[np.float32]  # and that no small movement of that frame accounts for
     thumbnails: NDArray[np.uint8]  # (frames, pixels, 3)
 
     @classmethod
@@ -97,31 +86,19 @@ class Changes:
 
     @classmethod
     def from_cues(cls, cues: Mapping[str, np.ndarray], fps: float) -> "Changes":
-        changed, unexplained = cues["changed"].T
-        return cls(fps, changed, unexplained, cues["thumbnail"])
+        return cls(fps, cues["changed"], cues["thumbnail"])
 
     @property
     def duration(self) -> float:
         return len(self.changed) / self.fps
 
     def cuts(self) -> list[float]:
-        """The times at which far more changes than just before and just after."""
-        reach = max(2, round(0.24 * self.fps))  # long enough to span the repeated frames of slow motion
-        sudden = np.zeros(len(self.changed), bool)
-        for shares in (self.changed, self.unexplained):
-            around = np.delete(_windows(shares, reach), reach, axis=1).max(1)
-            # Beside a fast pan a cut stands out less, but then most of the picture changes.
-            sudden |= (shares > 2.5 * around + 0.003) | (shares > around + 0.15)
-        # A picture that is refreshed at every keyframe pulses: faint changes of one size, over and over.
-        reach = round(PULSE_REACH_S * self.fps)
-        return [
-            index / self.fps
-            for index in np.flatnonzero(sudden).tolist()
-            if self.unexplained[index] > FAINT or not _pulses(self.changed, index, reach)
-        ]
+        pictures = self.thumbnails.reshape(-1, *cuts.TINY[::-1], 3)
+        changes = cuts.change(pictures[:-1], pictures[1:])
+        return ((np.flatnonzero(cuts.is_cut(changes, self.fps)) + 1) / self.fps).tolist()
 
     def dissolves(self) -> list[float]:
-        """The middles of gradual changes of shot: the picture changes across them, and not on either side."""
+        """The middles of gradual changes of scene: the picture changes across them, and on neither side."""
         lag = max(1, round(DISSOLVE_S * self.fps))
         pairs = zip(self.thumbnails, self.thumbnails[lag:], strict=False)
         across = np.array([cv2.absdiff(before, after).mean() for before, after in pairs])
@@ -131,32 +108,34 @@ class Changes:
         edges = np.flatnonzero(np.diff(across > 2 * sides + 3, prepend=False, append=False))
         return ((edges.reshape(-1, 2).mean(1) + lag / 2) / self.fps).tolist()
 
-    def shots(self, wipes: list[Wipe]) -> list[Span]:
+    def scenes(self, wipes: list[Wipe]) -> list[Span]:
         """The whole video, split at cuts, dissolves and the middles of `wipes`."""
         edges = [wipe.span.middle for wipe in wipes]
-        cuts = np.array(self.cuts())
+        jumps = np.array(self.cuts())
         covered = np.reshape([wipe.span for wipe in wipes], (-1, 2)) + np.array([-0.5, 0.5])
-        edges += cuts[~within(covered, cuts)].tolist()
+        edges += jumps[~within(covered, jumps)].tolist()
         dissolves = np.array(self.dissolves())
         near_edges = np.add.outer(edges, [-WIPE_LAG_S, WIPE_LAG_S])
         edges += dissolves[~within(near_edges, dissolves)].tolist()
         return [Span(*pair) for pair in itertools.pairwise(sorted({0.0, *edges, self.duration}))]
 
-    def fresh_share(self, shot: Span) -> float:
-        """The share of a shot's frames that are new pictures: under 1 in slow motion, NaN if little moves."""
-        changed = self.changed[round(shot.start * self.fps) + 1 : round(shot.end * self.fps)]
+    def fresh_share(self, scene: Span) -> float:
+        """The share of a scene's frames that are new: under 1 in slow motion, NaN if little moves."""
+        changed = self.changed[round(scene.start * self.fps) + 1 : round(scene.end * self.fps)]
         if not len(changed):
             return np.nan
         pace = _windows(changed, max(2, round(0.16 * self.fps))).max(1)
         moving = pace > 0.002
         return float(np.mean(changed[moving] > 0.1 * pace[moving])) if moving.mean() > 0.5 else np.nan
 
-    def looks_familiar(self, shot: Span, search: Span) -> bool:
-        """Whether a shot's thumbnails are like one part of those during `search`, and in the same order."""
-        own, earlier = (self.thumbnails[round(a * self.fps) : round(b * self.fps)] for a, b in (shot, search))
+    def looks_familiar(self, scene: Span, search: Span) -> bool:
+        """Whether a scene's thumbnails are like one part of those during `search`, and in the same order."""
+        own, earlier = (
+            self.thumbnails[round(a * self.fps) : round(b * self.fps)] for a, b in (scene, search)
+        )
         if not (len(own) and len(earlier)):
             return False
-        width, height = THUMBNAIL
+        width, height = cuts.TINY
         keys = own[(np.linspace(0.14, 0.86, 5) * len(own)).astype(int)].reshape(-1, height, width, 3)
         keys = _parts(keys, zooms=[1.0])[0]
         parts = _parts(earlier[::FAMILIAR_STEP].reshape(-1, height, width, 3), FAMILIAR_ZOOMS)
@@ -222,7 +201,7 @@ def _parts(thumbnails: NDArray[np.uint8], zooms: Iterable[float]) -> NDArray[np.
         shares = np.diff(np.clip(edges - np.arange(side), 0, 1), axis=1)
         return (shares / shares.sum(2, keepdims=True)).astype(np.float32)
 
-    pictures, (width, height) = thumbnails.astype(np.float32) - 128, THUMBNAIL
+    pictures, (width, height) = thumbnails.astype(np.float32) - 128, cuts.TINY
     parts = [
         np.einsum(
             "iay,nyxc,jbx->ijnabc", shrinkers(height, zoom), pictures, shrinkers(width, zoom), optimize=True
@@ -234,13 +213,6 @@ def _parts(thumbnails: NDArray[np.uint8], zooms: Iterable[float]) -> NDArray[np.
 
 def _windows(values: NDArray, reach: int) -> NDArray:
     return sliding_window_view(np.pad(values, reach), 2 * reach + 1)
-
-
-def _pulses(values: NDArray, index: int, reach: int) -> bool:
-    """Whether, within `reach`, at least three other lone peaks are about as high as the one at `index`."""
-    near = values[max(0, index - reach) : index + reach + 1]
-    lone = near > 1.4 * np.delete(_windows(near, 2), 2, axis=1).max(1)
-    return int(np.count_nonzero(lone & (near > 0.6 * values[index]))) > 3
 
 
 def _run(values: NDArray, peak: int, floor: float, reach: int) -> range:
