@@ -131,7 +131,7 @@ def test_review_leaves_somebody_s_own_page_alone(command, video, events, tmp_pat
 
 def test_the_ball_s_track_is_read_as_people_save_it(tmp_path):
     (path := tmp_path / "ball.csv").write_text("Ball\nTime;X;Y\n0:01,5;0,25;0,5\n\n2;;\n")
-    assert read_ball(path).fillna(-1).values.tolist() == [["", 1.5, 0.25, 0.5], ["", 2, -1, -1]]
+    assert read_ball(path).iloc[:, :4].fillna(-1).values.tolist() == [["", 1.5, 0.25, 0.5], ["", 2, -1, -1]]
     path.write_text("video_id,time,x,y\nmatch,1,640,360\n")
     with pytest.raises(FormatError, match=r"ball\.csv line 2: x is 640"):
         read_ball(path)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from pitchspot.cli import event_options as options
-from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording
+from pitchspot.cli.recording_options import Join, Rotate, Videos
 from pitchspot.errors import UsageError
 
 log = logging.getLogger(__name__)
@@ -41,6 +41,7 @@ def clips(
     from pitchspot.formats import check_output
     from pitchspot.formats.any_format import parse_margin
     from pitchspot.review.captions import Captions
+    from pitchspot.review.chosen import choose_events
     from pitchspot.review.highlights import plan_clips, plan_reel, write_plan
     from pitchspot.video import VIDEO_SUFFIXES
     from pitchspot.video.clips import frame_rate
@@ -48,21 +49,31 @@ def clips(
     lead_s, lag_s, suffix = parse_margin(lead), parse_margin(lag), output.suffix.lower()
     if suffix in VIDEO_SUFFIXES - {".mp4"}:
         raise UsageError(f"{output}: a reel's name must end in .mp4")
-    reader = open_recording(videos, join, rotate)
-    labels, whole = options.labels_in(reader, events, video_id, classes, min_score, teams, fps)
-    if not len(chosen := labels.events):
+    chosen = choose_events(
+        videos,
+        events,
+        join=join,
+        rotate=rotate,
+        video_id=video_id,
+        fps=fps,
+        min_score=min_score,
+        classes=classes,
+        team=teams,
+    )
+    reader, whole = chosen.reader, chosen.whole
+    if not len(cut := chosen.labels.events):
         log.warning(f"{events}: no event to cut, so nothing was written")
         return options.finish(reader, whole)
 
     paint = None
     if reel or suffix == ".mp4":
         path = output if suffix == ".mp4" else output / "reel.mp4"
-        plan = plan_reel(chosen, frame_rate(reader), path, lead_s, lag_s)
-        paint = None if plain else Captions(chosen, lead_s, lag_s)
+        plan = plan_reel(cut, frame_rate(reader), path, lead_s, lag_s)
+        paint = None if plain else Captions(cut, lead_s, lag_s)
     else:
-        plan = plan_clips(chosen, frame_rate(reader), output, lead_s, lag_s)
+        plan = plan_clips(cut, frame_rate(reader), output, lead_s, lag_s)
     for path in plan:
-        check_output(path, [*reader.recording.chapters, events])
+        check_output(path, chosen.inputs)
     for path in write_plan(reader, plan, lines, paint):
         print(path)
     options.finish(reader, whole)

@@ -1,7 +1,6 @@
 """What `review`, `clips` and `export` share: choosing events from a file, and reporting on the video."""
 
 import logging
-from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -63,50 +62,6 @@ def read_source(
     files = saved_scores(source)
     found = (events_from(file, min_score, teams, receptions) for file in files.values())
     return Labels(Events.concat(found), video_ids=files)
-
-
-def labels_in(
-    reader: "VideoReader",
-    source: Path,
-    video_id: str | None,
-    classes: Sequence[str] | None,
-    min_score: float | None,
-    teams: Sequence[str] | None = None,
-    fps: float | None = None,
-    scores: Path | None = None,
-) -> "tuple[Labels, bool]":
-    """The chosen events of the reader's video with its labelled time, and whether none had to be left out.
-
-    `source` may be saved scores. Saved `scores` beside it add the events that are weaker than all of its own.
-    """
-    from pitchspot.events import Labels
-    from pitchspot.formats import read_whole
-    from pitchspot.formats.selection import filtered, id_of_video
-    from pitchspot.postprocess.saved import events_from, is_saved_scores, scores_file_of, with_weaker
-
-    problems: list[str] = []
-    if is_saved_scores(source):
-        events = events_from(scores_file_of(reader.path, source, video_id), min_score)
-        events = filtered(events, source, classes or (), None, teams or ())
-        labelled = Labels(events)
-    else:
-        whole = read_whole(source, fps=fps, problems=problems)
-        chosen, events = (
-            id_of_video(reader.path, whole.video_ids, source, video_id, whole.named),
-            whole.events,
-        )
-        if scores and min_score is not None:
-            events = with_weaker(events, chosen, scores_file_of(reader.path, scores, video_id), min_score)
-        events = filtered(events, source, classes or (), min_score, teams or ()).of_video(chosen)
-        labelled = whole.of_videos([chosen])
-    inside = events.table["time"].between(0, reader.duration + 1e-3)
-    if not inside.all():
-        times = events.table["time"][~inside]
-        log.warning(
-            f"{source}: left out {len(times)} of its events, the first at {times.min():.2f} s, "
-            f"because {reader.path} lasts {reader.duration:.2f} s"
-        )
-    return labelled.with_events(events[inside]), bool(inside.all()) and not problems
 
 
 def finish(reader: "VideoReader", whole: bool) -> None:

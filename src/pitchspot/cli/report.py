@@ -9,7 +9,8 @@ import typer
 
 from pitchspot.cli import event_options as options
 from pitchspot.cli.clock_options import FirstHalf, SecondHalf
-from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording, unfinished_notes
+from pitchspot.cli.predict import TeamNames
+from pitchspot.cli.recording_options import Join, Rotate, Videos
 from pitchspot.errors import UsageError
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
@@ -26,6 +27,7 @@ def report(
         typer.Option("--output", "-o", help="The .html file. Default: VIDEO's name and -report.html."),
     ] = None,
     title: Annotated[str | None, typer.Option(help="The heading. Default: VIDEO's name.")] = None,
+    teams: TeamNames = None,
     first_half: FirstHalf = None,
     second_half: SecondHalf = None,
     min_score: Annotated[
@@ -39,24 +41,35 @@ def report(
 ) -> None:
     """Write one page for the coach: passes, possession and shots by team and half, with pictures."""
     from pitchspot.formats import check_output
-    from pitchspot.match_clock import MatchClock
     from pitchspot.reporting.page import write_report
+    from pitchspot.review.chosen import choose_events
     from pitchspot.spans import describe_spans
 
     if output and output.suffix.lower() not in (".html", ".htm"):
         raise UsageError(f"{output}: a report's name must end in .html; a browser prints it to PDF")
-    reader = open_recording(videos, join, rotate)
+    chosen = choose_events(
+        videos,
+        events,
+        join=join,
+        rotate=rotate,
+        video_id=video_id,
+        fps=fps,
+        teams=teams,
+        first_half=first_half,
+        second_half=second_half,
+        min_score=min_score,
+    )
+    reader = chosen.reader
     name = reader.path.stem.strip()
     output = output or Path(f"{name}-report.html")
-    check_output(output, [*reader.recording.chapters, events])
-    labels, whole = options.labels_in(reader, events, video_id, None, min_score, fps=fps)
-    clock = MatchClock(labels.events, first_half, second_half, reader.duration)
+    check_output(output, chosen.inputs)
+    labels, whole, clock = chosen.labels, chosen.whole, chosen.clock
     if len(clock.halves) < 2 and reader.duration > _LONGER_THAN_A_HALF_S:
         log.info(
             "for figures by half, give --first-half and --second-half, or mark the kick-offs in the review"
         )
 
-    notes = unfinished_notes(events)
+    notes = chosen.notes
     if not whole:
         notes.append("Some events of the file could not be used, and are not counted.")
     if reader.lost:

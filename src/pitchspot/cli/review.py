@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pitchspot.cli import event_options as options
-from pitchspot.cli.recording_options import Join, Rotate, Videos, open_recording, unfinished_notes
+from pitchspot.cli.clock_options import FirstHalf, SecondHalf
+from pitchspot.cli.predict import TeamNames
+from pitchspot.cli.recording_options import Join, Rotate, Videos
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,6 +39,9 @@ def review(
     ] = None,
     truth: Annotated[Path | None, typer.Option(help="Labels, to mark hits, misses and false alarms.")] = None,
     ball: Annotated[Path | None, typer.Option(help="Draw the ball from this file of predict --ball.")] = None,
+    teams: TeamNames = None,
+    first_half: FirstHalf = None,
+    second_half: SecondHalf = None,
     min_score: options.MinScore = None,
     video_id: options.VideoId = None,
     fps: options.Fps = None,
@@ -50,34 +55,41 @@ def review(
 ) -> None:
     """Write a page for checking and correcting events, which exports labels to train on."""
     from pitchspot.formats import check_output
-    from pitchspot.postprocess.saved import is_saved_scores, scores_file_of
+    from pitchspot.review.chosen import choose_events
     from pitchspot.review.page import write_page
     from pitchspot.scores import Scores
 
-    reader = open_recording(videos, join, rotate)
+    chosen = choose_events(
+        videos,
+        events,
+        join=join,
+        rotate=rotate,
+        video_id=video_id,
+        fps=fps,
+        scores=scores,
+        teams=teams,
+        first_half=first_half,
+        second_half=second_half,
+        min_score=min_score,
+    )
+    reader = chosen.reader
     page = (output or Path(f"{reader.path.stem.strip()}-review")) / "index.html"
-    check_output(page, [*reader.recording.chapters, events, scores, truth, ball])
-    notes = unfinished_notes(events, scores)
-    if is_saved_scores(events) and not scores:
-        scores = events = scores_file_of(reader.path, events, video_id)
-    elif scores:
-        scores = scores_file_of(reader.path, scores, video_id)
-    chosen, whole = options.labels_in(reader, events, video_id, None, min_score, fps=fps, scores=scores)
+    check_output(page, [*chosen.inputs, truth, ball])
     problems: list[str] = []
     write_page(
         reader,
-        chosen.events,
+        chosen.labels.events,
         page,
-        scores=Scores.load(scores) if scores else None,
+        scores=Scores.load(chosen.scores_file) if chosen.scores_file else None,
         truth=_labels_of(reader.path, truth, video_id, fps, problems) if truth else None,
         ball=_track_of(reader, ball, video_id) if ball else None,
-        notes=notes,
+        notes=chosen.notes,
         copy=copy,
     )
     print(page)
     if open_page:
         webbrowser.open(page.resolve().as_uri())
-    options.finish(reader, whole and not problems)
+    options.finish(reader, chosen.whole and not problems)
 
 
 def _id_in(source: Path, video_ids: list[str], video: Path, asked: str | None, named: bool) -> str:
