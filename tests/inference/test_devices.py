@@ -6,15 +6,13 @@ import threading
 import numpy as np
 import pytest
 import torch
-from cuda_kernels import interpreted_kernels
 from stack_weights import random_weights, scorer_of
 from videos import noise_video
 
 from pitchspot import Spotter, devices
 from pitchspot.batch import schedule
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
-from pitchspot.families.stack.inference import fused, torch_backend
-from pitchspot.families.stack.inference.torch_backend import TorchBackend, TorchNetwork, Trial, Way
+from pitchspot.families.stack.inference.torch_backend import TorchBackend, TorchNetwork, Trial
 from pitchspot.inference.hardware import Device, segments_at_once
 from pitchspot.inference.torch_device import upload
 from pitchspot.models.checkpoint import load_model, save_model
@@ -42,22 +40,22 @@ def expected(weights, video):
 def test_two_devices_share_a_video_and_work_at_once(weights, video, expected, monkeypatch):
     monkeypatch.setattr(schedule, "SHORTEST_S", 0.9)
     spotter, together, waited = on("cpu:0,cpu:1", weights), threading.Barrier(2, timeout=60), set()
-    upload = TorchBackend.upload
+    picture = TorchBackend.picture
 
-    def meeting(backend, picture):
+    def meeting(backend, *args):
         if backend.device.name not in waited:
             waited.add(backend.device.name)
             together.wait()
-        return upload(backend, picture)
+        return picture(backend, *args)
 
-    monkeypatch.setattr(TorchBackend, "upload", meeting)
+    monkeypatch.setattr(TorchBackend, "picture", meeting)
     np.testing.assert_allclose(spotter.scores(video).probabilities, expected, atol=1e-4)
     assert waited == {"cpu:0", "cpu:1"}
 
 
 def test_a_pair_shares_one_8_bit_upload_a_frame(weights, video, monkeypatch):
-    uploads, upload = [], TorchBackend.upload
-    monkeypatch.setattr(TorchBackend, "upload", lambda *args: uploads.append(upload(*args)) or uploads[-1])
+    uploads, upload = [], TorchBackend.picture
+    monkeypatch.setattr(TorchBackend, "picture", lambda *args: uploads.append(upload(*args)) or uploads[-1])
     on("cpu:0", [weights, weights]).scores(video)
     assert [picture.dtype for picture in uploads] == [torch.uint8] * 50
 
@@ -80,10 +78,10 @@ def test_the_next_batch_is_queued_before_the_last_is_waited_for(weights, video, 
 def short_of_memory(monkeypatch, most):
     features = TorchNetwork._features
 
-    def limited(network, stacks, way):
+    def limited(network, stacks, precision):
         if len(stacks) > most:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return features(network, stacks, way)
+        return features(network, stacks, precision)
 
     monkeypatch.setattr(TorchNetwork, "_features", limited)
 
@@ -165,54 +163,28 @@ def test_padding_leaves_two_batch_sizes_and_the_same_scores(weights, video, expe
     assert sizes - {1} == {7}
 
 
-@pytest.mark.parametrize("activation", ["silu", "hardswish"])
-def test_the_fused_kernels_formulas_give_the_plain_scores(tmp_path, video, monkeypatch, activation):
-    spotter = on(
-        "cpu:0", random_weights(tmp_path / "a.safetensors", width=64, height=32, activation=activation)
-    )
-    plain = spotter.scores(video, end=0.2).probabilities
-    scorer_of(spotter).models[0].network._fused = True
-    with interpreted_kernels() as calls:
-        np.testing.assert_allclose(spotter.scores(video, end=0.2).probabilities, plain, atol=1e-4)
-    assert set(calls) == {f"pitchspot_{activation}", "pitchspot_linear", "pitchspot_linear_skip"}
-
-
 @pytest.mark.parametrize(
-    ("way", "gain", "seconds", "precision", "fused", "said"),
+    ("gain", "seconds", "said"),
     [
-        (Way("float16", True), 1.001, 0.5, "auto", True, "fused kernels"),
-        (Way("float16", True), 1.1, 0.5, "auto", False, "fusing them changes the results"),
-        (Way("float16", True), 1, 1.01, "auto", False, "fusing them is slower"),
-        (Way("float16", True), None, 0.5, "auto", False, "fusing them fails (no NVRTC)"),
-        (Way("float16"), np.nan, 0.5, "float32", True, "float16 changes the results"),
-        (Way("float16"), 1, 3, "float32", True, "float16 is slower"),
-        (Way("float16"), 1, 1.1, "auto", True, "fused kernels"),
+        (1.001, 1.1, None),
+        (1.1, 0.5, "changes the results"),
+        (np.nan, 0.5, "changes the results"),
+        (1, 3, "is slower"),
+        (None, 0.5, "fails (no kernel)"),
     ],
 )
-def test_a_fast_way_must_prove_itself(caplog, way, gain, seconds, precision, fused, said):
-    def trial(tried):
-        if tried == way and gain is None:
-            raise RuntimeError("no NVRTC\nand pages of source")
-        return Trial(np.ones(4) * gain, seconds) if tried == way else Trial(np.ones(4), 1.0)
+def test_half_precision_must_prove_itself(caplog, gain, seconds, said):
+    def trial(precision):
+        if precision == "float32":
+            return Trial(np.ones(4), 1.0)
+        if gain is None:
+            raise RuntimeError("no kernel\nand pages of source")
+        return Trial(np.ones(4) * gain, seconds)
 
-    caplog.set_level("INFO")
     backend = TorchBackend(Device("cuda:0", "torch", "auto", 1))
-    assert (backend.prove(trial), backend.device.precision) == (fused, precision)
-    assert said in caplog.text
-
-
-def test_the_trial_tells_a_wrong_kernel_from_a_right_one(weights, monkeypatch):
-    network = scorer_of(on("cpu:0", weights)).models[0].network
-    network._backend.batch_pixels = 0
-    plain = network.trial((64, 32), Way("float32"))
-
-    def fault():
-        with interpreted_kernels():
-            return torch_backend._fault(lambda: network.trial((64, 32), Way("float32", True)), plain, np.inf)
-
-    assert fault() is None
-    monkeypatch.setitem(fused.FORMULAS, "silu", fused.FORMULAS["hardswish"])
-    assert fault() == "changes the results"
+    backend.prove(trial)
+    assert backend.precision == ("float32" if said else "float16")
+    assert caplog.messages == ([f"cuda:0: using float32, since float16 {said}"] if said else [])
 
 
 @pytest.mark.parametrize(("device", "message"), [("tpu", "unknown device"), ("cuda:99", "cannot use")])

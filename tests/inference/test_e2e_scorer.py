@@ -9,7 +9,7 @@ from videos import noise_video
 
 from pitchspot.families.e2e.config import E2EConfig
 from pitchspot.families.e2e.network import E2ENet
-from pitchspot.families.e2e.scorer import ClipPass
+from pitchspot.families.e2e.scorer import ClipScoring
 from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
@@ -30,7 +30,7 @@ configs = st.builds(
 
 def run(config, wanted, length, score):
     """Pictures are one pixel, whose level is the frame's number plus one."""
-    clips = ClipPass(config, wanted, (1, 1), lambda clip: score(clip[:, 0, 0, :1].astype(float)))
+    clips = ClipScoring(config, wanted, (1, 1), lambda clip: score(clip[:, 0, 0, :1].astype(float)))
     shown = [index for index in clips.frames[: length - clips.frames.start] if clips.wants(index)]
     rows = [clips.feed(index, ArrayFrame(np.full((1, 1, 3), index + 1, np.uint8))) for index in shown]
     return np.concatenate([*rows, clips.finish(length)])[:, 0, 0]

@@ -2,6 +2,8 @@
 
 from concurrent.futures import Future
 from functools import cache
+from types import SimpleNamespace
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -14,7 +16,8 @@ from videos import noise_video
 from pitchspot import Spotter
 from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.inference.curves import frames_to_score
-from pitchspot.families.stack.inference.stream import Batching, Model, StackStream
+from pitchspot.families.stack.inference.framing import Framing
+from pitchspot.families.stack.inference.stream import Model, StackStream
 from pitchspot.models.checkpoint import Checkpoint, load_model
 from pitchspot.scores import SCORED, join
 from pitchspot.video import VideoReader
@@ -146,11 +149,15 @@ def run_now(function, *args):
 def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch, ahead, first, length):
     config, fed = StackConfig(step=step), range(first, first + length)
     frames = frames_to_score(fed, stride if step % stride == 0 else step, phase)
-    stream = StackStream(
-        Model(Checkpoint(None, "stack", config, {}), Tracing()), Batching(run_now, batch, ahead), frames
-    )
+    device, maps = SimpleNamespace(streams=ahead, workers=SimpleNamespace(submit=run_now)), []
+    backend = SimpleNamespace(device=device, batch_pixels=batch)
+    model = Model(Checkpoint(None, "stack", config, {}), Tracing())
+    stream = StackStream(model, backend, Framing((1, 1)), frames, None, live=False)
     stacks = {n: np.clip([n - 1, n, n + 1], 0, fed[-1]).tolist() for n in range(fed.stop) if stream.wants(n)}
-    maps = [cells for fed_one in stacks.items() for cells in stream.feed(*fed_one)] + stream.finish()
+    with mock.patch.object(stream, "_read", maps.append):
+        for index, stack in stacks.items():
+            stream.add(index, stack)
+        stream.finish()
     assert frames[0] <= fed[0]
     assert frames[-1] >= fed[-1]
     np.testing.assert_array_equal(

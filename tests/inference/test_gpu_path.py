@@ -3,13 +3,13 @@
 from concurrent.futures import Future
 from contextlib import contextmanager
 from itertools import count
+from pathlib import Path
 from types import SimpleNamespace
 from unittest import mock
 
 import numpy as np
 import pytest
 import torch
-from cuda_kernels import interpreted_kernels
 from fake_cuda import fake_cuda
 from stack_weights import random_weights
 from torch._subclasses.fake_tensor import FakeTensor
@@ -98,7 +98,6 @@ def fake_gpu():
         mock.patch.object(FakeTensor, "record_stream", keep, create=True),
         mock.patch.object(Workers, "submit", submit),
         mock.patch.object(torch_backend, "time", SimpleNamespace(perf_counter=ticks.__next__)),
-        interpreted_kernels(values=False) as gpu.fused,
         streams as gpu.streams,
     ):
         yield gpu
@@ -126,14 +125,13 @@ def quick(monkeypatch):
 
     monkeypatch.setattr(torch_backend, "fold", shallow)
     monkeypatch.setattr(torch_backend, "batch_size", lambda *_: BATCH)
-    monkeypatch.setattr("pitchspot.families.stack.inference.shots.batch_size", lambda *_: BATCH)
+    monkeypatch.setattr("pitchspot.families.stack.inference.stream.batch_size", lambda *_: BATCH)
     monkeypatch.setattr(torch.backends.cudnn, "allow_tf32", True)
 
 
 def watched_pass(weights, video, **settings):
     with fake_gpu() as gpu:
         one = Spotter(weights, "cuda:1", decoder="software", **settings)
-        gpu.fused.clear()
         with gpu.watching():
             assert sum(map(len, one.score_segment(video, WHOLE, "exact"))) == 9
     return gpu, one
@@ -151,8 +149,6 @@ def test_a_pass_stays_on_its_gpu_in_half_precision_and_never_waits(weights, vide
         ("cuda:1", torch.float16, True)
     }
     assert {c.shape[0] for c in gpu.convolutions} - {1} == {BATCH}
-    assert len(gpu.fused) == len(gpu.convolutions)
-    assert not {"silu_", "add_"} & set(gpu.operations)
     assert gpu.streams.of_convolutions == {"default", "own"}  # the first is the check that the GPU works
     assert str(one) == "torch float16 on cuda:1, decoded by software"
     assert torch.backends.cudnn.allow_tf32
@@ -232,7 +228,9 @@ def test_an_e2e_clip_is_scored_with_no_wait_on_the_gpu_s_thread(monkeypatch):
     monkeypatch.setattr(torch.backends.cudnn, "enabled", False)  # its GRU would ask the driver
     monkeypatch.setattr(e2e_scorer, "load_model", lambda _: model)
     with fake_gpu() as gpu:
-        scorer = e2e_scorer.E2EScorer(SimpleNamespace(config=config), Device("cuda:1", "torch", "auto", 1))
+        scorer = e2e_scorer.E2EScorer(
+            SimpleNamespace(config=config, path=Path("e2e")), Device("cuda:1", "torch", "auto", 1)
+        )
         with gpu.watching():
             assert scorer._score(np.zeros((config.steps, 36, 64, 3), np.uint8)).shape == (config.steps, 3)
     assert (gpu.waits, gpu.streams.of_convolutions) == ([], {"own"})

@@ -1,5 +1,10 @@
 """The efforts below `exact`: small pictures, and one frame in four."""
 
+import gc
+import json
+import shutil
+import weakref
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,14 +13,18 @@ from stack_weights import flash_video, flash_weights, random_weights, scorer_of
 from videos import encode
 
 from pitchspot import Spotter, spot
-from pitchspot.families.stack.inference import scorer
+from pitchspot.families.stack.inference import framing, parts
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, sigmoid
 from pitchspot.families.stack.inference.framing import Framer, Framing
-from pitchspot.inference.presets import Pass
-from pitchspot.inference.scorer import Request
+from pitchspot.formats.ensemble import Ensemble
+from pitchspot.inference.presets import BY_VIEW, Term
+from pitchspot.inference.scorer import Request, what_ran
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.postprocess.events import events_of
 from pitchspot.scores import Scores, join
+from pitchspot.spans import WHOLE
+from pitchspot.video import as_recording
+from pitchspot.video.source import Source
 
 # At both ends, in corners, and at every phase of the step.
 FLASHES = [(0, 0.5, 0.5), (17, 0.1, 0.15), (34, 0.9, 0.85), (51, 0.35, 0.6), (68, 0.6, 0.3)]
@@ -29,7 +38,7 @@ def pair(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def spotter(pair):
-    return Spotter(pair, "cpu")
+    return Spotter(pair[0].parent, "cpu")
 
 
 @pytest.fixture(scope="module")
@@ -61,25 +70,50 @@ def test_no_clamp_makes_real_events_tie(shared):
     assert len(scores) > 5 and scores.is_unique
 
 
-def models_used(spotter, video, effort, monkeypatch):
-    used = set()
-    for model in scorer_of(spotter).models:
-        run, path = model.network.features, model.checkpoint.path
-        monkeypatch.setattr(
-            model.network, "features", lambda stacks, run=run, path=path: used.add(path) or run(stacks)
-        )
-    spotter.scores(video, end=0.04, effort=effort)
-    return used
+def ran(weights, video, effort="standard"):
+    spotter = Spotter(weights, "cpu", effort=effort)
+    spotter.scores(video, end=0.04)
+    return what_ran([scorer_of(spotter)])
 
 
-@pytest.mark.parametrize(("effort", "which"), [("thorough", [0, 1]), ("standard", [0]), ("quick", [0])])
-def test_one_of_a_pair_can_stand_for_both(spotter, pair, video, monkeypatch, effort, which):
-    assert models_used(spotter, video, effort, monkeypatch) == {pair[number] for number in which}
+@pytest.mark.parametrize(
+    ("effort", "said"), [("thorough", "b0 at 320x256; b1 at 320x256"), ("standard", "b0 at 320x256")]
+)
+def test_one_of_a_pair_can_stand_for_both(pair, video, effort, said):
+    assert ran(pair[0].parent, video, effort) == said
 
 
-def test_a_model_from_elsewhere_is_never_left_out(pair, video, tmp_path, monkeypatch):
-    own = flash_weights(tmp_path / "b0.safetensors")
-    assert models_used(Spotter([*pair, own], "cpu"), video, "standard", monkeypatch) == {pair[0], own}
+def test_each_size_that_ran_is_named(video):
+    assert ran(None, video, "exact") == "b0 at 384x256, 512x320, 1024x1024; b1 at 1024x1024"
+
+
+def test_a_model_that_is_named_by_itself_is_never_left_out(pair, video, tmp_path):
+    own = shutil.copy(pair[1], tmp_path / "own.safetensors")
+    assert ran([pair[0].parent, own], video) == "b0 at 320x256; own at 320x256"
+    assert ran(pair, video) == "b0 at 320x256; b1 at 320x256"
+
+
+@pytest.mark.parametrize(("version", "models"), [(3, 2), (2, 1)])
+def test_an_ensemble_says_what_is_a_pair_and_in_older_ones_the_folder_does(pair, tmp_path, version, models):
+    Ensemble.of(pair[:1], pair[1:]).save(path := tmp_path / "both.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": version}))
+    assert len(scorer_of(Spotter(path, "cpu")).parts["standard"]) == models
+
+
+@pytest.mark.parametrize("stopped", [False, True])
+@pytest.mark.parametrize("effort", ["exact", "standard"])
+def test_no_decoded_picture_waits_for_the_garbage_collector(spotter, video, monkeypatch, effort, stopped):
+    alive, made, init = weakref.WeakSet(), [], Source.__init__
+    monkeypatch.setattr(Source, "__init__", lambda *args: made.append(alive.add(args[0])) or init(*args))
+    gc.disable()
+    try:
+        scores = spotter.score_segment(as_recording(video), WHOLE, effort)
+        next(scores) if stopped else list(scores)
+        scores.close()
+        assert len(made) > 10
+        assert not alive
+    finally:
+        gc.enable()
 
 
 def test_only_one_stack_in_four_is_asked_for(spotter):
@@ -133,8 +167,8 @@ def pitch(player, at, crowd=0.0):
 
 
 def framings(pictures):
-    framer = Framer([(384, 256), (512, 320), (768, 448), (1024, 576)], (512, 320))
-    return [framer.look(frame, frame.grey((512, 320))) for frame in map(ArrayFrame, pictures)]
+    framer = Framer((1024, 1024), 16 / 9)
+    return [framer.look(frame) for frame in map(ArrayFrame, pictures)]
 
 
 FACE = np.full((144, 256, 3), (200, 140, 120), np.uint8)
@@ -184,12 +218,13 @@ def test_one_odd_look_does_not_change_the_size():
     assert len(set(framings([pitch(player, 0) for player in (9, 9, 5, 9)]))) == 1
 
 
-def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypatch):
-    table = {"standard": (Pass("both", ((64, 32), (96, 64), (128, 96), (160, 96))),)}
-    monkeypatch.setattr(scorer, "PRESETS", scorer.PRESETS | table)
-    shots = [(9, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
+def test_changes_of_view_do_not_depend_on_where_scoring_began(tmp_path, monkeypatch):
+    monkeypatch.setitem(parts.PRESETS, "standard", (Term("both", BY_VIEW),))
+    for view, size in {"CLOSE": (64, 32), "WIDE": (128, 96), "FIXED": (160, 96)}.items():
+        monkeypatch.setattr(framing, f"{view}_SIZE", size)
+    views = [(9, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
     pictures = [
-        pitch(size, at, crowd) if size else FACE for size, crowd, count in shots for at in range(count)
+        pitch(size, at, crowd) if size else FACE for size, crowd, count in views for at in range(count)
     ]
     video = encode(tmp_path / "cuts.mp4", pictures)
     spotter = Spotter(
@@ -203,7 +238,7 @@ def test_changes_of_shot_do_not_depend_on_where_a_pass_began(tmp_path, monkeypat
     )
 
     whole = spotter.scores(video)
-    assert {(64, 96), (96, 160), (32, 64)} < shapes
+    assert {(256, 256), (96, 160), (32, 64)} < shapes
     assert (whole.probabilities[110:122] < 1e-4).all() and (whole.probabilities[:96] > 0.01).all()
     for start in (2.3, 4.1, 5.3, 6.7):
         part = spotter.scores(video, start, start + 0.9)

@@ -36,16 +36,16 @@ class ToyScorer:
     runtime = "numpy"
 
     def __init__(self, checkpoint):
-        self.checkpoints = [checkpoint]
+        self.checkpoints, self.ran = [checkpoint], {(checkpoint.path.stem, (32, 18))}
 
     def cost(self, effort):
         return 0.001
 
     def begin(self, request):
-        return ToyPass(self.checkpoints[0].arrays["gain"][0], request.wanted)
+        return ToyScoring(self.checkpoints[0].arrays["gain"][0], request.wanted)
 
 
-class ToyPass:
+class ToyScoring:
     needs_stacks = False
 
     def __init__(self, gain, wanted):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from pitchspot.batch.schedule import SHORTEST_S
-from pitchspot.inference.decoding import DecodingPass
+from pitchspot.inference.decoding import Decoding
 from pitchspot.inference.hardware import Device
 from pitchspot.inference.presets import DEFAULT_SIZE, Effort
 from pitchspot.inference.sources import ENDLESS, PREFETCH
@@ -108,7 +108,7 @@ def models_alone(trial: Trial) -> float:
     def score(device: Device, span: Span) -> int:
         members = spotter.members[device]
         return sum(
-            map(len, DecodingPass(source, members, spotter.classes, spotter.rate, span, trial.effort).run())
+            map(len, Decoding(source, members, spotter.classes, spotter.rate, span, trial.effort).run())
         )
 
     return _on_lanes(spotter, score, trial.seconds)

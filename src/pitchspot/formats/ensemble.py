@@ -8,7 +8,7 @@ import json
 import logging
 import math
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from pitchspot.formats.shipped import SHIPPED, shipped_folder
 from pitchspot.scores import Scores
 
 FORMAT = "pitchspot-ensemble"
-FORMAT_VERSION = 2  # version 1 gave the shipped pair's paths, like any other files'
+FORMAT_VERSION = 3  # in 2, files from one folder were a group; 1 also gave the shipped pair's paths
 SUFFIX = ".json"
 ORIGIN_SUFFIX = ".weights.json"
 MAX_BYTES = 1 << 20
@@ -41,11 +41,16 @@ class EnsembleMember:
     weight: float
     files: tuple[Path, ...]
     digests: tuple[str, ...]  # each file's SHA-256
+    groups: tuple[
+        int, ...
+    ] = ()  # a number for each file, shared by those that were given as one, as a pair is
 
     @classmethod
     def of(cls, files: Iterable[Path], weight: float = 1.0) -> "EnsembleMember":
+        """Files that are one group."""
         paths = tuple(files)
-        return cls("+".join(path.stem for path in paths), weight, paths, tuple(map(_digest, paths)))
+        name = "+".join(path.stem for path in paths)
+        return cls(name, weight, paths, tuple(map(_digest, paths)), (0,) * len(paths))
 
     def check(self, source: str | Path) -> "EnsembleMember":
         """The member as it will run: the files that made its scores, or another release of shipped ones."""
@@ -75,9 +80,10 @@ class Ensemble:
     radii: Mapping[str, float] = field(default_factory=dict)  # seconds, for classes that leave the default
 
     @classmethod
-    def of(cls, files: Iterable[Path]) -> "Ensemble":
-        """What plain `--weights` options amount to."""
-        return cls((EnsembleMember.of(files),))
+    def of(cls, *groups: Sequence[Path]) -> "Ensemble":
+        """What plain `--weights` options amount to, each of which names a group of files."""
+        member = EnsembleMember.of(file for group in groups for file in group)
+        return cls((replace(member, groups=tuple(n for n, group in enumerate(groups) for _ in group)),))
 
     def save(self, path: str | Path) -> None:
         folder = Path(path).resolve().parent
@@ -86,8 +92,8 @@ class Ensemble:
                 "name": member.name,
                 "weight": member.weight,
                 "files": [
-                    _locator(file, folder) | {"sha256": digest}
-                    for file, digest in zip(member.files, member.digests, strict=True)
+                    _locator(file, folder) | {"sha256": digest, "group": group}
+                    for file, digest, group in zip(member.files, member.digests, member.groups, strict=True)
                 ],
             }
             for member in self.members
@@ -133,24 +139,29 @@ def origin_path(folder: str | Path, video_id: str) -> Path:
 def _parse(record: Any, path: Path) -> Ensemble:
     if not isinstance(record, dict) or record.get("format") != FORMAT:
         raise WeightsError(f"{path}: not an ensemble file; `pitchspot ensemble` writes them")
-    if (version := record["version"]) not in (1, FORMAT_VERSION):
+    if (version := record["version"]) not in (1, 2, FORMAT_VERSION):
         raise WeightsError(
             f"{path}: ensemble format {version!r}; this pitchspot reads up to {FORMAT_VERSION}"
         )
     if not 1 <= len(record["members"]) <= MAX_MEMBERS:
         raise ValueError(f"it must have from 1 to {MAX_MEMBERS} members")
     folder = path.resolve().parent
-    members = tuple(
-        EnsembleMember(
-            str(member["name"]),
-            _positive(member["weight"], f"the weight of {member['name']}"),
-            tuple(_find(file, folder, version) for file in member["files"]),
-            tuple(file["sha256"] for file in member["files"]),
-        )
-        for member in record["members"]
-    )
+    members = tuple(_member(member, folder, version) for member in record["members"])
     radii = {name: _positive(s, f"the radius of {name}") for name, s in record.get("radii", {}).items()}
     return Ensemble(members, radii)
+
+
+def _member(record: dict[str, Any], folder: Path, version: int) -> EnsembleMember:
+    entries = record["files"]
+    files = tuple(_find(entry, folder, version) for entry in entries)
+    keys = [file.parent for file in files] if version < 3 else [entry["group"] for entry in entries]
+    return EnsembleMember(
+        str(record["name"]),
+        _positive(record["weight"], f"the weight of {record['name']}"),
+        files,
+        tuple(entry["sha256"] for entry in entries),
+        tuple(map(list(dict.fromkeys(keys)).index, keys)),
+    )
 
 
 def _positive(value: Any, what: str) -> float:

@@ -13,6 +13,7 @@ from pitchspot.batch.schedule import PIECE_S
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
 from pitchspot.events import Events
 from pitchspot.formats.ensemble import Ensemble
+from pitchspot.formats.shipped import SHIPPED
 from pitchspot.inference.ensemble import LoadedEnsemble
 from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import WeightsArgument
@@ -31,7 +32,7 @@ _loading = threading.Lock()
 class _Order(NamedTuple):
     """How a worker makes its Spotter."""
 
-    weights: tuple[Path, ...]
+    weights: tuple[str | Path, ...]
     digests: tuple[tuple[str, ...], ...]
     options: tuple[tuple[str, Any], ...]
 
@@ -48,7 +49,7 @@ class DaskScorer:
         self.ensemble, self.files, self.rate = loaded.ensemble, loaded.files, loaded.rate
         self.readers = loaded.readers
         self.margin_s = margin_of(loaded.classes, self.ensemble.radii)
-        given = tuple(path.resolve() for path in loaded.given) if weights else ()
+        given = tuple(Path(one).resolve() if str(one) != SHIPPED else one for one in loaded.given)
         self._order = _Order(given, _digests(self.ensemble), tuple(options.items()))
         try:
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)

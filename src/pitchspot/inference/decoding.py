@@ -1,4 +1,4 @@
-"""One decoding pass over a stretch of video: it feeds every scorer and reader, and blends as it goes."""
+"""Decoding a stretch of video once: it feeds every scorer and reader, and blends their rows as it goes."""
 
 import heapq
 import math
@@ -6,19 +6,19 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from typing import Any
+from itertools import starmap
 
 import numpy as np
 
 from pitchspot.inference.ensemble import Member
-from pitchspot.inference.scorer import FrameConsumer, FrameReader, Request, outputs_of
+from pitchspot.inference.scorer import FrameReader, MakeReader, Request, Scoring, outputs_of
 from pitchspot.inference.sources import ENDLESS, Source
 from pitchspot.scores import LOST, Scores, blend, join, resample, row_at
 from pitchspot.spans import Span
 
 
-class DecodingPass:
-    """`classes` and `rate` are the blend's. Each of `readers` makes a `FrameReader`."""
+class Decoding:
+    """`classes` and `rate` are the blend's."""
 
     def __init__(
         self,
@@ -28,15 +28,15 @@ class DecodingPass:
         rate: float,
         span: Span,
         effort: str,
-        readers: Sequence[Any] = (),
+        readers: Sequence[MakeReader] = (),
         live: bool = False,
     ) -> None:
         self._source, self._classes, self._rate = source, classes, rate
         self._wanted = wanted = _rows(span, rate)
-        self._feeds = [
-            _Feed(member, span, rate, Request(wanted, source.aspect, effort, live)) for member in members
+        self._backlogs = [
+            _Backlog(member, span, rate, Request(wanted, source.aspect, effort, live)) for member in members
         ]
-        self._readers: list[FrameReader] = [make(wanted, rate) for make in readers]
+        self._readers = [make(wanted, rate) for make in readers]
         self._given = wanted.start  # the first row that has not been
         self._lost: list[tuple[float, float]] = []
         self._met_damage = False
@@ -45,42 +45,43 @@ class DecodingPass:
         """Consecutive scores, each as soon as it is final. Unless stopped, it gives at least one."""
         source = self._source
         if self._wanted and self._wanted.start < source.length(self._rate):
-            stacks = any(one.needs_stacks for one in (*self._feeds, *self._readers))
+            consumers = [*self._readers, *(backlog.scoring for backlog in self._backlogs)]
+            stacks = any(one.needs_stacks for one in consumers)
             with closing(source.frames_at((time for time, *_ in self._moments()), stacks)) as frames:
-                for (_, _, index, fps, consumer), frame in zip(self._moments(), frames, strict=False):
+                for (_, _, index, fps, taker), frame in zip(self._moments(), frames, strict=False):
                     if stop and stop.is_set():
                         return
                     self._met_damage |= frame.lost
-                    if index < source.length(fps):
-                        consumer.feed(index, frame)
-                        ready = min(self._wanted.stop, *(feed.reached(self._rate) for feed in self._feeds))
-                        if ready > self._given:
-                            yield self._give(ready, cut=True)
-            for feed in self._feeds:
-                feed.finish(source.length(feed.fps))
+                    if index >= source.length(fps):
+                        continue
+                    if not isinstance(taker, _Backlog):
+                        taker.feed(index, frame)
+                        continue
+                    taker.keep(taker.scoring.feed(index, frame))
+                    ready = min(self._wanted.stop, *(one.reached(self._rate) for one in self._backlogs))
+                    if ready > self._given:
+                        yield self._give(ready, cut=True)
+            for backlog in self._backlogs:
+                backlog.finish(source.length(backlog.fps))
         yield self._give_the_rest()
 
-    def _moments(self) -> Iterator[tuple[float, int, int, float, Any]]:
+    def _moments(self) -> Iterator["_Moment"]:
         """Every frame that anything wants, in order of time. At one time, the readers come first."""
 
-        def own(
-            order: int, consumer: FrameConsumer, fps: float
-        ) -> Iterator[tuple[float, int, int, float, Any]]:
+        def own(order: int, taker: "FrameReader | _Backlog") -> Iterator[_Moment]:
+            consumer, fps = (taker.scoring, taker.fps) if isinstance(taker, _Backlog) else (taker, self._rate)
             for index in consumer.frames:
                 if index >= self._source.length(fps):
                     return
                 if consumer.wants(index):
-                    yield index / fps, order, index, fps, consumer
+                    yield index / fps, order, index, fps, taker
 
-        grids = [(reader, self._rate) for reader in self._readers] + [
-            (feed, feed.fps) for feed in self._feeds
-        ]
-        return heapq.merge(*(own(order, *grid) for order, grid in enumerate(grids)))
+        return heapq.merge(*starmap(own, enumerate([*self._readers, *self._backlogs])))
 
     def _give(self, stop: int, cut: bool) -> Scores:
         rows, self._given = range(self._given, stop), stop
-        parts = [feed.take(rows, self._rate) for feed in self._feeds]
-        mixed = parts[0] if len(parts) == 1 else blend(parts, [feed.weight for feed in self._feeds])
+        parts = [one.take(rows, self._rate) for one in self._backlogs]
+        mixed = parts[0] if len(parts) == 1 else blend(parts, [one.weight for one in self._backlogs])
         outputs = np.concatenate([mixed.probabilities[..., None], mixed.positions], -1)
         listed = outputs[:, [mixed.classes.index(name) for name in self._classes]]
         scores = Scores("", self._classes, self._rate, listed[..., 0], listed[..., 1:], mixed.state)
@@ -111,8 +112,8 @@ class DecodingPass:
         return join([scores, replace(tail, state=np.full(missing, LOST), start=scores.end, auxiliary=blank)])
 
 
-class _Feed:
-    """One scorer's share of the pass, and the rows that it has given but the blend has not yet used."""
+class _Backlog:
+    """One scorer at work, and the rows that it has given but the blend has not yet used."""
 
     def __init__(self, member: Member, span: Span, rate: float, request: Request) -> None:
         checkpoint = member.scorer.checkpoints[0]
@@ -121,22 +122,17 @@ class _Feed:
             request = request._replace(
                 wanted=_rows(Span(max(span.start - 1 / self.fps, 0), span.end + 1 / self.fps), self.fps)
             )
-        self._pass = member.scorer.begin(request)
-        self.frames, self.wants, self.needs_stacks = (
-            self._pass.frames,
-            self._pass.wants,
-            self._pass.needs_stacks,
-        )
+        self.scoring: Scoring = member.scorer.begin(request)
         self._first = request.wanted.start  # of the rows held
         self._held = np.empty((0, len(self._outputs), 3), np.float32)
 
-    def feed(self, index: int, frame: Any) -> None:
-        if len(rows := self._pass.feed(index, frame)):
+    def keep(self, rows: np.ndarray) -> None:
+        if len(rows):
             self._held = np.concatenate([self._held, rows])
 
     def finish(self, length: int) -> None:
-        self._held = np.concatenate([self._held, self._pass.finish(length)])
-        self._held = np.concatenate([self._held, self._held[-1:]])  # for a faster grid's last rows
+        self.keep(self.scoring.finish(length))
+        self.keep(self._held[-1:])  # for a faster grid's last rows
 
     def reached(self, rate: float) -> int:
         """The first row of the blend's grid that it cannot give yet."""
@@ -155,6 +151,9 @@ class _Feed:
             return Scores("", self._outputs, rate, held[:used, :, 0], held[:used, :, 1:], start=start)
         own = Scores("", self._outputs, self.fps, held[..., 0], held[..., 1:], start=start)
         return resample(own, rate, rows.start / rate, len(rows))
+
+
+_Moment = tuple[float, int, int, float, FrameReader | _Backlog]  # time, order, frame number, its rate, taker
 
 
 def _rows(span: Span, fps: float) -> range:

@@ -2,12 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
 
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
+from pitchspot.formats.shipped import SHIPPED
 from pitchspot.inference.hardware import Device
-from pitchspot.inference.scorer import Scorer, outputs_of
+from pitchspot.inference.scorer import MakeReader, Scorer, outputs_of
 from pitchspot.models.checkpoint import WeightsArgument, find_weights, read_checkpoint
 from pitchspot.models.registry import FAMILIES, resolve
 from pitchspot.possession.maps import reads_play
@@ -24,16 +27,20 @@ class LoadedEnsemble:
     """An ensemble with its checkpoints read. Plain weights files are an ensemble of one member."""
 
     def __init__(self, weights: WeightsArgument) -> None:
-        self.given = find_weights(weights)
-        self.files = list(self.given)
+        self.given = [weights] if isinstance(weights, str | Path) else list(weights or [SHIPPED])
+        groups = [find_weights(value) for value in self.given]
+        self.files = [file for group in groups for file in group]
         if not any(map(is_ensemble_file, self.files)):
-            self.ensemble = Ensemble.of(self.files)
+            self.ensemble = Ensemble.of(*groups)
         elif len(self.files) == 1:
             self.ensemble = Ensemble.load(self.files[0])
             self.files += [file for member in self.ensemble.members for file in member.files]
         else:
             raise UsageError("an ensemble file names all of its weights, so give it as the only --weights")
-        self._checkpoints = [[*map(read_checkpoint, member.files)] for member in self.ensemble.members]
+        self._checkpoints = [
+            [replace(read_checkpoint(file), group=n) for file, n in zip(one.files, one.groups, strict=True)]
+            for one in self.ensemble.members
+        ]
 
         every = [one for own in self._checkpoints for one in own]
         for one in every:
@@ -44,7 +51,9 @@ class LoadedEnsemble:
         self.classes = blended_classes((str(one.path), one.config.classes) for one in every)
         self.rate: float = max(one.config.fps for one in every)
         outputs = {name for one in every for name in outputs_of(one)}
-        self.readers: Sequence[Any] = (PictureReader,) if reads_play(outputs - set(self.classes)) else ()
+        self.readers: Sequence[MakeReader] = (
+            (PictureReader,) if reads_play(outputs - set(self.classes)) else ()
+        )
 
     def load(self, device: Device) -> list[Member]:
         """Files that are given together count equally."""

@@ -1,4 +1,4 @@
-"""What each `--effort` does. This table is all that needs retuning for new weights."""
+"""What each `--effort` does."""
 
 from enum import StrEnum
 from typing import Literal, NamedTuple
@@ -15,25 +15,28 @@ class Effort(StrEnum):
     quick = "quick"
 
 
-class Pass(NamedTuple):
-    """One way of showing the video to stack models. An effort is the weighted mean of its passes."""
+class Term(NamedTuple):
+    """One way of showing the video to stack models. An effort is the weighted mean of its terms."""
 
     models: Literal["both", "larger", "smaller"]  # of a pair; models that are not a pair all run
-    # With no size, every frame is scored at the models' full size, and otherwise one frame in four. Four
-    # sizes are for close, usual, wide and fixed views. One is chosen for each shot, without the crowd.
-    sizes: tuple[Size, ...] = ()
+    size: Size | None  # at `FULL_SIZE` every frame is scored, and otherwise one frame in four
     weight: float = 1.0
 
 
 CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE = (384, 256), (512, 320), (768, 448), (1024, 576)
+FULL_SIZE = 4096, 4096  # no model is shown more than its own size
+BY_VIEW = None  # one of the first four sizes, as suits each view, without the crowd
 # At the default size, a view is wide or close if its players are beyond these heights in pixels.
 WIDE_PLAYER, CLOSE_PLAYER = 17, 22
-BY_VIEW = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE
 
-PRESETS: dict[str, tuple[Pass, ...]] = {
-    Effort.exact: (Pass("both"), Pass("smaller", (DEFAULT_SIZE,)), Pass("smaller", (CLOSE_SIZE,))),
-    Effort.thorough: (Pass("smaller", BY_VIEW), Pass("larger", (WIDE_SIZE,), 0.5)),
-    Effort.standard: (Pass("smaller", BY_VIEW),),
-    Effort.quick: (Pass("smaller", (CLOSE_SIZE,)),),
+PRESETS: dict[str, tuple[Term, ...]] = {
+    Effort.exact: (Term("both", FULL_SIZE), Term("smaller", DEFAULT_SIZE), Term("smaller", CLOSE_SIZE)),
+    Effort.thorough: (Term("smaller", BY_VIEW), Term("larger", WIDE_SIZE, 0.5)),
+    Effort.standard: (Term("smaller", BY_VIEW),),
+    Effort.quick: (Term("smaller", CLOSE_SIZE),),
 }
 CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact
+
+
+def within(size: Size, largest: Size) -> Size:
+    return min(size[0], largest[0]), min(size[1], largest[1])

@@ -1,6 +1,6 @@
-"""What rides on a decoding pass: a model family's scorers, and other readers of frames."""
+"""What a decoded frame is given to: a model family's scorers, and other readers of frames."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,6 +10,9 @@ from pitchspot.inference.hardware import Device
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.scores import Scores
 from pitchspot.video import Frame
+from pitchspot.video.scaling import Size
+
+Ran = set[tuple[str, Size]]  # the names of models, each with a size of picture that it has been shown
 
 
 class NotFiniteError(WeightsError):
@@ -40,8 +43,8 @@ class FrameConsumer(Protocol):
         """Whether it needs this one of `frames`. A frame that nothing needs may never be decoded."""
 
 
-class ScoringPass(FrameConsumer, Protocol):
-    """Scores the wanted frames just as a pass over the whole video would.
+class Scoring(FrameConsumer, Protocol):
+    """Scores the wanted frames just as it would in the whole video.
 
     Rows are float32 (N, outputs, 3): a probability, and x and y from 0 to 1 or NaN. All the calls together
     give one row for each wanted frame, in order.
@@ -59,11 +62,12 @@ class Scorer(Protocol):
 
     checkpoints: Sequence[Checkpoint]  # the first one's config gives `classes`, `fps` and any `auxiliary`
     runtime: str  # what runs it, such as `torch float16`
+    ran: Ran  # it grows with the work
 
     def cost(self, effort: str) -> float:
-        """Its rough time at an effort, where a stack model's exact pass is 1."""
+        """Its rough time at an effort, where a stack model on every frame at full size takes 1."""
 
-    def begin(self, request: Request) -> ScoringPass: ...
+    def begin(self, request: Request) -> Scoring: ...
 
 
 # A family's `scorer` in the registry. Its checkpoints in one call were given to `--weights` together.
@@ -71,7 +75,7 @@ LoadScorers = Callable[[Sequence[Checkpoint], Device], Sequence[Scorer]]
 
 
 class FrameReader(FrameConsumer, Protocol):
-    """Adds arrays to `Scores.auxiliary`, such as replays' cues. It is made as `Reader(wanted, rate)`."""
+    """Adds arrays to `Scores.auxiliary`, such as replays' cues."""
 
     names: tuple[str, ...]  # of its arrays
 
@@ -80,6 +84,17 @@ class FrameReader(FrameConsumer, Protocol):
 
     def read(self, scores: Scores) -> dict[str, np.ndarray]:
         """Its arrays for the next rows, whose frames have all been offered to it."""
+
+
+MakeReader = Callable[[range, float], FrameReader]  # from the wanted rows and their rate
+
+
+def what_ran(scorers: Iterable[Scorer]) -> str:
+    """Such as `b0 at 384x256, 512x320; b1 at 768x448`, or nothing."""
+    sizes: dict[str, list[str]] = {}
+    for name, (width, height) in sorted(set().union(*(scorer.ran for scorer in scorers))):
+        sizes.setdefault(name, []).append(f"{width}x{height}")
+    return "; ".join(f"{name} at {', '.join(own)}" for name, own in sizes.items())
 
 
 def outputs_of(checkpoint: Checkpoint) -> tuple[str, ...]:

@@ -1,4 +1,4 @@
-"""Where a pass gets its frames: from a file, or from pictures that a program hands over one by one."""
+"""Where frames come from: a file, or pictures that a program hands over one by one."""
 
 import math
 import sys

@@ -19,7 +19,7 @@ from pitchspot.batch.run import no_frames, score_spans
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
 from pitchspot.inference.call import check_min_score, not_a_path, run_call
-from pitchspot.inference.decoding import DecodingPass
+from pitchspot.inference.decoding import Decoding
 from pitchspot.inference.ensemble import LoadedEnsemble, Member
 from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
 from pitchspot.inference.ladder import asked_effort, choose_ladder
@@ -124,7 +124,7 @@ class Spotter:
             costs, asked, CPU_DEFAULT if self.devices[0].is_cpu else GPU_DEFAULT
         )
         self._runtimes = " and ".join(dict.fromkeys(scorer.runtime for scorer in scorers))
-        members = [(member.weight, member.digests) for member in self.ensemble.members]
+        members = [(member.weight, member.digests, member.groups) for member in self.ensemble.members]
         self.fingerprint = hashlib.sha256(repr((members, self._runtimes, PRESETS)).encode()).hexdigest()
 
     def __str__(self) -> str:
@@ -279,10 +279,8 @@ class Spotter:
 
     def _pass(
         self, source: Any, device: Device, span: Span, effort: str, readers: Sequence[Any], live: bool = False
-    ) -> DecodingPass:
-        return DecodingPass(
-            source, self.members[device], self.classes, self.rate, span, effort, readers, live
-        )
+    ) -> Decoding:
+        return Decoding(source, self.members[device], self.classes, self.rate, span, effort, readers, live)
 
     def _scores(
         self,

@@ -2,8 +2,9 @@
 
 import dataclasses
 import json
+import os
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,7 @@ from pitchspot.models.registry import FAMILIES, resolve
 FORMAT_VERSION = 1
 MAX_BYTES = 2**30
 
-WeightsArgument = str | Path | Iterable[str | Path] | None
+WeightsArgument = str | Path | Iterable[str | Path | Sequence[Path]] | None  # an inner list is as a folder
 
 
 @dataclasses.dataclass(frozen=True, eq=False)
@@ -28,6 +29,7 @@ class Checkpoint:
     family: str
     config: Any
     arrays: dict[str, np.ndarray] = dataclasses.field(repr=False)
+    group: int = 0  # checkpoints that were given as one, as a run's folder is, share this number
 
     def mismatch(self, name: str) -> WeightsError:
         return WeightsError(f"{self.path}: the tensor {name!r} does not fit the model that it describes")
@@ -38,6 +40,9 @@ def find_weights(weights: WeightsArgument = None) -> list[Path]:
     values = [weights] if isinstance(weights, str | Path) else list(weights or [SHIPPED])
     files = []
     for value in values:
+        if not isinstance(value, str | os.PathLike):
+            files += find_weights(value)
+            continue
         path = shipped_folder() if str(value) == SHIPPED else Path(value)
         found = sorted(path.glob("[!.]*.safetensors")) if path.is_dir() else [path]
         if not found:

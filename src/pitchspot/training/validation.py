@@ -53,7 +53,7 @@ class Validator:
 
     def scores(self, weights: Sequence[Path]) -> list[Scores]:
         deadline = time.monotonic() + (math.inf if self._allowance_s is None else self._allowance_s)
-        spotter, parts = Spotter(weights, self.device), defaultdict(list)
+        spotter, parts = Spotter([weights], self.device), defaultdict(list)
         for done, (video, start, end) in enumerate(self._tiles, 1):
             part = score_spans(spotter, video.path, [Span(start, end)], spotter.effort)
             parts[video].append(part.named(video.video_id))

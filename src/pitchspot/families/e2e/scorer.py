@@ -9,7 +9,7 @@ import torch
 from pitchspot.devices import Shrinking, fit_threads, precision
 from pitchspot.families.e2e.config import E2EConfig
 from pitchspot.inference.hardware import Device, Precision
-from pitchspot.inference.scorer import NotFiniteError, Request
+from pitchspot.inference.scorer import NotFiniteError, Ran, Request
 from pitchspot.inference.torch_device import begin_work, download, upload
 from pitchspot.models.checkpoint import Checkpoint, load_model
 from pitchspot.video import Frame, fit_size
@@ -33,6 +33,7 @@ class E2EScorer:
         self.checkpoints, self._device = [checkpoint], device
         self.config: E2EConfig = checkpoint.config
         self.runtime = str(self._dtype).replace(".", " ")
+        self.ran: Ran = set()
         fit_threads()
         self._model = device.workers.submit(self._load).result()
         self._in_batches = Shrinking()
@@ -51,12 +52,15 @@ class E2EScorer:
     def cost(self, effort: str) -> float:
         return COST
 
-    def begin(self, request: Request) -> "ClipPass":
-        return ClipPass(self.config, request.wanted, picture_size(self.config, request.aspect), self._score)
+    def begin(self, request: Request) -> "ClipScoring":
+        return ClipScoring(
+            self.config, request.wanted, picture_size(self.config, request.aspect), self._score
+        )
 
     def _score(self, clip: np.ndarray) -> np.ndarray:
         """(L, H, W, 3) -> (L, K) probabilities. The lane waits, while the device takes another's clip."""
         dtype = self._dtype
+        self.ran.add((self.checkpoints[0].path.stem, (clip.shape[2], clip.shape[1])))
         probabilities = self._device.workers.submit(self._start, upload(clip, self._device), dtype).result()()
         if not np.isfinite(probabilities).all():
             raise NotFiniteError(self.checkpoints[0], dtype == torch.float16)
@@ -75,7 +79,7 @@ class E2EScorer:
         return download(logits.softmax(-1)[:, 1:].contiguous())
 
 
-class ClipPass:
+class ClipScoring:
     """Averages the scores of overlapping clips, holding the pictures of one clip at a time.
 
     Step `n` is frame `n * stride` of the video. Clips start every `hop` steps from `-overhang`, whichever

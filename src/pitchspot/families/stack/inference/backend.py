@@ -36,11 +36,8 @@ class Backend(Protocol):
 
     def load(self, checkpoint: Checkpoint) -> Network: ...
 
-    def upload(self, picture: np.ndarray) -> Any:
-        """An 8-bit grey picture, where the networks can read it."""
-
-    def resize(self, frame: Frame, size: Size) -> Any:
-        """The same for `frame.grey(size)`, if the frame is on the device already; otherwise None."""
+    def picture(self, frame: Frame, size: Size) -> Any:
+        """`frame.grey(size)`, where the networks can read it."""
 
 
 def batch_size(backend: Backend, size: tuple[int, ...]) -> int:

@@ -1,5 +1,7 @@
 """From a model's maps of some frames to a row for every frame."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from pitchspot.families.stack.config import CELL, StackConfig
@@ -77,3 +79,12 @@ class Curve:
             del self._readings[self._oldest]
             self._oldest += 1
         return rows
+
+
+def mean_rows(rows: Sequence[np.ndarray], weights: Sequence[float]) -> np.ndarray:
+    """The weighted mean of several curves' rows, with the positions of the one that adds most."""
+    each, shares = np.stack(rows), np.array(weights, np.float32)
+    weighted = shares[:, None, None] / shares.sum() * each[..., 0]
+    mean = np.take_along_axis(each, weighted.argmax(0)[None, ..., None], 0)[0]
+    mean[..., 0] = weighted.sum(0)
+    return mean

@@ -16,8 +16,10 @@ from pitchspot.families.stack.inference.int8 import for_int8, suits_int8
 from pitchspot.families.stack.inference.openvino_graph import features_graph, head_graph, mix_graph, openvino
 from pitchspot.inference.hardware import Device, Precision
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.video import Frame
+from pitchspot.video.scaling import Size
 
-# Smaller pictures change shape from shot to shot, and share one compiled network, which is a little slower.
+# Smaller pictures change shape from view to view, and share one compiled network, which is a little slower.
 OWN_SHAPE_PIXELS = 600_000
 GRAPHS_KEPT = 5  # the three stages at any shape, and the first at two large ones
 _HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
@@ -46,11 +48,8 @@ class OpenVinoBackend:
             model, self, checkpoint.config.width * checkpoint.config.height >= OWN_SHAPE_PIXELS
         )
 
-    def upload(self, picture: np.ndarray) -> np.ndarray:
-        return picture
-
-    def resize(self, frame: object, size: object) -> None:
-        return None
+    def picture(self, frame: Frame, size: Size) -> np.ndarray:
+        return frame.grey(size)
 
     def compile(self, graph: Any, floats: str) -> SimpleQueue[Any]:
         """An idle request for each stream. Making one later would wait for the pass that is running."""

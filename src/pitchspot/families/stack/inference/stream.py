@@ -7,14 +7,26 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pitchspot.families.stack.config import STACKS
-from pitchspot.families.stack.inference.backend import Network, Triple
+from pitchspot.families.stack.config import DEPTHS, STACKS
+from pitchspot.families.stack.inference.backend import Backend, Network, Triple, batch_size
+from pitchspot.families.stack.inference.curves import Curve, read_map
+from pitchspot.families.stack.inference.framing import Framing
+from pitchspot.inference.scorer import NotFiniteError
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.video.scaling import Size
 
 
 class Model(NamedTuple):
     checkpoint: Checkpoint
     network: Network
+
+    @property
+    def size(self) -> Size:
+        return self.checkpoint.config.width, self.checkpoint.config.height
+
+    @property
+    def depth(self) -> int:
+        return sum(DEPTHS[self.checkpoint.config.architecture])
 
     @property
     def step(self) -> int:
@@ -24,14 +36,6 @@ class Model(NamedTuple):
     def reach(self) -> int:
         """How far the centres of a prediction's stacks lie on each side of it."""
         return STACKS // 2 * self.step
-
-
-class Batching(NamedTuple):
-    """How backbone passes run: where, how many at a time, and how many batches ahead of their results."""
-
-    submit: Callable[..., Future[Any]]
-    size: int
-    ahead: int
 
 
 class Neighbours:
@@ -57,70 +61,85 @@ def is_needed(index: int, frames: range, reach: int) -> bool:
 
 
 class StackStream:
-    """Gives the model's map for each of `frames`, whose stride must divide the model's step.
+    """Puts the model's reading of each of `frames` on a curve. Their stride must divide the model's step.
 
-    It is fed the stacks that it wants. Stills of the first and last pictures stand in beyond the video.
+    It is given the stacks that it wants. Stills of the first and last pictures stand in beyond the video.
     """
 
-    def __init__(self, model: Model, batching: Batching, frames: range) -> None:
-        self.frames = frames
-        self._model, self._batching = model, batching
+    def __init__(
+        self, model: Model, backend: Backend, framing: Framing, frames: range, curve: Curve, live: bool
+    ) -> None:
+        self.model, self.framing, self.frames, self.curve = model, framing, frames, curve
+        self._backend = backend
+        # How many stacks the backbone takes at a time, and how many batches it runs ahead of their results.
+        self._batch, self._ahead = (
+            (1, 0) if live else (batch_size(backend, framing.shape), backend.device.streams)
+        )
         self._newest: Any = None  # picture
         self._centre = frames.start - model.reach  # of the next stack
+        self._unread = frames.start  # the frame whose maps come next
         self._stacks: list[Triple] = []
-        self._copies: list[int] = []  # stills are all alike, and share one pass
+        self._copies: list[int] = []  # stills are all alike, and share their features
         self._running: deque[tuple[Future[Any], list[int]]] = deque()
         self._to_mix, self._to_head = (Neighbours(model.step // frames.step) for _ in range(2))
         self._arriving: deque[Callable[[], np.ndarray]] = deque()
 
     def wants(self, index: int) -> bool:
-        return is_needed(index, self.frames, self._model.reach)
+        return is_needed(index, self.frames, self.model.reach)
+
+    def is_over(self, index: int) -> bool:
+        """Whether it wants no frame after this one."""
+        return not self.frames or index >= self.frames[-1] + self.model.reach
 
     def end_before(self, stop: int) -> None:
         self.frames = range(self.frames.start, min(self.frames.stop, stop), self.frames.step)
 
-    def feed(self, index: int, stack: Triple) -> list[np.ndarray]:
-        """Take the next stack, and return the maps that have become ready."""
-        self._add_stills(stack[1], index)
+    def add(self, index: int, stack: Triple) -> None:
+        self._queue_stills(stack[1], index)
         if index == self._centre:
-            self._add(stack, 1)
+            self._queue(stack, 1)
         self._newest = stack[2]
-        return self._collect(self._batching.ahead, min(self._batching.ahead, self._batching.size - 1, 1))
+        self._collect(self._ahead, min(self._ahead, self._batch - 1, 1))
 
-    def finish(self) -> list[np.ndarray]:
-        """The remaining maps."""
+    def finish(self) -> None:
         if self._newest is not None and self.frames:
-            self._add_stills(self._newest, self.frames.stop + self._model.reach)
+            self._queue_stills(self._newest, self.frames.stop + self.model.reach)
         self._submit()
-        return self._collect(0, 0)
+        self._collect(0, 0)
 
-    def _add_stills(self, picture: Any, stop: int) -> None:
+    def _queue_stills(self, picture: Any, stop: int) -> None:
         if count := len(range(self._centre, stop, self.frames.step)):
-            self._add([picture] * 3, count)
+            self._queue([picture] * 3, count)
 
-    def _add(self, stack: Triple, copies: int) -> None:
+    def _queue(self, stack: Triple, copies: int) -> None:
         self._stacks.append(stack)
         self._copies.append(copies)
         self._centre += copies * self.frames.step
-        if len(self._stacks) == self._batching.size:
+        if len(self._stacks) == self._batch:
             self._submit()
 
     def _submit(self) -> None:
         if self._stacks:
-            future = self._batching.submit(self._model.network.features, self._stacks)
+            future = self._backend.device.workers.submit(self.model.network.features, self._stacks)
             self._running.append((future, self._copies))
             self._stacks, self._copies = [], []
 
-    def _collect(self, leave_running: int, leave_arriving: int) -> list[np.ndarray]:
+    def _collect(self, leave_running: int, leave_arriving: int) -> None:
         """Wait only for old work, so that the device always has newer work to go on with."""
-        network = self._model.network
+        network = self.model.network
         while len(self._running) > leave_running:
             future, copies = self._running.popleft()
             features = [x for x, count in zip(future.result(), copies, strict=True) for _ in range(count)]
             to_mix = self._to_mix.extend(features)
             if to_mix and (triples := self._to_head.extend(network.mix(to_mix))):
                 self._arriving.append(network.head(triples))
-        maps: list[np.ndarray] = []
         while len(self._arriving) > leave_arriving:
-            maps.extend(self._arriving.popleft()())
-        return maps
+            for maps in self._arriving.popleft()():
+                self._read(maps)
+
+    def _read(self, maps: np.ndarray) -> None:
+        checkpoint = self.model.checkpoint
+        if not np.isfinite(maps).all():
+            raise NotFiniteError(checkpoint, self._backend.precision == "float16")
+        self.curve.put(self._unread, read_map(maps, checkpoint.config, *self.framing))
+        self._unread += self.frames.step

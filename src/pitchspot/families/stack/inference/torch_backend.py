@@ -19,7 +19,6 @@ from pitchspot import devices
 from pitchspot.families.stack.config import CELL
 from pitchspot.families.stack.inference.backend import Triple, batch_size
 from pitchspot.families.stack.inference.folded import Block, Conv, fold, for_bfloat16
-from pitchspot.families.stack.inference.fused import finish_fused
 from pitchspot.inference.gpu_pictures import grey_on_gpu
 from pitchspot.inference.hardware import Device, Precision
 from pitchspot.inference.torch_device import begin_work, download, upload
@@ -34,13 +33,6 @@ SAME_FEATURES = 0.03  # the length of the difference, as a share of the plain fe
 CLEARLY_SLOWER = 1.25
 
 
-class Way(NamedTuple):
-    """How the layers run."""
-
-    precision: str
-    fused: bool = False
-
-
 class Trial(NamedTuple):
     features: np.ndarray
     seconds: float
@@ -51,7 +43,7 @@ class TorchBackend:
         self.device = device
         self.batch_pixels = 2**19 if device.is_cpu else 2**24
         self.pads = not device.is_cpu  # a GPU plans each convolution anew for each shape of batch
-        self.fuses: dict[str, bool] = {}  # by activation, once it has been tried
+        self._is_proved = device.is_cpu or device.precision != Precision.auto
         self._native = str(devices.precision(device.name)).removeprefix("torch.")
         devices.fit_threads()
 
@@ -60,52 +52,41 @@ class TorchBackend:
         return self._native if self.device.precision == Precision.auto else self.device.precision
 
     def load(self, checkpoint: Checkpoint) -> "TorchNetwork":
-        config = checkpoint.config
-        if not self.device.is_cpu and config.activation not in self.fuses:
-            trial = partial(TorchNetwork(checkpoint, self).trial, (config.width, config.height))
-            self.fuses[config.activation] = self.device.workers.submit(self.prove, trial).result()
+        if not self._is_proved:
+            trial = partial(
+                TorchNetwork(checkpoint, self).trial, (checkpoint.config.width, checkpoint.config.height)
+            )
+            self.device.workers.submit(self.prove, trial).result()
+            self._is_proved = True
             if self.device.is_nvidia:
-                torch.cuda.empty_cache()  # PyTorch would keep the trials' memory from NVDEC
+                torch.cuda.empty_cache()  # PyTorch would keep the trial's memory from NVDEC
         return TorchNetwork(checkpoint, self)
 
-    def prove(self, trial: Callable[[Way], Trial]) -> bool:
-        """Try half precision against float32, and then fused kernels against plain ones: may those run?"""
-        name = self.device.name
-        if self.device.precision == Precision.auto:
-            plain = trial(Way(Precision.float32))
-            if fault := _fault(partial(trial, Way(self.precision)), plain, CLEARLY_SLOWER):
-                log.warning(f"{name}: using float32, since {self.precision} {fault}")
-                self.device.precision = Precision.float32
-        if not self.device.is_nvidia:
-            return False
-        fault = _fault(partial(trial, Way(self.precision, fused=True)), trial(Way(self.precision)))
-        log.info(
-            f"{name}: using plain kernels, since fusing them {fault}" if fault else f"{name}: fused kernels"
-        )
-        return not fault
+    def prove(self, trial: Callable[[str], Trial]) -> None:
+        """Try half precision against float32, and give it up if it fails, differs or is slower."""
+        if fault := _fault(partial(trial, self.precision), trial(Precision.float32)):
+            log.warning(f"{self.device.name}: using float32, since {self.precision} {fault}")
+            self.device.precision = Precision.float32
 
-    def upload(self, picture: np.ndarray) -> Tensor:
-        return upload(picture, self.device)
-
-    def resize(self, frame: Frame, size: Size) -> Tensor | None:
-        return grey_on_gpu(frame, size)
+    def picture(self, frame: Frame, size: Size) -> Tensor:
+        on_gpu = grey_on_gpu(frame, size)
+        return upload(frame.grey(size), self.device) if on_gpu is None else on_gpu
 
 
-def _fault(attempt: Callable[[], Trial], plain: Trial, allowed: float = 1.0) -> str | None:
+def _fault(attempt: Callable[[], Trial], plain: Trial) -> str | None:
     try:
         found = attempt()
-    except Exception as error:  # whatever it is, the plain way has just worked
+    except Exception as error:  # whatever it is, float32 has just worked
         return f"fails ({devices.first_line(error)})"
     if not np.linalg.norm(found.features - plain.features) <= SAME_FEATURES * np.linalg.norm(plain.features):
         return "changes the results"
-    return "is slower" if found.seconds > allowed * plain.seconds else None
+    return "is slower" if found.seconds > CLEARLY_SLOWER * plain.seconds else None
 
 
 class TorchNetwork:
     def __init__(self, checkpoint: Checkpoint, backend: TorchBackend) -> None:
         self._model = for_bfloat16(fold(checkpoint)) if backend.precision == "bfloat16" else fold(checkpoint)
         self._backend, self._submit = backend, backend.device.workers.submit
-        self._fused = backend.fuses.get(checkpoint.config.activation, False)
         self._shrinking = devices.Shrinking()
         self._tensors: dict[tuple[int, torch.dtype], list[Tensor]] = {}
 
@@ -119,16 +100,16 @@ class TorchNetwork:
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
         return self._submit(self._start_head, triples).result()
 
-    def trial(self, size: Size, way: Way) -> Trial:
-        """The backbone on a full batch of made-up pictures, whose timing is like a real pass's."""
+    def trial(self, size: Size, precision: str) -> Trial:
+        """The backbone on a full batch of made-up pictures, whose timing is like real work's."""
         texture = np.random.default_rng(0).integers(80, 160, (size[1] // 4 + 2, size[0] // 4 + 2), np.uint8)
         picture = texture.repeat(4, 0).repeat(4, 1)
-        stack = [self._backend.upload(picture[: size[1], n : n + size[0]]) for n in range(3)]
+        stack = [upload(picture[: size[1], n : n + size[0]], self._backend.device) for n in range(3)]
         begin_work(self._backend.device, stack)
         stacks, times = [stack] * batch_size(self._backend, size), []
-        for _ in range(3):  # the first makes the plans and compiles
+        for _ in range(3):  # the first makes the plans
             began = time.perf_counter()
-            features = download(self._batches(self._features, stacks, 1, way)[-1][-1].float())()
+            features = download(self._batches(self._features, stacks, 1, precision)[-1][-1].float())()
             times.append(time.perf_counter() - began)
         return Trial(features, min(times[1:]))
 
@@ -141,50 +122,45 @@ class TorchNetwork:
         return download(torch.cat(self._batches(self._head, triples, CELL)).permute(0, 3, 1, 2).float())
 
     def _batches(
-        self, stage: Callable[..., Tensor], triples: Sequence[Triple], stride: int, way: Way | None = None
+        self,
+        stage: Callable[..., Tensor],
+        triples: Sequence[Triple],
+        stride: int,
+        precision: str | None = None,
     ) -> list[Tensor]:
         """Where the backend pads, a batch is full, unless it is the single item of a live stream."""
         backend, size = self._backend, [side * stride for side in triples[0][0].shape[:2]]
         full = batch_size(backend, tuple(size)) if backend.pads and len(triples) > 1 else None
-        return self._shrinking(partial(stage, way=way or Way(backend.precision, self._fused)), triples, full)
+        return self._shrinking(partial(stage, precision=precision or backend.precision), triples, full)
 
     # Between layers, tensors are (N, h, w, channels): seen through `permute`, that is channels-last.
 
-    def _features(self, stacks: Sequence[Triple], way: Way) -> Tensor:
+    def _features(self, stacks: Sequence[Triple], precision: str) -> Tensor:
         x = torch.stack([torch.stack(pictures) for pictures in zip(*stacks, strict=True)], -1)
-        return self._run(self._model.features, x.to(self._backend.device.name), way)
+        return self._run(self._model.features, x.to(self._backend.device.name), precision)
 
-    def _mix(self, triples: Sequence[Triple], way: Way) -> Tensor:
+    def _mix(self, triples: Sequence[Triple], precision: str) -> Tensor:
         before, centre, after = map(torch.stack, zip(*triples, strict=True))
-        return self._run(self._model.mix, torch.cat([before, centre, after], -1), way).add_(centre)
+        return self._run(self._model.mix, torch.cat([before, centre, after], -1), precision).add_(centre)
 
-    def _head(self, triples: Sequence[Triple], way: Way) -> Tensor:
-        return self._run(
-            self._model.head, torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1), way
-        )
+    def _head(self, triples: Sequence[Triple], precision: str) -> Tensor:
+        joined = torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1)
+        return self._run(self._model.head, joined, precision)
 
-    def _run(self, blocks: list[Block], x: Tensor, way: Way) -> Tensor:
-        x = x.to(getattr(torch, way.precision))
-        for block in blocks:
-            x = self._block(block, x, way)
+    def _run(self, blocks: list[Block], x: Tensor, precision: str) -> Tensor:
+        x = x.to(getattr(torch, precision))
+        for convs, residual in blocks:
+            skip = x
+            for conv in convs:
+                x = self._convolve(conv, x)
+            if residual:
+                x.add_(skip)
         return x
 
-    def _block(self, block: Block, x: Tensor, way: Way) -> Tensor:
-        skip = x
-        for conv in block.convs:
-            kernel, bias = self._weights(conv, x)
-            added = skip if block.residual and conv is block.convs[-1] else None
-            shape = conv.stride, kernel.shape[-1] // 2, 1, conv.groups
-            x = functional.conv2d(x.permute(0, 3, 1, 2), kernel, None if way.fused else bias, *shape)
-            x = x.permute(0, 2, 3, 1)
-            if way.fused:
-                x = finish_fused(x, bias, conv.activation, added)
-                continue
-            if conv.activation:
-                getattr(functional, conv.activation)(x, inplace=True)
-            if added is not None:
-                x.add_(added)
-        return x
+    def _convolve(self, conv: Conv, x: Tensor) -> Tensor:
+        shape = conv.stride, conv.kernel.shape[-1] // 2, 1, conv.groups
+        x = functional.conv2d(x.permute(0, 3, 1, 2), *self._weights(conv, x), *shape).permute(0, 2, 3, 1)
+        return getattr(functional, conv.activation)(x, inplace=True) if conv.activation else x
 
     def _weights(self, conv: Conv, like: Tensor) -> list[Tensor]:
         key = id(conv), like.dtype

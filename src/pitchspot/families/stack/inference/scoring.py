@@ -1,0 +1,115 @@
+"""Stack models over a stretch of video: each frame goes to the streams that want it, and rows come out."""
+
+from bisect import bisect_left
+from collections import deque
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from pitchspot.families.stack.inference.backend import Backend
+from pitchspot.families.stack.inference.curves import Curve, frames_to_score, mean_rows
+from pitchspot.families.stack.inference.framing import EVERY, MEMORY, Framer, Framing
+from pitchspot.families.stack.inference.parts import Part
+from pitchspot.families.stack.inference.stream import StackStream, is_needed
+from pitchspot.inference.scorer import Ran, Request
+from pitchspot.video import Frame, fit_size
+from pitchspot.video.scaling import Size
+
+NO_PLAY = -12.0, np.nan, np.nan
+
+
+class StackScoring:
+    """A `Scoring`. Each part has one curve, and a new stream to fill it whenever its framing changes."""
+
+    needs_stacks = True
+
+    def __init__(self, parts: Sequence[Part], backend: Backend, request: Request, ran: Ran) -> None:
+        self._backend, self._request, self._ran = backend, request, ran
+        self._wanted = request.wanted  # the rows that have not been given
+        self._curves = {part: Curve(frames_to_score(self._wanted, part.stride, part.phase)) for part in parts}
+        self._framed = [part for part in parts if part.size is None]
+        self._framer = Framer(parts[0].model.size, request.aspect) if self._framed else None
+        self._framing: Framing | None = self._framer and self._framer.usual
+        self._lag = min(
+            part.model.step for part in parts
+        )  # a look can still frame this many frames before it
+        self._reach = max(part.model.reach for part in parts)
+        first = min(curve.frames.start for curve in self._curves.values())
+        stop = max(curve.frames.stop for curve in self._curves.values())
+        before = (MEMORY + 1) * EVERY if self._framer else self._reach
+        self.frames = range(max(first - before, 0), stop + self._reach)
+        self._streams = [self._stream(part, first) for part in parts]
+        self._held: deque[tuple[int, Frame]] = deque()  # the frames that a new stream would need
+        self._pictures: list[tuple[object, Size, Any]] = []  # those of the latest stack, by source and size
+
+    def wants(self, index: int) -> bool:
+        is_look = self._framer is not None and index % EVERY == 0
+        return is_look or any(is_needed(index, one.frames, p.model.reach) for p, one in self._curves.items())
+
+    def feed(self, index: int, frame: Frame) -> np.ndarray:
+        if self._framer:
+            while self._held and self._held[0][0] < index - self._lag - self._reach:
+                self._held.popleft()
+            if index % EVERY == 0:
+                self._reframe(self._framer.look(frame), index - self._lag)
+            self._held.append((index, frame))
+        self._show(self._streams, index, frame)
+        for stream in [one for one in self._streams if one.is_over(index)]:
+            self._streams.remove(stream)
+            stream.finish()
+        return self._rows_until(min(index + 1, *(curve.reached for curve in self._curves.values())))
+
+    def finish(self, length: int) -> np.ndarray:
+        for stream in self._streams:
+            stream.end_before(length - 1 + stream.frames.step)
+            stream.finish()
+        return self._rows_until(length)
+
+    def _stream(self, part: Part, start: int) -> StackStream:
+        curve = self._curves[part]
+        framing = self._framing if part.size is None else Framing(fit_size(part.size, self._request.aspect))
+        frames = curve.frames[bisect_left(curve.frames, start) :]
+        return StackStream(part.model, self._backend, framing, frames, curve, self._request.live)
+
+    def _reframe(self, framing: Framing | None, start: int) -> None:
+        changed, self._framing = framing != self._framing, framing
+        curves = [self._curves[part] for part in self._framed]
+        for stream in self._streams:
+            if changed and stream.curve in curves:
+                stream.end_before(start)
+        if framing is None:
+            for part, curve in zip(self._framed, curves, strict=True):
+                for frame in range(start, start + EVERY):
+                    if frame in curve.frames:
+                        outputs = len(part.model.checkpoint.config.outputs)
+                        curve.put(frame, np.tile(np.array(NO_PLAY, np.float32), (outputs, 1)))
+        elif changed:
+            streams = [self._stream(part, start) for part in self._framed]
+            self._streams += streams
+            for held in self._held:
+                self._show(streams, *held)
+
+    def _show(self, streams: Sequence[StackStream], index: int, frame: Frame) -> None:
+        self._pictures = [kept for kept in self._pictures if any(kept[0] is f.source for f in frame.stack)]
+        for stream in streams:
+            if stream.wants(index):
+                size, top = stream.framing
+                stream.add(index, [self._picture(one, size)[top:] for one in frame.stack])
+                self._ran.add((stream.model.checkpoint.path.stem, size))
+
+    def _picture(self, frame: Frame, size: Size) -> Any:
+        """Stacks overlap and models share them, so each picture is converted once."""
+        for source, its_size, picture in self._pictures:
+            if source is frame.source and its_size == size:
+                return picture
+        self._pictures.append((frame.source, size, picture := self._backend.picture(frame, size)))
+        return picture
+
+    def _rows_until(self, stop: int) -> np.ndarray:
+        wanted = self._wanted[: max(stop - self._wanted.start, 0)]
+        self._wanted = self._wanted[len(wanted) :]
+        if not wanted:
+            return np.empty((0, len(next(iter(self._curves)).model.checkpoint.config.outputs), 3), np.float32)
+        rows = [curve.rows(wanted) for curve in self._curves.values()]
+        return mean_rows(rows, [part.weight for part in self._curves])
