@@ -36,7 +36,7 @@ def test_predict_and_export_give_the_same_play(command, video, weights, tmp_path
     table = pd.read_csv("all.csv", keep_default_na=False)
     assert table["team"].tolist() == NAMES
     assert table["outcome"].tolist() == ["complete", "lost", "", "complete", ""]
-    assert pd.read_csv("ball.csv").columns.tolist() == ["video_id", "time", "x", "y", "score"]
+    assert pd.read_csv("ball.csv").columns.tolist()[:5] == ["video_id", "time", "x", "y", "score"]
     assert read_ball("ball.csv").set_index("time").loc[2.0, ["x", "y"]].tolist() == pytest.approx([0.4, 0.8])
 
     command("export", "scores", "-o", "named.csv", "--teams", TEAMS)

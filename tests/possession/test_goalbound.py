@@ -94,3 +94,12 @@ def test_parts_give_the_shots_of_the_whole(seed, step):
     whole = events_of(scores, 0.05).table
     assert followed["event"].tolist() == whole["event"].tolist()
     assert followed[["time", "score"]].to_numpy() == pytest.approx(whole[["time", "score"]].to_numpy())
+
+
+def test_the_way_to_the_goal_is_measured_in_the_pictures_own_shape(tmp_path):
+
+    scores = kicked([(3, 0.4), (3.8, GOAL_X - 0.08)])
+    assert listed(scores) == [(3, "play")]
+    scores.aspect = 9 / 16
+    scores.between(0, 7).save(tmp_path / "upright.npz")
+    assert listed(Scores.load(tmp_path / "upright.npz")) == [(3, "shot")]

@@ -218,3 +218,10 @@ def test_the_ball_is_not_carried_through_a_long_gap_or_damage():
     unseen = find_ball(scores).set_index("time")["x"].isna()
     assert unseen.loc[2:3.9].all() and unseen.loc[8:8.35].all()
     assert not unseen.loc[4:7.8].any()
+
+
+def test_a_spare_ball_that_nobody_touches_is_not_tracked():
+    scores = scores_of([(0.4, "play", A), (2.0, "reception", B), (7.0, "play", B), (8.0, "reception", C)])
+    scores.auxiliary["ball"][75:150] = 0.9, 0.9, 0.1
+    track = find_ball(scores).set_index("time")["x"]
+    assert track.loc[3.1:5.9].isna().all() and track.loc[0.4:2.8].notna().all() and track.max() < 0.7

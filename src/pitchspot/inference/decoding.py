@@ -85,7 +85,7 @@ class Decoding:
         outputs = np.concatenate([mixed.probabilities[..., None], mixed.positions], -1)
         listed = outputs[:, [mixed.classes.index(name) for name in self._classes]]
         scores = Scores("", self._classes, self._rate, listed[..., 0], listed[..., 1:], mixed.state)
-        scores.start, scores.cut = rows.start / self._rate, cut
+        scores.start, scores.cut, scores.aspect = rows.start / self._rate, cut, self._source.aspect
         scores.auxiliary = {
             name: outputs[:, n] for n, name in enumerate(mixed.classes) if name not in self._classes
         }

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from pitchspot.possession.cuts import scene_numbers
-from pitchspot.possession.maps import BALL, WIDTHS, any_contact, looks
+from pitchspot.possession.maps import BALL, any_contact, looks, sides
 from pitchspot.scores import SCORED, Scores
 
 ROWS_A_SECOND = 12.5
@@ -25,8 +25,9 @@ def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
     times, track = scores.times[rows], np.full((len(rows), 3), np.nan)
     if BALL in scores.auxiliary:
         sightings, half_row = _sightings(scores, contacts), 0.5 * step / scores.rate
-        for chain in _chains(sightings):
-            seen = sightings[chain]
+        for chain in _chains(sightings, sides(scores)):
+            if _lies_idle(seen := sightings[chain], scores, contacts):
+                continue
             inside = slice(*np.searchsorted(times, [seen[0, 0] - half_row, seen[-1, 0] + half_row]))
             for column in range(3):
                 track[inside, column] = np.interp(times[inside], seen[:, 0], seen[:, 1 + column])
@@ -57,10 +58,17 @@ def _sightings(scores: Scores, contacts: np.ndarray) -> np.ndarray:
     return np.asarray(seen[np.argsort(seen[:, 0], kind="stable")])
 
 
-def _chains(sightings: np.ndarray) -> list[list[int]]:
+def _lies_idle(seen: np.ndarray, scores: Scores, contacts: np.ndarray) -> bool:
+    """Whether a chain is of a spare ball or a mark: it stays put, untouched, while play goes on elsewhere."""
+    touched = np.isin(seen[:, 0], contacts).any()
+    moves = np.ptp(seen[:, 2:4] * sides(scores), axis=0).max() > JITTER
+    return bool(len(contacts) and not touched and not moves)
+
+
+def _chains(sightings: np.ndarray, lengths: np.ndarray) -> list[list[int]]:
     """The tracks that are best in sum: likely sightings gain, and jumps and new starts cost."""
     times, scenes = sightings[:, 0].tolist(), sightings[:, 4].tolist()
-    gains, places = np.log(sightings[:, 1] / EVEN).tolist(), (sightings[:, 2:4] * WIDTHS).tolist()
+    gains, places = np.log(sightings[:, 1] / EVEN).tolist(), (sightings[:, 2:4] * lengths).tolist()
     totals: list[float] = []
     links: list[tuple[int, bool]] = []  # the sighting before, and whether it is of the same track
     best, best_total = -1, 0.0

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from pitchspot.classes import class_key
-from pitchspot.possession.maps import BALL, GOAL, WIDTHS
+from pitchspot.possession.maps import BALL, GOAL, sides
 from pitchspot.scores import SCORED, Scores
 
 FLIGHT_S = 1.2  # a shot reaches the goal within this
@@ -16,7 +16,7 @@ LOOKAHEAD_S = KICK_S + FLIGHT_S
 
 # Between the two of each pair, a sighting counts in part.
 SEEN = 0.2, 0.5  # the probabilities of the ball and of the goal
-AT_THE_GOAL = 0.04, 0.08  # their distance, in widths of the picture
+AT_THE_GOAL = 0.04, 0.08  # their distance, as a share of the picture's longer side
 NEARER = 0.5, 0.8  # that distance, as a share of what it was at the kick: a keeper's pass starts at the goal
 SURE = 0.9  # that a ball which gets there was shot, and not crossed or passed back
 EVIDENCE = 10.0  # by which such a ball multiplies the odds that there was a kick at all
@@ -50,7 +50,7 @@ def with_shots_told(scores: Scores) -> Scores:
 def _goalbound(scores: Scores, kicks: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """For each of `rows`, from 0 to 1: whether the ball goes from there to the goal, with no other kick."""
     ball, goal = scores.auxiliary[BALL], scores.auxiliary[GOAL]
-    distance = np.nan_to_num(np.linalg.norm((ball[:, 1:] - goal[:, 1:]) * WIDTHS, axis=1), nan=1.0)
+    distance = np.nan_to_num(np.linalg.norm((ball[:, 1:] - goal[:, 1:]) * sides(scores), axis=1), nan=1.0)
     seen = np.interp(np.minimum(ball[:, 0], goal[:, 0]), SEEN, (0, 1)) * (scores.state == SCORED)
     at_the_goal = seen * np.interp(distance, AT_THE_GOAL, (1, 0))
 

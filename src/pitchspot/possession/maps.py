@@ -11,7 +11,6 @@ BALL, RECEPTION = "ball", "reception"
 GOAL = "goal"  # the map of the middle of a goal's mouth
 HOLDER = "holder"  # the map of a ball that somebody has; its place is that player's chest, and not the ball
 LOOKS_A_SECOND = 6.25
-WIDTHS = np.array([1, 9 / 16])  # turns a place's x and y into widths of the picture
 OFF_THE_BALL = 0.3  # a contact keeps this share of its probability if the ball is not seen there
 
 
@@ -29,6 +28,11 @@ def looks(scores: Scores) -> np.ndarray:
     """The rows at which the picture is looked at."""
     step = look_step(scores.rate)
     return np.arange(-round(scores.start * scores.rate) % step, len(scores), step)
+
+
+def sides(scores: Scores) -> np.ndarray:
+    """Turns a place's x and y into lengths, as shares of the picture's longer side."""
+    return np.array([scores.aspect, 1]) / max(scores.aspect, 1)
 
 
 def contact_maps(scores: Scores) -> dict[str, np.ndarray]:

@@ -29,7 +29,8 @@ def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
     positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
     positions[known] = scores.positions[np.where(share <= 0.5, before, after)]
     arrays = probabilities, positions, state
-    return Scores(scores.video_id, scores.classes, rate, *arrays, start, scores.cut, replays=scores.replays)
+    rest = start, scores.cut, {}, scores.replays, scores.aspect
+    return Scores(scores.video_id, scores.classes, rate, *arrays, *rest)
 
 
 class Blender:

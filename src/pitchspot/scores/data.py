@@ -35,6 +35,7 @@ class Scores:
     cut: bool = False  # whether the video goes on after the last row
     auxiliary: dict[str, np.ndarray] = field(default_factory=dict)
     replays: Sequence[Span] = ()  # the stretches in which a broadcast shows play again; they give no events
+    aspect: float = 16 / 9  # the picture's width over its height
 
     def __post_init__(self) -> None:
         self.classes, self.replays = tuple(self.classes), tuple(merge_spans(self.replays))
@@ -49,8 +50,8 @@ class Scores:
             raise ValueError(f"arrays of shapes {found} do not fit {shape[1]} classes")
         if any(values.shape[:1] != shape[:1] for values in self.auxiliary.values()):
             raise ValueError("an auxiliary array does not have one entry for each row")
-        if not (0 < self.rate <= 1000 and np.isfinite(self.start)):
-            raise ValueError("the rate or start is out of range")
+        if not (0 < self.rate <= 1000 and np.isfinite(self.start) and 0 < self.aspect < np.inf):
+            raise ValueError("the rate, start or aspect is out of range")
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -153,4 +154,5 @@ def join(parts: Sequence[Scores]) -> Scores:
     replays = [span for part in given for span in part.replays]
     cut = all(part.cut for part in given if abs(part.end - last.end) < 0.5 / first.rate)
     arrays = probabilities, positions, state
-    return Scores(first.video_id, first.classes, first.rate, *arrays, first.start, cut, auxiliary, replays)
+    rest = first.start, cut, auxiliary, replays, first.aspect
+    return Scores(first.video_id, first.classes, first.rate, *arrays, *rest)
