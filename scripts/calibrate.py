@@ -16,8 +16,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot import Spotter
+from pitchspot.api.labelled import score_labelled
 from pitchspot.formats import read_dataset
-from pitchspot.inference.labelled import score_labelled
 from pitchspot.metrics import match
 from pitchspot.models.checkpoint import load_model, save_model
 

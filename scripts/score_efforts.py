@@ -12,8 +12,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from pitchspot import Events, Spotter, evaluate
+from pitchspot.api.labelled import score_labelled
 from pitchspot.formats import read_labels, write_events
-from pitchspot.inference.labelled import score_labelled
 from pitchspot.inference.presets import Effort
 from pitchspot.scores import SCORED
 from pitchspot.video import find_videos

@@ -9,7 +9,6 @@ from videos import numbered_video
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.run import RunOptions, run_videos
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
-from pitchspot.postprocess.events import events_of
 from pitchspot.scores import LOST, Scores, row_at
 from pitchspot.video import VideoReader, find_videos
 
@@ -39,9 +38,6 @@ class Metronome:
         return run_videos(
             self, videos, RunOptions(min_score, output, budget=limit, progress=self._turn, **options)
         )
-
-    def events(self, scores, min_score, teams=None, receptions=False):
-        return events_of(scores, min_score)
 
     def score_segment(self, video, span, effort, readers, stop):
         length = len(VideoReader(video, fps=RATE).times)

@@ -18,9 +18,9 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
+    from pitchspot.api.spotter import Event, Spotter, spot
     from pitchspot.errors import PitchspotError
     from pitchspot.events import Events, Labels
-    from pitchspot.inference.spotter import Event, Spotter, spot
     from pitchspot.metrics import Result, evaluate
     from pitchspot.scores import Scores
     from pitchspot.training.api import train
@@ -30,7 +30,7 @@ else:
     _MODULES = {
         "errors": ["PitchspotError"],
         "events": ["Events", "Labels"],
-        "inference.spotter": ["Event", "Spotter", "spot"],
+        "api.spotter": ["Event", "Spotter", "spot"],
         "metrics": ["Result", "evaluate"],
         "scores": ["Scores"],
         "training.api": ["train"],

@@ -369,7 +369,7 @@ import atexit, sys, threading
 from pathlib import Path
 atexit.register(threading.Event().wait)  # as a library does that waits for its device
 from metronome import Metronome
-from pitchspot.batch.threads import exit_even_if_stalled
+from pitchspot.threads import exit_even_if_stalled
 
 def hang(name, second):
     if second == 4:

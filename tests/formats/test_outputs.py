@@ -11,7 +11,8 @@ import pytest
 from pitchspot.errors import PitchspotError
 from pitchspot.events import Events
 from pitchspot.files import write_text
-from pitchspot.formats import check_events_output, check_output, read_events, write_events
+from pitchspot.formats import read_events, write_events
+from pitchspot.formats.outputs import check_events_output
 from pitchspot.scores import Scores
 from pitchspot.unfinished import NOTE, work_folder
 
@@ -28,23 +29,31 @@ LABELS = {
     "cut.xml": f"<file><ALL_INSTANCES>{INSTANCE}",
     "game.json": '{"annotations": []}',
     "train.json": '[{"video": "a", "fps": 25, "events": [{"frame": 1, "label": "PASS"}]}]',
+    "sample_submission.csv": "video_id,time,event,score\nm,1.000,play,0.5\n",
+    "corrected in a spreadsheet.csv": "video_id,time,event,score,x,y\nm,1.25,play,0.9,,\n",
+    "squad.csv": "name,number\nAda,9\n",
+    "ball.csv": "video_id,time,x,y,score\nm,0.000,,,\n",
+    "settings.json": '{"theme": "dark"}',
+    "ensemble.json": '{"format": "pitchspot-ensemble"}',
+    "feed.xml": "<rss/>",
+    "commentary.vtt": "WEBVTT\n\n1\n00:00:01.000 --> 00:00:02.000\nWhat a goal!\n",
 }
 
 
 @pytest.mark.parametrize("name", LABELS)
-def test_labels_are_never_replaced(command, name):
+def test_labels_and_other_people_s_files_are_never_replaced(command, name):
     write_events(EVENTS, "events.csv")
     Path(name).write_text(LABELS[name])
     done = command("export", "events.csv", "-o", name)
     assert (done.returncode, Path(name).read_text()) == (2, LABELS[name])
-    assert f"{name}: holds labels" in done.stderr
+    assert f"{name}: is not " in done.stderr and "never replaced" in done.stderr
 
 
 def test_a_zip_of_labels_is_never_replaced(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("g/Labels-ball.json", "{}")
-    with pytest.raises(PitchspotError, match="holds labels"):
-        check_output(tmp_path / "a.zip")
+    with pytest.raises(PitchspotError, match="never replaced"):
+        check_events_output(tmp_path / "a.zip")
 
 
 @pytest.mark.parametrize("name", ["o.csv", "o.xml", "o.vtt", "o.json", "o.zip"])
@@ -67,10 +76,11 @@ def test_a_file_of_an_input_folder_is_an_input(command):
 
 def test_a_read_only_file_stays_and_a_private_one_stays_private(command):
     write_events(EVENTS, "events.csv")
-    write_text("o.csv", "kept")
+    write_events(Events(), "o.csv")
+    kept = Path("o.csv").read_text()
     os.chmod("o.csv", 0o444)
     done = command("export", "events.csv", "-o", "o.csv")
-    assert (done.returncode, Path("o.csv").read_text()) == (1, "kept") and "read-only" in done.stderr
+    assert (done.returncode, Path("o.csv").read_text()) == (1, kept) and "read-only" in done.stderr
     os.chmod("o.csv", 0o600)
     mode = os.stat("o.csv").st_mode
     assert command("export", "events.csv", "-o", "o.csv").returncode == 0

@@ -4,9 +4,9 @@ import pytest
 from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
 
+from pitchspot.batch.cluster import DaskScorer
 from pitchspot.cli.app import app
 from pitchspot.errors import PitchspotError
-from pitchspot.inference.cluster import DaskScorer
 
 distributed = pytest.importorskip("distributed")
 
@@ -26,7 +26,7 @@ def test_a_cluster_gives_the_local_results_and_survives_a_killed_worker(tmp_path
     def die_on_first_segment(mark):
         import os
 
-        from pitchspot.inference.spotter import Spotter
+        from pitchspot.api.spotter import Spotter
 
         def score_segment(*args, score=Spotter.score_segment):
             try:

@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from videos import noise_video
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.families.e2e.config import E2EConfig
 from pitchspot.families.e2e.network import E2ENet
 from pitchspot.families.e2e.scorer import ClipScoring
@@ -14,7 +15,6 @@ from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
 from pitchspot.inference.sources import ArrayFrame
-from pitchspot.inference.spotter import Spotter
 from pitchspot.models.checkpoint import load_model, save_model
 from pitchspot.scores import blend
 from pitchspot.video import VideoReader

@@ -18,15 +18,15 @@ from torch.utils._pytree import tree_leaves
 from videos import noise_video
 
 from pitchspot import Spotter
-from pitchspot.batch.threads import Workers
 from pitchspot.families.e2e import scorer as e2e_scorer
 from pitchspot.families.e2e.config import E2EConfig
 from pitchspot.families.e2e.network import E2ENet
 from pitchspot.families.stack.inference import torch_backend
 from pitchspot.families.stack.inference.torch_backend import TorchNetwork
-from pitchspot.inference import gpu_pictures, spotter, torch_device
+from pitchspot.inference import gpu_pictures, local, torch_device
 from pitchspot.inference.hardware import Device
 from pitchspot.spans import WHOLE
+from pitchspot.threads import Workers
 from pitchspot.video import Frame, VideoReader, as_recording
 from pitchspot.video.frame import DeviceLuma
 
@@ -189,7 +189,7 @@ def test_a_planted_race_between_the_streams_is_caught(weights, video, unproved, 
 def test_each_gpu_decodes_for_itself_and_a_fallback_is_reported(
     weights, video, unproved, monkeypatch, caplog
 ):
-    monkeypatch.setattr(spotter, "choose_decoder", lambda video, gpu, wanted: wanted)
+    monkeypatch.setattr(local, "choose_decoder", lambda video, gpu, wanted: wanted)
     monkeypatch.setattr(gpu_pictures, "may_stay_on_gpu", lambda video, gpu: gpu == 1)
     monkeypatch.setattr("pitchspot.video.reader.Nvdec", lambda *_: None)
     with fake_gpu():

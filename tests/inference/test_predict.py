@@ -14,9 +14,9 @@ import pytest
 from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
 
-import pitchspot
 from pitchspot.cli.app import app
 from pitchspot.errors import UsageError
+from pitchspot.inference.local import LocalScorer
 from pitchspot.scores import Scores
 
 
@@ -32,7 +32,7 @@ def video(tmp_path_factory):
 
 @pytest.fixture
 def no_scoring(monkeypatch):
-    monkeypatch.setattr(pitchspot.Spotter, "__init__", lambda *_, **__: pytest.fail("the models were loaded"))
+    monkeypatch.setattr(LocalScorer, "__init__", lambda *_, **__: pytest.fail("the models were loaded"))
 
 
 def predict(*args):
@@ -90,7 +90,7 @@ def test_soccernet_halves_that_clash_are_refused_before_any_work(weights, video,
 
 def test_labels_are_never_overwritten(weights, video, tmp_path, no_scoring):
     (labels := tmp_path / "labels.csv").write_text(text := "video_id,time,event\nmatch,0.4,play\n")
-    with pytest.raises(UsageError, match="holds labels"):
+    with pytest.raises(UsageError, match="never replaced"):
         predict(video, "--weights", weights, "-o", labels)
     assert labels.read_text() == text
 

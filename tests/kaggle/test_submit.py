@@ -104,10 +104,19 @@ def test_a_sample_beside_the_videos_is_followed_and_never_replaced(submit):
     ]
 
 
-def test_labels_are_never_replaced(submit):
-    Path("train.csv").write_text("video_id,time,event\na,1,play\n")
-    status, (line,) = submit("--output", "train.csv")
-    assert status == 2 and "holds labels" in line
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("train.csv", "video_id,time,event\na,1,play\n"),
+        ("sample_submission.csv", "video_id,time,event,score\na,1,play,0.5\n"),
+        ("notes.txt", "To do"),
+    ],
+)
+def test_only_a_submission_is_replaced(submit, name, text):
+    Path(name).write_text(text)
+    status, (line,) = submit("--output", name)
+    assert (status, Path(name).read_text()) == (2, text) and "never replaced" in line
+    assert [submit("--output", "second.csv")[0] for _ in range(2)] == [0, 0]
 
 
 def test_a_duplicate_id_is_refused_before_any_work(submit):

@@ -9,6 +9,7 @@ import torch
 from videos import encode, number_of, numbered_video
 
 import pitchspot
+from pitchspot.api.spotter import Spotter
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.events import Events, Labels
 from pitchspot.families.e2e import grid, simulated
@@ -17,7 +18,6 @@ from pitchspot.families.e2e.recipe import E2ERecipe
 from pitchspot.families.e2e.task import E2ETask, clip_targets, jitter
 from pitchspot.formats import soccernet
 from pitchspot.formats.ensemble import Ensemble
-from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
 from pitchspot.models.checkpoint import load_model
 from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled

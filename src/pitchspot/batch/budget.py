@@ -7,8 +7,8 @@ from concurrent.futures import wait
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from pitchspot.batch.threads import in_background
 from pitchspot.errors import PitchspotError
+from pitchspot.threads import in_background
 
 Result = TypeVar("Result")
 

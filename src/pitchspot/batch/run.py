@@ -21,6 +21,7 @@ from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.grounding.scenes import LONGEST_PACKAGE_S, CueReader
 from pitchspot.possession.colours import Teams
+from pitchspot.postprocess.events import events_of
 from pitchspot.scores import LOST, SCORED, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, subtract_spans
 from pitchspot.times import format_duration, format_time
@@ -43,8 +44,6 @@ class Spotting(SegmentScorer, Protocol):
     ensemble: Ensemble
     margin_s: float  # how far from an event the scores can decide whether it is one
     readers: Sequence[Any]  # of the picture, which teams and outcomes need
-
-    def events(self, scores: Scores, min_score: float, teams: Teams, receptions: bool) -> Events: ...
 
 
 @dataclass(frozen=True)
@@ -242,7 +241,9 @@ class _Run:
 
     def _events_in(self, scores: Scores) -> Events:
         options = self._options
-        events = self._scorer.events(scores, options.min_score, options.teams, options.receptions)
+        events = events_of(
+            scores, options.min_score, self._scorer.ensemble.radii, options.teams, options.receptions
+        )
         return events[events.table["time"].between(*options.span, inclusive="left")]
 
     def _close(self, job: Job) -> None:

@@ -11,10 +11,10 @@ from typing import Any, Protocol
 
 from pitchspot.batch.budget import TICK_S, Budget, Planner
 from pitchspot.batch.job import Job, Piece
-from pitchspot.batch.threads import in_background
 from pitchspot.errors import PitchspotError
 from pitchspot.scores import LOST, Scores, join, row_at
 from pitchspot.spans import Span, merge_spans
+from pitchspot.threads import in_background
 from pitchspot.times import format_duration
 from pitchspot.video import Recording
 

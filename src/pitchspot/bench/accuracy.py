@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from pitchspot.api.labelled import score_labelled
+from pitchspot.api.spotter import Spotter
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.inference.labelled import score_labelled
 from pitchspot.inference.presets import Effort
-from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import evaluate
 from pitchspot.scores import Scores
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.bench.accuracy import peak_gaps
 from pitchspot.bench.speed import STEADY_S, Report, measure_speed, speed_lines
 from pitchspot.inference.presets import Effort
-from pitchspot.inference.spotter import Spotter
 from pitchspot.postprocess import MIN_SCORE
 
 log = logging.getLogger(__name__)

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.batch.schedule import SHORTEST_S
 from pitchspot.bench import stages
 from pitchspot.bench.stages import Timing, Trial, isolated
 from pitchspot.inference.hardware import Device, segments_at_once, usable_cores
 from pitchspot.inference.presets import Effort
-from pitchspot.inference.spotter import Spotter
 from pitchspot.machine import DecoderChoice
 from pitchspot.video import probe
 

@@ -13,12 +13,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.batch.schedule import SHORTEST_S
 from pitchspot.inference.decoding import Decoding
 from pitchspot.inference.hardware import Device
 from pitchspot.inference.presets import DEFAULT_SIZE, Effort
 from pitchspot.inference.sources import ENDLESS, PREFETCH
-from pitchspot.inference.spotter import Spotter
 from pitchspot.spans import Span
 from pitchspot.video import Frame, VideoReader, fit_size, prefetch, probe
 

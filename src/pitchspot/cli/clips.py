@@ -38,8 +38,8 @@ def clips(
     ] = None,
 ) -> None:
     """Cut a clip with sound around each event, or join them in one reel."""
-    from pitchspot.formats import check_output
     from pitchspot.formats.any_format import parse_margin
+    from pitchspot.formats.outputs import CLIP, check_output
     from pitchspot.review.captions import Captions
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.highlights import plan_clips, plan_reel, write_plan
@@ -73,7 +73,7 @@ def clips(
     else:
         plan = plan_clips(cut, frame_rate(reader), output, lead_s, lag_s)
     for path in plan:
-        check_output(path, chosen.inputs)
+        check_output(path, CLIP, chosen.inputs)
     for path in write_plan(reader, plan, lines, paint):
         print(path)
     options.finish(reader, whole)

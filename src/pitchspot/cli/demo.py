@@ -43,21 +43,24 @@ def demo(
     as_json: Json = False,
 ) -> None:
     """Render a short simulated match, score its spotted events, and leave a review page and a report."""
+    from pitchspot.api.spotter import Spotter
     from pitchspot.batch.run import RunOptions, run_videos
-    from pitchspot.formats import check_output, write_events
-    from pitchspot.inference.spotter import Spotter
+    from pitchspot.formats import outputs, write_events
     from pitchspot.metrics import evaluate
     from pitchspot.postprocess import MIN_SCORE
     from pitchspot.scores import load_folder
     from pitchspot.simulation.dataset import stage_shot, write_match
+    from pitchspot.video.mark import mark_as_ours
 
     folder = output or (FOLDER if os.access(".", os.W_OK) else Path(tempfile.mkdtemp(prefix=f"{FOLDER}-")))
     video, table, *pages = (folder / name for name in ("demo.mp4", "demo.csv", "review.html", "report.html"))
-    for path in (video, table, *pages):
-        check_output(path)
+    kinds = outputs.CLIP, outputs.EVENTS, outputs.REVIEW, outputs.REPORT
+    for path, kind in zip((video, table, *pages), kinds, strict=True):
+        outputs.check_output(path, kind)
     spotter = Spotter(weights, device)
     log.info(f"Rendering {seconds} s of simulated football")
     truth = write_match(video, stage_shot(seed, seconds, SIZE))
+    mark_as_ours(video)
     if not len(truth.events):
         raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")
     log.info("Spotting its events")

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.errors import UsageError, WeightsError
+from pitchspot.errors import UsageError
 
 
 def ensemble(
@@ -29,19 +29,14 @@ def ensemble(
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Choose models and their weights from saved scores. `--weights FILE.json` runs the result."""
-    from pitchspot.formats import check_output
-    from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble, is_ensemble_file
+    from pitchspot.formats.ensemble import ORIGIN_SUFFIX, is_ensemble_file
+    from pitchspot.formats.outputs import ENSEMBLE, check_output
 
     if not is_ensemble_file(output) or output.name.endswith(ORIGIN_SUFFIX):
         raise UsageError(f"{output}: end the ensemble's name in .json, and not in {ORIGIN_SUFFIX}")
     if search_all and hold_out:
         raise UsageError("give --hold-out or --search-all, not both")
-    check_output(output, [truth])
-    if output.exists():
-        try:
-            Ensemble.load(output, check=False)
-        except WeightsError as error:
-            raise UsageError(f"{output}: exists and is not an ensemble file; choose another -o") from error
+    check_output(output, ENSEMBLE, [truth])
 
     from pitchspot.ensemble import build_ensemble
     from pitchspot.metrics import choose_labels

@@ -16,8 +16,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-PLOT_SUFFIXES = (".png", ".svg", ".pdf")
-
 
 class Metric(StrEnum):
     dfl = "dfl"
@@ -67,17 +65,16 @@ def evaluate(
         if plot or tolerance or count_from is not None:
             raise UsageError("--plot, --tolerance and --count-from do not apply to the grounding metrics")
         return _grounding(truth, predictions, metric.value, as_json)
-    if plot and plot.suffix.lower() not in PLOT_SUFFIXES:
-        raise UsageError(f"{plot}: end the plot's name in {', '.join(PLOT_SUFFIXES)}")
     if plot and metric is Metric.team:
         raise UsageError("--plot does not apply to the team metric")
 
-    from pitchspot.formats import Source, check_output
+    from pitchspot.formats import Source
+    from pitchspot.formats.outputs import PLOT, check_output
     from pitchspot.metrics.scoring import Comparison
     from pitchspot.postprocess.saved import is_saved_scores
 
     if plot:
-        check_output(plot, [truth, predictions])
+        check_output(plot, PLOT, [truth, predictions])
     events: Source = predictions
     if is_saved_scores(predictions):
         from pitchspot.postprocess import MIN_SCORE

@@ -42,7 +42,8 @@ def export(
     fps: options.Fps = None,
 ) -> None:
     """Write events in another format, or pick them from saved scores."""
-    from pitchspot.formats import check_events_output, output_format, write_events
+    from pitchspot.formats import output_format, write_events
+    from pitchspot.formats.outputs import check_events_output
     from pitchspot.formats.selection import filtered, id_of_video, renamed
     from pitchspot.formats.text import listed
     from pitchspot.possession.names import warn_of_unseen

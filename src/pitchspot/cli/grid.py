@@ -64,9 +64,12 @@ def grid(
     from pitchspot.ensemble import build_ensemble
     from pitchspot.families.e2e import simulated
     from pitchspot.families.e2e.grid import GRIDS, choose_split, fetch_backbones, train_grid
+    from pitchspot.formats.outputs import ENSEMBLE, ENSEMBLE_REPORT, check_output
     from pitchspot.training.dataset import load_labelled
     from pitchspot.training.parallel import World, process_group
 
+    check_output(output / "ensemble.json", ENSEMBLE)
+    check_output(output / "report.json", ENSEMBLE_REPORT)
     if data == "sim" and preset != GridName.PAPER and size is None and crop is None:
         shape = simulated.SMALL_SHAPE | shape
     recipes = GRIDS[preset].plan(

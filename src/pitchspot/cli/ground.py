@@ -82,7 +82,7 @@ def ground(
 
 def _event_finder(weights: list[Path] | None, device: str) -> "FindEvent":
     """The models are loaded only once a replay has been matched."""
-    from pitchspot.inference.spotter import Spotter
+    from pitchspot.api.spotter import Spotter
 
     load = remembered(lambda: Spotter(weights, device))
 
@@ -105,17 +105,20 @@ def _recordings(path: Path, labelled: bool) -> list["Recording"]:
 
 def _is_soccernet(output: Path, recordings: list["Recording"]) -> bool:
     """Which format `output` asks for. Refuses, before the work, what could not be written after it."""
-    from pitchspot.formats import check_output
-    from pitchspot.formats.cameras import CAMERA_LABELS
+    from pitchspot.formats.cameras import CAMERA_LABELS, RESULTS
     from pitchspot.formats.games import game_and_half
+    from pitchspot.formats.outputs import REPLAYS, check_games_output, check_output
 
     videos = [recording.video for recording in recordings if recording.video]
     inputs = [*videos, *(recording.stem.with_name(CAMERA_LABELS) for recording in recordings)]
     suffix = output.suffix.lower()
-    is_file = suffix in (".csv", ".json", ".zip")
-    check_output(output, inputs, folder=not is_file and not output.is_file())
-    if not is_file and not output.is_dir() and (suffix or output.exists()):
+    games = {game_and_half(recording.video_id)[0] for recording in recordings}
+    if suffix == ".csv" or (output.is_file() and suffix not in (".json", ".zip")):
+        check_output(output, REPLAYS, inputs)
+        return False
+    if suffix not in (".json", ".zip") and suffix and not output.is_dir():
         raise UsageError(f"{output}: end the name in .csv, .json or .zip, or name a folder")
-    if suffix == ".json" and (games := len({game_and_half(r.video_id)[0] for r in recordings})) > 1:
-        raise UsageError(f"{output}: one JSON file holds one game, not {games}; write a folder or a .zip")
-    return suffix != ".csv"
+    if suffix == ".json" and len(games) > 1:
+        raise UsageError(f"{output}: one JSON file holds one game, not {len(games)}; write a .zip or folder")
+    check_games_output(output, RESULTS[0], games, inputs)
+    return True

@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 
 from pitchspot.cli.predict import Weights
-from pitchspot.errors import UsageError
 from pitchspot.inference.presets import Effort
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
@@ -30,16 +29,15 @@ def mistakes(
     ] = 12,
 ) -> None:
     """Score weights on labelled video, and draw their worst misses and false alarms."""
-    if output.suffix.lower() not in (".png", ".jpg", ".jpeg"):
-        raise UsageError(f"{output}: end the sheet's name in .png or .jpg")
-    from pitchspot.formats import check_output, read_dataset
-    from pitchspot.inference.labelled import score_labelled
-    from pitchspot.inference.spotter import Spotter
+    from pitchspot.api.labelled import score_labelled
+    from pitchspot.api.spotter import Spotter
+    from pitchspot.formats import read_dataset
+    from pitchspot.formats.outputs import SHEET, check_output
     from pitchspot.metrics.scoring import Comparison
     from pitchspot.review.mistakes import worst_mistakes, write_sheet
 
     dataset = read_dataset(data, videos)
-    check_output(output, [data, *dataset.videos.values()])
+    check_output(output, SHEET, [data, *dataset.videos.values()])
     _, events = score_labelled(Spotter(weights, effort=effort), dataset.videos, dataset.labels)
     comparison = Comparison(dataset.labels, events)
     result = comparison.result(min_score)

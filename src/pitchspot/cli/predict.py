@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pitchspot.batch.budget import Budget
-from pitchspot.batch.threads import exit_even_if_stalled
 from pitchspot.cli import STARTED
 from pitchspot.errors import UsageError
 from pitchspot.inference import hardware, presets
 from pitchspot.machine import DecoderChoice
 from pitchspot.messages import one_line
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
+from pitchspot.threads import exit_even_if_stalled
 from pitchspot.times import format_time, parse_duration
 
 if TYPE_CHECKING:
@@ -110,12 +110,14 @@ def predict(
     limit = Budget() if budget is None else Budget(parse_duration(budget), STARTED)
     exit_even_if_stalled(1)
 
+    from pitchspot.batch.cluster import DaskScorer
     from pitchspot.batch.output import BallOutput
     from pitchspot.batch.progress import ProgressBar
     from pitchspot.batch.run import RunOptions, Spotting, run_videos
-    from pitchspot.formats import check_events_output, check_output, output_format, write_events
-    from pitchspot.inference.cluster import DaskScorer
-    from pitchspot.inference.spotter import Spotter
+    from pitchspot.files import check_folder
+    from pitchspot.formats import output_format, outputs, write_events
+    from pitchspot.formats.ensemble import origin_path
+    from pitchspot.inference.local import LocalScorer
     from pitchspot.possession.colours import parse_teams, warn_of_unseen
     from pitchspot.postprocess.ball import find_ball
     from pitchspot.spans import span_between
@@ -127,15 +129,16 @@ def predict(
     span, found = span_between(start, end), find_recordings(videos, join, rotate)
     inputs = [*(file for video in found.values() for file in video.chapters), *(weights or ())]
     if output:
-        check_events_output(output, format, found, inputs)
+        outputs.check_events_output(output, format, found, inputs)
     if ball:
-        if ball.suffix.lower() != ".csv":
-            raise UsageError(f"{ball}: --ball names the file to write, which must end in .csv")
         if output and os.path.realpath(ball) == os.path.realpath(output):
             raise UsageError(f"{ball}: --ball and -o need different files")
-        check_output(ball, inputs)
+        outputs.check_output(ball, outputs.BALL, inputs)
     if save_scores:
-        check_output(save_scores, [output], folder=True)
+        check_folder(save_scores)
+        for video_id in found:
+            outputs.check_output(save_scores / f"{video_id}.npz", outputs.SCORES, inputs)
+            outputs.check_output(origin_path(save_scores, video_id), outputs.ENSEMBLE)
 
     settings: dict[str, Any] = {
         "device": device,
@@ -152,7 +155,7 @@ def predict(
                 closing(limit.call(partial(DaskScorer, scheduler, weights, **settings)))
             )
         else:
-            scorer = limit.call(partial(Spotter, weights, **settings))
+            scorer = limit.call(partial(LocalScorer, weights, **settings))
         options = RunOptions(
             min_score,
             output,

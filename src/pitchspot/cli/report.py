@@ -11,7 +11,6 @@ from pitchspot.cli import event_options as options
 from pitchspot.cli.clock_options import FirstHalf, SecondHalf
 from pitchspot.cli.predict import TeamNames
 from pitchspot.cli.recording_options import Join, Rotate, Videos
-from pitchspot.errors import UsageError
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
 log = logging.getLogger(__name__)
@@ -40,13 +39,11 @@ def report(
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write one page for the coach: passes, possession and shots by team and half, with pictures."""
-    from pitchspot.formats import check_output
+    from pitchspot.formats.outputs import REPORT, check_output
     from pitchspot.reporting.page import write_report
     from pitchspot.review.chosen import choose_events
     from pitchspot.spans import describe_spans
 
-    if output and output.suffix.lower() not in (".html", ".htm"):
-        raise UsageError(f"{output}: a report's name must end in .html; a browser prints it to PDF")
     chosen = choose_events(
         videos,
         events,
@@ -62,7 +59,7 @@ def report(
     reader = chosen.reader
     name = reader.path.stem.strip()
     output = output or Path(f"{name}-report.html")
-    check_output(output, chosen.inputs)
+    check_output(output, REPORT, chosen.inputs)
     labels, whole, clock = chosen.labels, chosen.whole, chosen.clock
     if len(clock.halves) < 2 and reader.duration > _LONGER_THAN_A_HALF_S:
         log.info(

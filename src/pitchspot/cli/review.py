@@ -54,7 +54,7 @@ def review(
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write a page for checking and correcting events, which exports labels to train on."""
-    from pitchspot.formats import check_output
+    from pitchspot.formats.outputs import REVIEW, check_output
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.page import write_page
     from pitchspot.scores import Scores
@@ -74,7 +74,7 @@ def review(
     )
     reader = chosen.reader
     page = (output or Path(f"{reader.path.stem.strip()}-review")) / "index.html"
-    check_output(page, [*chosen.inputs, truth, ball])
+    check_output(page, REVIEW, [*chosen.inputs, truth, ball])
     problems: list[str] = []
     write_page(
         reader,

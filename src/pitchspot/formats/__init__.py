@@ -10,14 +10,11 @@ from pitchspot.formats.any_format import (
     write_events,
 )
 from pitchspot.formats.dataset import Dataset, read_dataset
-from pitchspot.formats.outputs import check_events_output, check_output
 
 __all__ = [
     "FORMATS",
     "Dataset",
     "Source",
-    "check_events_output",
-    "check_output",
     "output_format",
     "read_dataset",
     "read_events",

@@ -154,7 +154,7 @@ def write_events(
     """Write events, from whatever `read_events` takes, in `format` or the one that the suffix implies.
 
     `video_ids` are videos that were read, with or without events. `lead` and `lag` are the time before and
-    after each event in Sportscode XML and WebVTT. `check_events_output` says beforehand if `path` is safe.
+    after each event in Sportscode XML and WebVTT. `outputs.py` says beforehand if `path` is safe.
     """
     chosen = output_format(path, format)
     margins = [None if margin is None else parse_margin(margin) for margin in (lead, lag)]

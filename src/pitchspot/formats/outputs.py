@@ -1,92 +1,133 @@
-"""What every command asks before it works: may this output be written, and would nothing be lost?"""
+"""The one check that every output passes before any work.
 
+An output may replace only a file of its own kind that pitchspot could have written, and never an input.
+"""
+
+import csv
+import io
 import os
+import re
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.files import check_folder, check_replaceable, refuse_overwrite
-from pitchspot.formats import event_tables, soccernet, sportscode
-from pitchspot.formats.any_format import LABEL_FILES, output_format
-from pitchspot.formats.cameras import CAMERA_LABELS, RESULTS
+from pitchspot.formats import cameras, event_tables, soccernet, sportscode
+from pitchspot.formats.any_format import output_format
 from pitchspot.formats.games import game_file
-from pitchspot.formats.text import read_json, reading
+from pitchspot.formats.text import reading
 from pitchspot.formats.timeline import check_one_video
+from pitchspot.video.mark import is_ours
 
-_LABEL_NAMES = {name.lower() for name in (*LABEL_FILES, CAMERA_LABELS)}
-_READ_FROM_FOLDERS = {name.lower() for name in (soccernet.RESULTS, *RESULTS)}
+PLOT_MARK, SHEET_MARK = "pitchspot plot", "pitchspot contact sheet"  # in those pictures' metadata
+_END_BYTES = 1 << 17  # of each end of a file are searched
+_READ_FROM_FOLDERS = {name.lower() for name in (soccernet.RESULTS, *cameras.RESULTS)}
+
+Inputs = Iterable[str | Path | None]
 
 
-def check_output(path: str | Path, inputs: Iterable[str | Path | None] = (), *, folder: bool = False) -> None:
-    """Raise if `path` is an input, holds labels, is read-only or is no plain file, or could not be made.
+class Kind(NamedTuple):
+    name: str  # for messages
+    suffixes: tuple[str, ...]  # none allows any
+    is_ours: Callable[[Path], bool]
 
-    An input may be a folder of predictions. With `folder`, `path` is a folder to write into.
+
+def check_output(path: str | Path, kind: Kind, inputs: Inputs = ()) -> None:
+    """Raise unless a file of this kind can be written at `path` with nothing lost.
+
+    An input may be a folder of predictions.
     """
-    if folder:
-        return check_folder(path)
     sources = [Path(source) for source in inputs if source]
     refuse_overwrite(path, sources)
-    real = Path(os.path.realpath(path))
-    if real.name.lower() in _READ_FROM_FOLDERS and os.path.exists(real):
-        for source in sources:
-            if real.is_relative_to(os.path.realpath(source)):
-                raise UsageError(f"{path}: the output would overwrite a file of the input {source}")
     check_replaceable(path)
+    if kind.suffixes and Path(path).suffix.lower() not in kind.suffixes:
+        raise UsageError(f"{path}: the name of {kind.name} must end in {' or '.join(kind.suffixes)}")
+    real = Path(os.path.realpath(path))
     check_folder(real.parent)
-    if os.path.exists(real) and holds_labels(real):
-        raise UsageError(f"{path}: holds labels, which are never replaced; choose another name, or delete it")
+    if not os.path.exists(real) or not real.stat().st_size:
+        return
+    for source in sources if real.name.lower() in _READ_FROM_FOLDERS else ():
+        if real.is_relative_to(os.path.realpath(source)):
+            raise UsageError(f"{path}: the output would overwrite a file of the input {source}")
+    try:
+        with reading(path):
+            if kind.is_ours(real):
+                return
+    except (FormatError, csv.Error):
+        pass
+    raise UsageError(
+        f"{path}: is not {kind.name} as pitchspot writes it, so it is never replaced; "
+        "choose another name, or delete it"
+    )
 
 
 def check_events_output(
-    path: str | Path,
-    format: str | None = None,
-    video_ids: Collection[str] = (),
-    inputs: Iterable[str | Path | None] = (),
+    path: str | Path, format: str | None = None, video_ids: Collection[str] = (), inputs: Inputs = ()
 ) -> None:
     """As `check_output`, and raise whatever `write_events` would raise for these videos."""
     chosen = output_format(path, format)
-    if chosen in ("sportscode", "webvtt"):
+    if chosen == "soccernet":
+        return check_games_output(path, soccernet.RESULTS, soccernet.games_of(video_ids, path), inputs)
+    if chosen != "csv":
         check_one_video(path, len(video_ids))
-    suffix = Path(path).suffix.lower()
-    games = soccernet.games_of(video_ids, path) if chosen == "soccernet" else []
-    files = [game_file(path, game, soccernet.RESULTS) for game in games if suffix != ".json"]
-    if chosen != "soccernet" or suffix in (".json", ".zip"):
-        return check_output(path, inputs)
+    check_output(path, {"csv": EVENTS, "sportscode": TIMELINE, "webvtt": SUBTITLES}[chosen], inputs)
+
+
+def check_games_output(path: str | Path, name: str, games: Collection[str], inputs: Inputs = ()) -> None:
+    """For SoccerNet's results, which are one game's .json, or a file of this `name` in a .zip or a folder."""
+    suffix, sources = Path(path).suffix.lower(), list(inputs)
+    key = "predictions" if name == soccernet.RESULTS else "Replays"
+    game = Kind("a game's results", (), _has(rf'\A\{{\s*"UrlLocal": ".*",\s*"{key}"'))
+    if suffix == ".json":
+        return check_output(path, game, sources)
+    files = [game_file(path, one, name) for one in games]
+    if suffix == ".zip":
+        return check_output(path, Kind("a zip of results", (), lambda zip: _names(zip) <= {name}), sources)
     check_folder(path)
-    sources = list(inputs)
     for file in files:
-        check_output(Path(path, file), sources)
+        check_output(Path(path, file), game, sources)
 
 
-def holds_labels(path: Path) -> bool:
-    """Whether a file is somebody's labels, in any format that they are read from."""
-    suffix = path.suffix.lower()
-    try:
-        if suffix in (".csv", ".tsv", ".txt", ""):
-            return event_tables.holds_labels(path)
-        if suffix == ".xml":
-            return sportscode.holds_labels(path)
-        if suffix == ".zip":
-            with reading(path), zipfile.ZipFile(path) as archive:
-                return any(PurePosixPath(name).name.lower() in _LABEL_NAMES for name in archive.namelist())
-        return suffix in (".json", ".gz") and (
-            path.name.lower() in _LABEL_NAMES or _is_labels(read_json(path))
-        )
-    except FormatError:
-        return suffix == ".xml" and path.stat().st_size > 0 and _is_damaged_timeline(path)
+def _ends(path: Path) -> bytes:
+    with path.open("rb") as file:
+        head = file.read(_END_BYTES)
+        file.seek(max(path.stat().st_size - _END_BYTES, len(head)))
+        return head + file.read()
 
 
-def _is_labels(content: object) -> bool:
-    if not isinstance(content, list):
-        return soccernet.is_labels(content)
-    lists = (row.get("events", [row]) for row in content if isinstance(row, dict))
-    events = (
-        event for found in lists if isinstance(found, list) for event in found if isinstance(event, dict)
-    )
-    return any(event.keys() & {"label", "event"} and "score" not in event for event in events)
+def _has(pattern: str) -> Callable[[Path], bool]:
+    return lambda path: bool(re.search(pattern.encode(), _ends(path).removeprefix(b"\xef\xbb\xbf")))
 
 
-def _is_damaged_timeline(path: Path) -> bool:
-    with reading(path), path.open("rb") as file:
-        return b"<instance" in file.read(1 << 16).replace(b"\0", b"").lower()
+def _names(path: Path) -> set[str]:
+    with zipfile.ZipFile(path) as archive:
+        return {PurePosixPath(name).name for name in archive.namelist()}
+
+
+def _is_events(path: Path) -> bool:
+    """Labels lack scores or have start rows. A file corrected in a spreadsheet has lost its times' zeros."""
+    if not _has(r"\Avideo_id,time,event,score,x,y\b")(path) or event_tables.holds_labels(path):
+        return False
+    _, *rows = csv.reader(io.StringIO(path.read_bytes().decode(errors="replace"), newline=""))
+    return all(row[1:] and re.fullmatch(r"-?\d+\.\d{3}", row[1]) for row in rows if row)
+
+
+def _is_timeline(path: Path) -> bool:
+    return _has(r"\A<\?xml.*\?>\s*<file>\s*<ALL_INSTANCES")(path) and not sportscode.holds_labels(path)
+
+
+EVENTS = Kind("a table of predictions", (), _is_events)
+TIMELINE = Kind("a timeline", (), _is_timeline)
+SUBTITLES = Kind("a list of events", (), _has(r"\AWEBVTT\n\n(\Z|1\n.* --> .*\n.* \(-?\d+\.\d\d\)\n)"))
+BALL = Kind("the ball's track", (".csv",), _has(r"\Avideo_id,time,x,y,score\b"))
+REPLAYS = Kind("a table of replays", (".csv",), _has(r"\Avideo_id,replay_start,replay_end,time,score\n"))
+SCORES = Kind("a video's scores", (".npz",), lambda path: {"header.npy", "state.npy"} <= _names(path))
+ENSEMBLE = Kind("an ensemble", (".json",), _has(r'"format":\s*"pitchspot-ensemble"'))
+ENSEMBLE_REPORT = Kind("an ensemble's report", (".json",), _has(r'"search_videos":'))
+REVIEW = Kind("a review page", (".html",), _has("<title>pitchspot review</title>"))
+REPORT = Kind("a report", (".html", ".htm"), _has('content="pitchspot report"|· match report</title>'))
+PLOT = Kind("a plot", (".png", ".svg", ".pdf"), _has(PLOT_MARK))
+SHEET = Kind("a contact sheet", (".png", ".jpg", ".jpeg"), _has(SHEET_MARK))
+CLIP = Kind("a clip or reel", (".mp4",), lambda path: is_ours(path) and _has("Lavf")(path))

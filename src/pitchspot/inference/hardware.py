@@ -6,9 +6,9 @@ from enum import StrEnum
 from functools import cache, cached_property
 from typing import TypeVar
 
-from pitchspot.batch.threads import Workers
 from pitchspot.errors import UsageError
 from pitchspot.machine import allowed_cores, has_nvidia_driver
+from pitchspot.threads import Workers
 
 Choice = TypeVar("Choice", bound=StrEnum)
 

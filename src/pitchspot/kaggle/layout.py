@@ -1,5 +1,6 @@
 """How a competition wants its submission laid out, and writing events that way."""
 
+import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
@@ -10,6 +11,7 @@ import pandas as pd
 from pitchspot.errors import FormatError
 from pitchspot.events import Events
 from pitchspot.formats.dfl import CLASSES
+from pitchspot.formats.event_tables import holds_labels
 from pitchspot.formats.fields import field_texts
 from pitchspot.formats.table import write_csv
 from pitchspot.formats.text import listed
@@ -45,6 +47,13 @@ class Layout:
     def needs_play(self) -> bool:
         """Whether a column is one of those that reading the play fills."""
         return not self.first.keys().isdisjoint(Reading._fields)
+
+    def could_have_made(self, path: Path) -> bool:
+        """Whether a file is an earlier submission. With no column of scores, labels would look the same."""
+        with path.open(encoding="utf-8", errors="replace", newline="") as file:
+            header = next(csv.reader(file))
+        sure = "submission" in path.name.lower() or ("score" in self.first and not holds_labels(path))
+        return header == self.header and sure and "sample" not in path.name.lower()
 
 
 class Writer:

@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import write_text
-from pitchspot.inference.spotter import Spotter
 from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, SAMPLE, Bundle
 from pitchspot.kaggle.choices import Choices
 from pitchspot.kaggle.layout import Layout, Writer

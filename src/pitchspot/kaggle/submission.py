@@ -11,10 +11,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pitchspot.batch.budget import Budget
-from pitchspot.batch.threads import exit_even_if_stalled
 from pitchspot.errors import PitchspotError, UsageError
-from pitchspot.files import refuse_overwrite
-from pitchspot.formats import check_output
+from pitchspot.formats.outputs import Kind, check_output
 from pitchspot.inference.presets import Effort
 from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.choices import HELP, Choices, TimeUnit
@@ -22,10 +20,11 @@ from pitchspot.kaggle.inputs import read_inputs
 from pitchspot.kaggle.layout import Writer
 from pitchspot.machine import DecoderChoice
 from pitchspot.messages import run_program
+from pitchspot.threads import exit_even_if_stalled
 from pitchspot.times import parse_duration
 
 if TYPE_CHECKING:
-    from pitchspot.inference.spotter import Spotter
+    from pitchspot.inference.local import LocalScorer
 
 log = logging.getLogger(__name__)
 
@@ -87,15 +86,19 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
     videos, layout = budget.call(
         read_inputs, options.input or kaggle / "input", not options.input, options.sample, choices, bundle
     )
-    refuse_overwrite(output, filter(None, [layout.sample.path]))
-    if output.name != SUBMISSION:  # an earlier one with no column of scores would pass for labels
-        check_output(output, videos.values())
-    from pitchspot.inference.spotter import Spotter
+    kind = Kind("a submission", (), lambda path: path.name == SUBMISSION or layout.could_have_made(path))
+    check_output(output, kind, [layout.sample.path, *videos.values()])
+    from pitchspot.inference.local import LocalScorer
 
     weights = options.weights or (bundle.weights if bundle else None)
     spotter = budget.call(
         partial(
-            Spotter, weights, options.device, options.exact, effort=options.effort, decoder=options.decoder
+            LocalScorer,
+            weights,
+            options.device,
+            options.exact,
+            effort=options.effort,
+            decoder=options.decoder,
         )
     )
     write = Writer(layout, spotter.classes, fill=on_kaggle or bool(layout.sample.path))
@@ -108,7 +111,7 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
 
 
 def _spot(
-    spotter: "Spotter",
+    spotter: "LocalScorer",
     videos: Mapping[str, Path],
     output: Path,
     write: Callable[..., None],

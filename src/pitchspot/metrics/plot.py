@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 
 from pitchspot.events import Events
 from pitchspot.files import atomic
+from pitchspot.formats.outputs import PLOT_MARK
 from pitchspot.messages import one_line
 from pitchspot.metrics.dfl import precision_recall
 from pitchspot.metrics.evaluator import Evaluator
@@ -61,4 +62,4 @@ def save_plot(evaluator: Evaluator, predictions: Events, path: str | Path) -> No
     """Write `draw`'s picture as PNG, SVG or PDF, by the suffix."""
     with atomic(path) as scratch, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # it is drawn as a box
-        draw(evaluator, predictions).savefig(scratch, dpi=130)
+        draw(evaluator, predictions).savefig(scratch, dpi=130, metadata={"Creator": PLOT_MARK})

@@ -7,9 +7,12 @@ import cv2
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from pitchspot.events import Events
 from pitchspot.files import atomic
+from pitchspot.formats.outputs import SHEET_MARK
 from pitchspot.messages import one_line
 from pitchspot.metrics import Evaluator
 from pitchspot.review.captions import text_plate
@@ -57,8 +60,9 @@ def write_sheet(mistakes: pd.DataFrame, videos: Mapping[str, Path], path: Path) 
             text = f"{one.mistake} {one.event} {one.score:.2f}   {format_time(one.time)}   {video_id}"
             plate = text_plate(one_line(text)[:200], 14)[:CAPTION_ROWS, : cell.shape[1]]
             cell[: len(plate), : plate.shape[1]] = plate[..., None]
+    (png_text := PngInfo()).add_text("Comment", SHEET_MARK)
     with atomic(path) as scratch:
-        scratch.write_bytes(cv2.imencode(path.suffix, cv2.cvtColor(sheet, cv2.COLOR_RGB2BGR))[1].tobytes())
+        Image.fromarray(sheet).save(scratch, pnginfo=png_text, comment=SHEET_MARK, quality=95)
 
 
 def _tile(frame: Frame, size: tuple[int, int], x: float, y: float) -> NDArray[np.uint8]:

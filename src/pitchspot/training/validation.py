@@ -13,9 +13,9 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.batch.run import score_spans
 from pitchspot.events import Events
-from pitchspot.inference.spotter import Spotter
 from pitchspot.metrics import Result, evaluate
 from pitchspot.models.checkpoint import save_model
 from pitchspot.postprocess.events import events_of, margin_of

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.errors import UsageError
 from pitchspot.families.e2e.config import BACKBONES
 from pitchspot.families.e2e.recipe import PAPER_STEPS, E2ERecipe, SmallE2ERecipe
 from pitchspot.formats.ensemble import Ensemble, origin_path, save_scores
 from pitchspot.formats.matches import by_match, choose_videos, hold_out
-from pitchspot.inference.spotter import Spotter
 from pitchspot.scores import LOST, SUFFIX
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.run import Run

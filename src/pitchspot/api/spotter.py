@@ -1,47 +1,33 @@
 """Spotter: models loaded on every device, ready for one video after another."""
 
-import hashlib
 import io
-import logging
 import math
 import numbers
 import os
-import threading
 import warnings
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from pitchspot.api.call import check_min_score, not_a_path, run_call
 from pitchspot.batch.run import no_frames, score_spans
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
-from pitchspot.inference.call import check_min_score, not_a_path, run_call
-from pitchspot.inference.decoding import Decoding
-from pitchspot.inference.ensemble import LoadedEnsemble, Member
-from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
-from pitchspot.inference.ladder import asked_effort, choose_ladder
-from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
-from pitchspot.inference.scorer import NotFiniteError
-from pitchspot.inference.sources import ArraySource, FileSource
-from pitchspot.machine import DecoderChoice
+from pitchspot.inference.hardware import chosen
+from pitchspot.inference.local import LocalScorer
+from pitchspot.inference.presets import Effort
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.possession.colours import Teams, parse_teams
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.postprocess.ball import find_ball
-from pitchspot.postprocess.events import events_of, margin_of
-from pitchspot.postprocess.peaks import load_in_background
+from pitchspot.postprocess.events import events_of
 from pitchspot.postprocess.stream import follow_events
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
 from pitchspot.times import Time
-from pitchspot.video import Recording, Video, as_recording, choose_decoder
-
-log = logging.getLogger(__name__)
-
-DECODING_COST = 0.04  # beside the exact pass on a CPU
+from pitchspot.video import Recording, Video, as_recording
 
 Videos = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -66,7 +52,7 @@ class Event(NamedTuple):
     end_pitch_y: float = math.nan
 
 
-class Spotter:
+class Spotter(LocalScorer):
     """Keeps models loaded between videos. Its methods may be called from several threads.
 
     `weights` are files, run folders or one ensemble file; by default the shipped pair. `device` is `auto`,
@@ -76,71 +62,8 @@ class Spotter:
     `software`. `decoders` holds those that have run.
     """
 
-    def __init__(
-        self,
-        weights: WeightsArgument = None,
-        device: str = "auto",
-        exact: bool = False,
-        *,
-        effort: str | None = None,
-        runtime: str = "auto",
-        precision: str = "auto",
-        threads: int | None = None,
-        decoder: str = "auto",
-    ) -> None:
-        asked = asked_effort(effort, exact)
-        self.decoder = chosen(DecoderChoice, decoder)
-        self.decoders: frozenset[str] = frozenset()
-        load_in_background()
-        loaded = LoadedEnsemble(weights)
-        self._made_from = (
-            (loaded.given, str(device)),
-            {
-                "effort": asked,
-                "runtime": runtime,
-                "precision": precision,
-                "threads": threads,
-                "decoder": decoder,
-            },
-        )
-        self.ensemble, self.files, self.classes, self.rate = (
-            loaded.ensemble,
-            loaded.files,
-            loaded.classes,
-            loaded.rate,
-        )
-        self.readers = loaded.readers
-        self.margin_s = margin_of(self.classes, self.ensemble.radii)
-        self.devices = open_devices(str(device), runtime, precision, threads)
-        if self.decoder == DecoderChoice.nvdec and not all(one.is_nvidia for one in self.devices):
-            raise UsageError("the decoder nvdec needs the models to run on an NVIDIA GPU")
-        self.members: dict[Device, list[Member]] = {one: loaded.load(one) for one in self.devices}
-        self.workers = segments_at_once(self.devices)
-        self._lock = threading.Lock()
-
-        scorers = [member.scorer for member in self.members[self.devices[0]]]
-        costs = {str(one): DECODING_COST + sum(scorer.cost(one) for scorer in scorers) for one in Effort}
-        self.effort, self.costs = choose_ladder(
-            costs, asked, CPU_DEFAULT if self.devices[0].is_cpu else GPU_DEFAULT
-        )
-        self._runtimes = " and ".join(dict.fromkeys(scorer.runtime for scorer in scorers))
-        members = [(member.weight, member.digests, member.groups) for member in self.ensemble.members]
-        self.fingerprint = hashlib.sha256(repr((members, self._runtimes, PRESETS)).encode()).hexdigest()
-
-    def __str__(self) -> str:
-        shown = f"{self._runtimes} on {', '.join(device.name for device in self.devices)}"
-        if self.decoders and self.devices[0].is_nvidia:
-            shown += f", decoded by {' and '.join(sorted(self.decoders))}"
-        return shown
-
     def __repr__(self) -> str:
         return f"<Spotter for {', '.join(self.classes)}: effort {self.effort}, {self}>"
-
-    def __getstate__(self) -> Any:
-        return self._made_from  # another process loads the models again
-
-    def __setstate__(self, state: Any) -> None:
-        Spotter.__init__(self, *state[0], **state[1])
 
     def spot(
         self,
@@ -188,7 +111,7 @@ class Spotter:
             raise UsageError(f"cannot read video from {type(source).__name__}; give a path or arrays")
         if fps is not None and not (isinstance(fps, numbers.Real) and 1 <= fps <= 1000):
             raise UsageError(f"fps must be a number from 1 to 1000, not {fps!r}")
-        return self._follow(self._stream_arrays(source, float(fps or 25)), min_score, named)
+        return self._follow(self.score_arrays(source, float(fps or 25)), min_score, named)
 
     def scores(
         self,
@@ -235,53 +158,6 @@ class Spotter:
         """The ball's track in a video, or in its scores, with the columns of `predict --ball`."""
         return find_ball(source if isinstance(source, Scores) else self.scores(source))
 
-    def score_segment(
-        self,
-        video: Recording,
-        span: Span,
-        effort: str,
-        readers: Sequence[Any] = (),
-        stop: threading.Event | None = None,
-    ) -> Generator[Scores, None, None]:
-        """One decoding pass on the least busy device. Everything that scores a file goes through this."""
-        with self._least_busy() as device:
-            for last_try in (False, True):
-                options = self.decoding_options(video, device, effort)
-                source, decoder = FileSource(video, span, self.rate, **options), ""
-                try:
-                    with closing(self._pass(source, device, span, effort, readers).run(stop)) as parts:
-                        for scores in parts:
-                            span = Span(scores.end, span.end)
-                            if source.decoder != decoder and (scores.state != LOST).any():
-                                self._note_decoder(video, decoder := source.decoder, options)
-                            yield scores
-                    return
-                except NotFiniteError as error:
-                    if last_try or not error.half:
-                        raise
-                    log.warning(f"{video}: float16 overflowed on {device.name}; going on in float32")
-                    device.precision = Precision.float32
-
-    def decoding_options(self, video: Video, device: Device, effort: str) -> dict[str, Any]:
-        """What a `VideoReader` is given, for a pass on a device."""
-        options: dict[str, Any] = {"draft": effort != Effort.exact, "mend": True}
-        if device.is_nvidia and choose_decoder(video, device.index, self.decoder) == DecoderChoice.nvdec:
-            from pitchspot.inference.gpu_pictures import may_stay_on_gpu
-
-            options |= {"hwaccel": True, "gpu": device.index, "on_gpu": may_stay_on_gpu(video, device.index)}
-        return options
-
-    def _note_decoder(self, video: Recording, decoder: str, options: dict[str, Any]) -> None:
-        with self._lock:
-            self.decoders |= {decoder}
-        if options.get("hwaccel") and decoder != DecoderChoice.nvdec:
-            log.warning(f"{video}: NVDEC failed on a part of it, which was decoded in software")
-
-    def _pass(
-        self, source: Any, device: Device, span: Span, effort: str, readers: Sequence[Any], live: bool = False
-    ) -> Decoding:
-        return Decoding(source, self.members[device], self.classes, self.rate, span, effort, readers, live)
-
     def _scores(
         self,
         video: Video,
@@ -303,28 +179,9 @@ class Spotter:
         if lost:
             warnings.warn(f"{video}: damaged; lost {describe_spans(lost)}", stacklevel=3)
 
-    def _stream_arrays(self, pictures: Iterable[np.ndarray], fps: float) -> Iterator[Scores]:
-        with self._least_busy() as device:
-            source = ArraySource(pictures, fps, self.rate)
-            for scores in self._pass(source, device, WHOLE, self.effort, self.readers, live=True).run():
-                yield scores.named("stream")
-        if source.error:
-            raise source.error
-
     def _follow(self, parts: Iterator[Scores], min_score: float, named: dict[str, str]) -> Iterator[Event]:
         for events in follow_events(parts, min_score, self.ensemble.radii, named):
             yield from (Event(*row) for row in events.table.itertuples(index=False))
-
-    @contextmanager
-    def _least_busy(self) -> Iterator[Device]:
-        with self._lock:
-            device = min(self.devices, key=lambda one: one.busy)
-            device.busy += 1
-        try:
-            yield device
-        finally:
-            with self._lock:
-                device.busy -= 1
 
 
 def spot(

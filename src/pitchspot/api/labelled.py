@@ -6,8 +6,8 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from pitchspot.api.spotter import Spotter
 from pitchspot.events import Events, Labels
-from pitchspot.inference.spotter import Spotter
 from pitchspot.postprocess import MIN_SCORE
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import describe_spans

@@ -11,14 +11,12 @@ from typing import Any, NamedTuple
 
 from pitchspot.batch.schedule import PIECE_S
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
-from pitchspot.events import Events
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.formats.shipped import SHIPPED
 from pitchspot.inference.ensemble import LoadedEnsemble
-from pitchspot.inference.spotter import Spotter
+from pitchspot.inference.local import LocalScorer
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.possession.colours import Teams
-from pitchspot.postprocess.events import events_of, margin_of
+from pitchspot.postprocess.events import margin_of
 from pitchspot.scores import Scores, join, row_at
 from pitchspot.spans import Span
 from pitchspot.video import Recording
@@ -30,7 +28,7 @@ _loading = threading.Lock()
 
 
 class _Order(NamedTuple):
-    """How a worker makes its Spotter."""
+    """How a worker makes its LocalScorer."""
 
     weights: tuple[str | Path, ...]
     digests: tuple[tuple[str, ...], ...]
@@ -65,9 +63,6 @@ class DaskScorer:
     def close(self) -> None:
         self._client.close()
 
-    def events(self, scores: Scores, min_score: float, teams: Teams, receptions: bool) -> Events:
-        return events_of(scores, min_score, self.ensemble.radii, teams, receptions)
-
     def score_segment(
         self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event
     ) -> Generator[Scores, None, None]:
@@ -98,16 +93,16 @@ def _score(order: _Order, video: Recording, span: Sequence[float], *options: Any
     return join(list(_worker_spotter(order).score_segment(video, Span(*span), *options)))
 
 
-def _worker_spotter(order: _Order) -> Spotter:
+def _worker_spotter(order: _Order) -> LocalScorer:
     with _loading:
         return _load(order)
 
 
 @lru_cache(maxsize=1)
-def _load(order: _Order) -> Spotter:
+def _load(order: _Order) -> LocalScorer:
     from distributed import get_worker
 
-    spotter = Spotter(order.weights, threads=get_worker().state.nthreads, **dict(order.options))
+    spotter = LocalScorer(order.weights, threads=get_worker().state.nthreads, **dict(order.options))
     if _digests(spotter.ensemble) != order.digests:
         raise WeightsError(f"{spotter.files[0]}: a worker's weights differ from this machine's")
     return spotter
