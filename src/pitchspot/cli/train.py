@@ -61,6 +61,9 @@ def train(
     ] = None,
     stills: Annotated[Path | None, _stack(help="A folder of real match pictures for the simulator.")] = None,
     motion: Annotated[Path | None, _stack(help="A folder of animations for the simulator's players.")] = None,
+    tracking: Annotated[
+        Path | None, _stack(help="sim: a folder of a real match's tracks and events.")
+    ] = None,
     reuse: Annotated[
         int | None, _stack(help="sim: train on each crop this often, to keep a GPU busy.")
     ] = None,

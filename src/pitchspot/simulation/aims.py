@@ -10,11 +10,13 @@ from pitchspot.simulation.animation import animate
 from pitchspot.simulation.match import HALF_LENGTH, NOBODY, PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
 from pitchspot.simulation.motion import load_motion
 from pitchspot.simulation.play import play_by_hand, play_match
+from pitchspot.simulation.reenactment import training_passage
 
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
 # A fixture list: how each match opens, and its seconds. Short ones near a goal give many different shots.
 _FIXTURES = [("midfield", 20.0)] * 4 + [("attack", 12.0)] * 4 + [("duels", 14.0)] * 5
 _FIXTURES += [("throw-in", 5.5)] * 8 + [("box", 3.0)] * 12 + [("byline", 4.0)] * 9
+REAL_PASSAGES, PASSAGE_S = 10, 10.0  # of real tracks, if there are any
 HEADERS = 0.08  # of passes: left to itself, a match has too few to learn from
 PRESSED_WITHIN_M = 1.8
 ATTACK_WITHIN_M = 30.0  # of the goal line
@@ -84,15 +86,17 @@ class Aim(NamedTuple):
 class Fixtures:
     """Short matches, many of which begin near a goal or a touchline, and one game of another sport."""
 
-    def __init__(self, seed: int, motion: Path | None) -> None:
+    def __init__(self, seed: int, motion: Path | None, tracking: Path | None = None) -> None:
         first = FIRST_TRAINING_SEED + seed * len(_FIXTURES)
+        rng = np.random.default_rng(first)
         self.matches = [
             play_match(first + n, seconds, HEADERS, opening) for n, (opening, seconds) in enumerate(_FIXTURES)
         ]
         self.other = play_by_hand(first, 20)
+        if tracking:
+            self.matches += [training_passage(tracking, rng, PASSAGE_S) for _ in range(REAL_PASSAGES)]
         if motion:
-            clips, rng = load_motion(motion), np.random.default_rng(first)
-            self.matches = [animate(match, clips, rng) for match in self.matches]
+            self.matches = [animate(match, load_motion(motion), rng) for match in self.matches]
         self._contacts: dict[str, list[tuple[Match, Contact]]] = {}
         for match in self.matches:
             for contact in match.contacts:
@@ -100,21 +104,23 @@ class Fixtures:
                     self._contacts.setdefault(name, []).append((match, contact))
 
     def aim(self, rng: np.random.Generator, odds: dict[str, float]) -> Aim:
+        """A moment whose labels are sure."""
+        while True:
+            aim = self._any_aim(rng, odds)
+            doubted = (aim.match.doubts[:, 0] < aim.time) & (aim.time < aim.match.doubts[:, 1])
+            if aim.time < aim.match.seconds - 0.25 and not doubted.any():
+                return aim
+
+    def _any_aim(self, rng: np.random.Generator, odds: dict[str, float]) -> Aim:
         name = list(odds)[rng.choice(len(odds), p=list(odds.values()))]
         if contacts := self._contacts.get(name):
             match, contact = contacts[rng.integers(len(contacts))]
             lag = rng.normal(0, 0.1 if name == "challenge" else 0.075)
             if name == "near":
                 lag = rng.choice([-1, 1]) * (0.15 + min(rng.exponential(0.15), 0.8))
-                lag *= (
-                    1 if contact.label in ("play", "shot") else 2
-                )  # the others build up and die away more slowly
+                lag *= 1 if contact.label in ("play", "shot") else 2  # the others build up more slowly
             return Aim(name, match, max(contact.time + lag, 0.5), np.array(contact.point))
-        suited = [
-            match
-            for match, (opening, _) in zip(self.matches, _FIXTURES, strict=True)
-            if (opening in ("box", "byline")) == (name == "goalmouth")
-        ]
+        suited = [match for match in self.matches if (match.seconds < 5) == (name == "goalmouth")]
         match = self.other if name == "hands" else suited[rng.integers(len(suited))]
         times = rng.uniform(1, match.seconds - 1, 60)
         ticks = [match.tick(time) for time in times]
@@ -132,8 +138,8 @@ class Fixtures:
 
 
 @lru_cache(maxsize=2)
-def fixtures(seed: int, motion: Path | None = None) -> Fixtures:
-    return Fixtures(seed, motion)
+def fixtures(seed: int, motion: Path | None = None, tracking: Path | None = None) -> Fixtures:
+    return Fixtures(seed, motion, tracking)
 
 
 def _aims_at(match: Match, contact: Contact) -> list[str]:

@@ -163,7 +163,8 @@ def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, fillin
         if filling or (suits and ((foot > 0) & (foot < size)).all()):
             break
     if filling:
-        zoom = 80 * (0.9 * size[1] / 80) ** rng.random() / max(foot[1] - head[1], 1)
+        tallest = size[1] * (0.9 if aim.point[2] > 1.2 else 0.5)
+        zoom = 80 * (tallest / 80) ** rng.random() / max(foot[1] - head[1], 1)
         shot = replace(shot, camera=replace(camera, span=camera.span / zoom))
     return shot
 

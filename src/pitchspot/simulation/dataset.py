@@ -13,6 +13,7 @@ from pitchspot.simulation.camera import draw_camera
 from pitchspot.simulation.look import draw_look
 from pitchspot.simulation.match import Contact
 from pitchspot.simulation.play import play_match
+from pitchspot.simulation.reenactment import held_out_from, reenact
 from pitchspot.simulation.render import Shot, Size
 from pitchspot.video import prefetch, write_video
 
@@ -39,12 +40,21 @@ BALL_CLASS_OF_KIND = {
 }
 
 
-def stage_shot(seed: int, seconds: float, size: Size, view: str = "broadcast", look: str = "usual") -> Shot:
-    """The match, the look and the camera that `seed` stands for."""
+def stage_shot(
+    seed: int,
+    seconds: float,
+    size: Size,
+    view: str = "broadcast",
+    look: str = "usual",
+    tracking: Path | None = None,
+) -> Shot:
+    """The match, the look and the camera that `seed` stands for. With `tracking`, its held-out minutes."""
     rng = np.random.default_rng(seed)
-    return Shot(
-        play_match(seed, seconds), draw_look(rng, look), draw_camera(rng, view), size, size[0] / size[1]
+    dress, camera = draw_look(rng, look), draw_camera(rng, view)
+    match = (
+        reenact(tracking, rng, held_out_from(tracking), seconds) if tracking else play_match(seed, seconds)
     )
+    return Shot(match, dress, camera, size, size[0] / size[1])
 
 
 def write_match(path: Path, shot: Shot, fps: float = 25) -> Labels:
@@ -61,7 +71,8 @@ def dfl_labels(video_id: str, shot: Shot, fps: float = 25) -> Labels:
         if contact.event and contact.time <= last
     ]
     unseen = [time for time, _, place in events if not ((place > 0) & (place < 1)).all()]
-    spans = list(_spans_without(unseen, last))
+    gaps = [(time - UNSEEN_MARGIN_S, time + UNSEEN_MARGIN_S) for time in unseen]
+    spans = list(_spans_without(sorted([*gaps, *map(tuple, shot.match.doubts)]), last))
     rows = [
         (video_id, time, event, 1.0, *place)
         for time, event, place in events
@@ -70,12 +81,12 @@ def dfl_labels(video_id: str, shot: Shot, fps: float = 25) -> Labels:
     return Labels(Events.from_rows(rows), [(video_id, *span) for span in spans])
 
 
-def _spans_without(times: list[float], last: float) -> Iterator[tuple[float, float]]:
+def _spans_without(gaps: list[tuple[float, float]], last: float) -> Iterator[tuple[float, float]]:
     start = 0.0
-    for time in times:
-        if time - UNSEEN_MARGIN_S > start:
-            yield start, time - UNSEEN_MARGIN_S
-        start = time + UNSEEN_MARGIN_S
+    for opens, closes in gaps:
+        if opens > start:
+            yield start, opens
+        start = max(start, closes)
     if start < last:
         yield start, last
 

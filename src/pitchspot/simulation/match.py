@@ -85,6 +85,8 @@ class Match:
     contacts: list[Contact]
     holders: np.ndarray  # (ticks,): who has the ball or is playing it, or NOBODY while it travels
     animation: Animation = field(default_factory=Animation)
+    # (n, 2): spans of real tracks in which an event may be missing or wrong. They are never labelled.
+    doubts: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
 
     def tick(self, time: float) -> int:
         return min(max(round(time * RATE), 0), len(self.ball) - 1)

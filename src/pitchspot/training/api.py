@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from pitchspot.formats import Source
 
 SIMULATOR = "sim"
-_FOLDERS = ("stills", "motion")
+_FOLDERS = ("stills", "motion", "tracking")
 
 
 def train(

@@ -20,6 +20,7 @@ from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import LARGE, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
 from pitchspot.simulation.motion import load_motion
+from pitchspot.simulation.reenactment import load_real
 from pitchspot.simulation.stills import load_stills
 from pitchspot.training.parallel import Batch
 
@@ -55,14 +56,18 @@ class SimulatedTask:
         stills: Path | None = None,
         reuse: int = 1,
         motion: Path | None = None,
+        tracking: Path | None = None,
     ) -> None:
         check_outputs(config.outputs)
         self.config, self.seed, self.stills, self.motion = config, seed, stills, motion
-        # A fault in either shows now; each loading process reads them for itself.
+        # A fault in any shows now; each loading process reads them for itself.
         if stills:
             load_stills(stills)
         if motion:
             load_motion(motion)
+        if tracking:
+            load_real(tracking)
+        self.tracking = tracking
         self._turns = [turn for turn in TURNS if turn or stills]
         self._new = -(-batch_size // reuse)
         self._pool = Pool(reuse) if reuse > 1 else None
@@ -83,7 +88,7 @@ class SimulatedTask:
         stills = load_stills(self.stills) if self.stills else None
         offsets = np.array(self.config.offsets) / self.config.fps
         if window:
-            matches = fixtures(self.seed * 2**24 + index // PANELS_A_FIXTURE_LIST, self.motion)
+            matches = fixtures(self.seed * 2**24 + index // PANELS_A_FIXTURE_LIST, self.motion, self.tracking)
             return crop_targets(draw_crop(rng, matches, offsets.ravel(), window, stills), self.config.outputs)
         assert stills
         windows = [replace(SMALL if rng.random() < 0.6 else LARGE, size=SMALL.size) for _ in range(STACKS)]

@@ -41,6 +41,7 @@ class SimulatorRecipe(StackRecipe):
     batch: int = 8
     stills: Path | None = None
     motion: Path | None = None
+    tracking: Path | None = None
     reuse: int = 1
     activation: str | None = None  # by default, that of the starting weights
 
@@ -67,7 +68,9 @@ class SimulatorRecipe(StackRecipe):
             model = self.starting_model(architecture, own, otherwise=previous)
             if not own.weights(architecture).exists():  # a run that has begun keeps its outputs
                 model = self._with_all_outputs(model)
-            task = SimulatedTask(model.config, self.batch, self.seed, self.stills, self.reuse, self.motion)
+            task = SimulatedTask(
+                model.config, self.batch, self.seed, self.stills, self.reuse, self.motion, self.tracking
+            )
             own.fit(model, task, architecture, finish=partial(_finish, task) if settle(model) else None)
             previous = own.weights(architecture)
         return self.weights(run)
