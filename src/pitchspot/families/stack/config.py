@@ -10,6 +10,7 @@ STACKS = 5  # stacks to a prediction
 STEM_WIDTH = 32
 FEATURE_WIDTH = 192
 HEAD_WIDTH = 512
+REACH_WIDTH = 64
 NORM_EPS = 1e-3
 MOTION_GAIN = 3.0  # differences between a stack's frames count this many times their mean
 GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
@@ -65,9 +66,11 @@ class StackConfig:
     activation: str = "silu"
     auxiliary: tuple[str, ...] = ()  # maps after those of the classes, which are not listed as events
     heads: bool = False  # whether it has the players head and the pitch head
+    reach_cells: int = 0  # how far each layer across stacks looks to every side, to follow a fast ball
 
     def __post_init__(self) -> None:
-        check_spotter(self, DEPTHS, width=(CELL, 4096), height=(CELL, 4096), step=(1, 50))
+        sides = CELL, 4096
+        check_spotter(self, DEPTHS, width=sides, height=sides, step=(1, 50), reach_cells=(0, 8))
         if self.activation not in ACTIVATIONS:
             raise ValueError(f"unknown activation {self.activation!r}")
 

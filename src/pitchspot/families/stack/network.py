@@ -16,6 +16,7 @@ from pitchspot.families.stack.config import (
     HEAD_WIDTH,
     MOTION_GAIN,
     NORM_EPS,
+    REACH_WIDTH,
     STEM_WIDTH,
     BlockShape,
     StackConfig,
@@ -110,6 +111,21 @@ class Head(nn.ModuleDict):
         return self.shape.run(taps, lambda name, x: self[name](x), functional.relu, enlarge)
 
 
+class Reach(nn.Module):
+    """Adds to each cell of three joined stacks what lies up to `cells` away. It starts by adding nothing."""
+
+    def __init__(self, cells: int) -> None:
+        super().__init__()
+        last = ConvNorm(REACH_WIDTH, 3 * FEATURE_WIDTH, act=False)
+        nn.init.zeros_(last.conv.weight)
+        self.layers = nn.Sequential(
+            ConvNorm(3 * FEATURE_WIDTH, REACH_WIDTH), ConvNorm(REACH_WIDTH, REACH_WIDTH, 2 * cells + 1), last
+        )
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x + self.layers(x)
+
+
 class StackNet(nn.Module):
     """Three stages, each of whose outputs can be cached: `features`, `mix` and `head`.
 
@@ -136,6 +152,9 @@ class StackNet(nn.Module):
         self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
         self.heads = nn.ModuleDict({name: Head(shape) for name, shape in HEADS.items() if config.heads})
         self.heads.requires_grad_(False)  # they are fitted apart, to the finished backbone
+        self.mix_reach, self.head_reach = (
+            Reach(config.reach_cells) if config.reach_cells else nn.Identity() for _ in range(2)
+        )
         nn.init.constant_(self.classifier.bias, -5.0)  # type: ignore[arg-type]
         for layer in self.modules():
             if isinstance(layer, ConvNorm):
@@ -157,7 +176,7 @@ class StackNet(nn.Module):
 
     def mix(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
         """The last block, over the features of three stacks `step` apart."""
-        return centre + self.block3d(torch.cat([before, centre, after], 1))
+        return centre + self.block3d(self.mix_reach(torch.cat([before, centre, after], 1)))
 
     def head(self, before: Tensor, centre: Tensor, after: Tensor) -> Tensor:
         """Three outputs of `mix`, `step` apart -> (N, outputs + 2, h, w).
@@ -166,7 +185,7 @@ class StackNet(nn.Module):
         channels are the event's x and y from the centre of the cell, in cells. A model with a `HOLDER` map
         has two more channels before them, which say the same of that player's chest.
         """
-        x = self.conv3d(torch.cat([before, centre, after], 1))
+        x = self.conv3d(self.head_reach(torch.cat([before, centre, after], 1)))
         return torch.cat([layer(x) for layer in (self.classifier, self.chest, self.locator) if layer], 1)
 
     def maps(self, features: Tensor) -> Tensor:

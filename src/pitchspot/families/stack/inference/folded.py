@@ -10,6 +10,7 @@ from pitchspot.families.stack.config import (
     HEAD_WIDTH,
     MOTION_GAIN,
     NORM_EPS,
+    REACH_WIDTH,
     STEM_WIDTH,
     BlockShape,
     backbone_shapes,
@@ -99,6 +100,16 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
             conv(f"{name}.2", hidden, outputs, act=False),
         ]
 
+    def reach(name: str) -> list[Block]:
+        if not (cells := checkpoint.config.reach_cells):
+            return []
+        convs = [
+            conv(f"{name}.layers.0", 3 * FEATURE_WIDTH, REACH_WIDTH),
+            conv(f"{name}.layers.1", REACH_WIDTH, REACH_WIDTH, 2 * cells + 1),
+            conv(f"{name}.layers.2", REACH_WIDTH, 3 * FEATURE_WIDTH, act=False),
+        ]
+        return [Block(convs, residual=True)]
+
     stem = conv("stem", 3, STEM_WIDTH, 3, 2)
     still = stem.kernel.mean(1, keepdims=True)
     features = [Block([stem._replace(kernel=(still + MOTION_GAIN * (stem.kernel - still)) / GREY_SCALE)])]
@@ -111,7 +122,7 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     bias = np.concatenate([tensor(f"{name}.bias", n) for name, n in outputs.items()])
     mix = layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
     head = [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, None)]
-    return FoldedStack(features, [Block(mix)], [Block(head)])
+    return FoldedStack(features, [*reach("mix_reach"), Block(mix)], [*reach("head_reach"), Block(head)])
 
 
 def for_bfloat16(model: FoldedStack) -> FoldedStack:
