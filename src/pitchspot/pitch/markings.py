@@ -54,3 +54,23 @@ def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 def beyond_lines(places: np.ndarray) -> np.ndarray:
     """How far places (..., 2) lie outside the pitch; negative inside it."""
     return np.maximum(-places, places - (LENGTH, WIDTH)).max(-1)
+
+
+def nearest_lines(places: np.ndarray, doubts: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For places (N, 2) with covariances (N, 2, 2): the likeliest line's normal and its offset along that,
+    and how many deviations away it is."""
+    x, y = places.T[..., None]
+    low_x, low_y, high_x, high_y = STRAIGHTS.T
+    (xx, xy), (_, yy) = doubts.transpose(1, 2, 0)[..., None]
+    straights = (x - np.clip(x, low_x, high_x)) ** 2 / xx + (y - np.clip(y, low_y, high_y)) ** 2 / yy
+    radii = np.hypot(x - CIRCLES, y - WIDTH / 2) + 1e-9
+    cos, sin = (x - CIRCLES) / radii, (y - WIDTH / 2) / radii
+    rim = CIRCLES + RADIUS * cos
+    arcs = (radii - RADIUS) ** 2 / (xx * cos**2 + 2 * xy * cos * sin + yy * sin**2)
+    squares = np.hstack([straights, arcs + (rim - np.clip(rim, *BETWEEN_AREAS)) ** 2 / xx])
+    rows, best = np.arange(len(places)), squares.argmin(1)
+    on_arc, straight, arc = best >= len(STRAIGHTS), best % len(STRAIGHTS), (best - len(STRAIGHTS)).clip(0)
+    across, down = cos[rows, arc], sin[rows, arc]
+    normals = np.where(on_arc, [across, down], np.array([low_x == high_x, low_y == high_y])[:, straight]).T
+    through = np.where(on_arc, [rim[rows, arc], WIDTH / 2 + RADIUS * down], STRAIGHTS[straight, :2].T).T
+    return normals, (normals * through).sum(1), np.sqrt(squares[rows, best])

@@ -66,22 +66,32 @@ class Stills:
 @lru_cache(maxsize=1)
 def load_stills(folder: Path) -> Stills:
     """The pictures below `folder`. The boxes of `images/a.jpg` are in `labels/a.txt`, as YOLO has them."""
-    paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg", ".png"))
-    if not paths:
-        raise FormatError(f"{folder}: holds no .jpg or .png pictures")
-    if len(paths) > MAX_STILLS:
-        raise FormatError(f"{folder}: holds {len(paths)} pictures; the limit is {MAX_STILLS}")
     pictures, people = [], []
-    for path in paths:
-        picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR) if path.stat().st_size else None
-        if picture is None:
-            raise FormatError(f"{path}: not a picture")
+    for path in picture_paths(folder):
+        picture = read_picture(path)
         boxes = _read_boxes(path.parent.parent / "labels" / f"{path.stem}.txt")
         is_ball, pixels = boxes[:, 0] == BALL, boxes[:, 1:] * np.tile(STILL_SIZE, 2)
         people += [person for box in boxes[~is_ball, 1:] if (person := cut_out(picture, box)) is not None]
         grey = cv2.resize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), STILL_SIZE, interpolation=cv2.INTER_AREA)
         pictures.append(Still(grey, _grass(picture), pixels[is_ball], pixels[~is_ball]))
     return Stills(pictures, np.array(people))
+
+
+def picture_paths(folder: Path) -> list[Path]:
+    paths = sorted(p for p in folder.rglob("*") if p.suffix.lower() in (".jpg", ".jpeg", ".png"))
+    if not paths:
+        raise FormatError(f"{folder}: holds no .jpg or .png pictures")
+    if len(paths) > MAX_STILLS:
+        raise FormatError(f"{folder}: holds {len(paths)} pictures; the limit is {MAX_STILLS}")
+    return paths
+
+
+def read_picture(path: Path) -> np.ndarray:
+    """BGR."""
+    picture = cv2.imdecode(np.fromfile(path, np.uint8), cv2.IMREAD_COLOR) if path.stat().st_size else None
+    if picture is None:
+        raise FormatError(f"{path}: not a picture")
+    return picture
 
 
 def _grass(picture: np.ndarray) -> np.ndarray:

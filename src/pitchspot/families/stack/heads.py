@@ -7,7 +7,6 @@ convolve, add and resize.
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
-import cv2
 import numpy as np
 
 from pitchspot.pitch.fit import Sighting
@@ -16,9 +15,13 @@ TAPS = {2: 48, 4: 112, 5: 192}  # the stages that the heads read, at strides 8, 
 STRIDE = 8  # input pixels to a cell of a head's map
 USUAL_HEIGHT = 24.0  # pixels
 # The pitch head gives a place as odds over these metres along the pitch, and these across it.
-ALONG, ACROSS = np.arange(-5, 111, 5, np.float32), np.arange(-6, 75, 5, np.float32)
+KNOT_M = 5
+ALONG, ACROSS = np.arange(-5.0, 111, KNOT_M), np.arange(-6.0, 75, KNOT_M)
 PLAYER, CENTRE, HEIGHT = 0, slice(1, 3), 3
 GROUND, LINE, TO_LINE, X, Y = 0, 1, slice(2, 4), slice(4, 4 + len(ALONG)), slice(4 + len(ALONG), None)
+MOST_CELLS = 200  # that are read for players
+SAME_PIXELS, SAME_HEIGHTS = 2.0, (0.08, 0.25)  # centres this close, across and down, are one player's
+LEAST_SPREAD_M = 0.8
 GRASS_POINTS = 60  # at most, in a sighting
 
 
@@ -78,14 +81,18 @@ def read_players(cells: np.ndarray, size: tuple[int, int], top: int = 0, least: 
 
     Lengths are shares of a picture of `size`, whose `top` pixels the map may leave out.
     """
-    logits = np.ascontiguousarray(cells[PLAYER])
-    peaks = (logits >= np.log(least / (1 - least))) & (logits == cv2.dilate(logits, np.ones((3, 3))))
-    rows, columns = np.nonzero(peaks)
+    rows, columns = np.nonzero(cells[PLAYER] >= np.log(least / (1 - least)))
+    surest = np.argsort(-cells[PLAYER, rows, columns])[:MOST_CELLS]
+    rows, columns = rows[surest], columns[surest]
     found = cells[:, rows, columns].T
-    centres = _pixels(rows, columns, found[:, CENTRE], top) / size
-    heights = USUAL_HEIGHT * np.exp(found[:, HEIGHT].clip(-4, 4)) / size[1]
-    players = np.column_stack([1 / (1 + np.exp(-found[:, PLAYER])), centres, heights])
-    return players[np.argsort(-players[:, 0])].astype(np.float32)
+    centres = _pixels(rows, columns, found[:, CENTRE], top)
+    heights = USUAL_HEIGHT * np.exp(found[:, HEIGHT].clip(-4, 4))
+    # Several cells point at each player, and the surest one speaks for them.
+    x, y = centres.T[..., None]
+    across, down = (SAME_PIXELS + share * heights[:, None] for share in SAME_HEIGHTS)
+    repeated = np.triu(((x - x.T) / across) ** 2 + ((y - y.T) / down) ** 2 < 1, 1).any(0)
+    players = np.column_stack([1 / (1 + np.exp(-found[:, PLAYER])), centres / size, heights / size[1]])
+    return players[~repeated].astype(np.float32)
 
 
 def read_pitch(cells: np.ndarray, size: tuple[int, int], top: int = 0, aspect: float = 16 / 9) -> Sighting:
@@ -109,4 +116,6 @@ def _expected(logits: np.ndarray, knots: np.ndarray) -> np.ndarray:
     odds = np.exp(logits - logits.max(1, keepdims=True))
     near = odds * (np.abs(np.arange(len(knots)) - odds.argmax(1)[:, None]) <= 2)
     mean = near @ knots / near.sum(1)
-    return np.stack([mean, np.sqrt((odds * (knots - mean[:, None]) ** 2).sum(1) / odds.sum(1))])
+    past = (mean - knots[0]) % KNOT_M  # a sure place between two knots is shared between them
+    variance = (odds * (knots - mean[:, None]) ** 2).sum(1) / odds.sum(1) - past * (KNOT_M - past)
+    return np.stack([mean, np.sqrt(variance.clip(0) + LEAST_SPREAD_M**2)])
