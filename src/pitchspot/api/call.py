@@ -16,7 +16,7 @@ from pitchspot.batch.budget import Budget
 from pitchspot.batch.progress import ProgressBar
 from pitchspot.batch.run import RunOptions, Spotting, run_videos
 from pitchspot.errors import PitchspotError, UsageError
-from pitchspot.possession.colours import Teams, parse_teams, warn_of_unseen
+from pitchspot.possession.names import Teams, parse_teams, warn_of_unseen
 from pitchspot.spans import span_between
 from pitchspot.times import Time, parse_duration
 from pitchspot.video import find_recordings

@@ -19,7 +19,7 @@ from pitchspot.inference.hardware import chosen
 from pitchspot.inference.local import LocalScorer
 from pitchspot.inference.presets import Effort
 from pitchspot.models.checkpoint import WeightsArgument
-from pitchspot.possession.colours import Teams, parse_teams
+from pitchspot.possession.names import Teams, parse_teams
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.postprocess.ball import find_ball
 from pitchspot.postprocess.events import events_of

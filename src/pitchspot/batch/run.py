@@ -20,7 +20,7 @@ from pitchspot.files import refuse_overwrite
 from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.grounding.scenes import LONGEST_PACKAGE_S, CueReader
-from pitchspot.possession.colours import Teams
+from pitchspot.possession.names import Teams
 from pitchspot.postprocess.events import events_of
 from pitchspot.scores import LOST, SCORED, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, subtract_spans

@@ -118,7 +118,7 @@ def predict(
     from pitchspot.formats import output_format, outputs, write_events
     from pitchspot.formats.ensemble import origin_path
     from pitchspot.inference.local import LocalScorer
-    from pitchspot.possession.colours import parse_teams, warn_of_unseen
+    from pitchspot.possession.names import parse_teams, warn_of_unseen
     from pitchspot.postprocess.ball import find_ball
     from pitchspot.spans import span_between
     from pitchspot.video import find_recordings

@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 
 from pitchspot.classes import Role, class_key, role_of
 from pitchspot.events import Events
-from pitchspot.possession.colours import Teams
 from pitchspot.possession.goalbound import LOOKAHEAD_S, tells_shots, with_shots_told
 from pitchspot.possession.maps import RECEPTION, reads_play
+from pitchspot.possession.names import Teams
 from pitchspot.postprocess import MIN_SCORE
 from pitchspot.postprocess.peaks import SAME_MOMENT_S, Peaks, Radii, find_peaks, radius_in
 from pitchspot.postprocess.teams import KitSource, kits_of, with_teams

@@ -8,9 +8,10 @@ import pandas as pd
 from pitchspot.classes import Role, role_of
 from pitchspot.events import Events
 from pitchspot.possession.ball import AROUND_S
-from pitchspot.possession.colours import Teams, parse_teams, team_names
+from pitchspot.possession.colours import team_names
 from pitchspot.possession.kits import MOST_SHIRTS, Kits, shirts_in
 from pitchspot.possession.maps import reads_play
+from pitchspot.possession.names import Teams, parse_teams
 from pitchspot.possession.outcomes import LONGEST_PASS_S, MEMORY_S, Play, Reading
 from pitchspot.possession.reader import AT_BALL, FIELDS
 from pitchspot.scores import Scores
