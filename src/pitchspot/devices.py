@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 import torch
 
 from pitchspot.errors import PitchspotError, UsageError
-from pitchspot.machine import core_quota, has_nvidia_driver
+from pitchspot.machine import caps_bfloat16, core_quota, has_nvidia_driver
 
 log = logging.getLogger(__name__)
 Output = TypeVar("Output")
@@ -71,7 +71,7 @@ def precision(device: str | torch.device) -> torch.dtype:
     """fp16 on a GPU. bf16 on a processor that has it natively: emulating it is far slower than float32."""
     if torch.device(device).type != "cpu":
         return torch.float16
-    return torch.bfloat16 if _has_native_bf16() else torch.float32
+    return torch.bfloat16 if _has_native_bf16() and not caps_bfloat16() else torch.float32
 
 
 def _has_native_bf16() -> bool:

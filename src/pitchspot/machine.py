@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from contextlib import suppress
 from enum import StrEnum
 from pathlib import Path
@@ -43,10 +44,16 @@ def core_quota(root: Path = Path("/")) -> int | None:
 def limit_spinning() -> None:
     """Call this before PyTorch is imported, whose threads on Linux spin while they wait for each other.
 
-    If another program holds one of the cores, a pass then takes ten times as long.
+    If another program holds one of the cores, a network then takes ten times as long.
     """
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
+
+
+def caps_bfloat16() -> bool:
+    """Whether oneDNN is held to older instructions, which neither PyTorch nor OpenVINO then reports."""
+    cap = os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA", "")
+    return bool(re.fullmatch(r"SSE41|AVX|AVX2.*|AVX512_CORE(_VNNI)?", cap.upper()))
 
 
 def has_nvidia_driver() -> bool:

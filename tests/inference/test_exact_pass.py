@@ -123,7 +123,7 @@ class Tracing:
     """A network whose map for a frame lists the pictures that went into it."""
 
     def features(self, stacks):
-        return [list(stack) for stack in stacks]
+        return [[list(stack)] for stack in stacks]
 
     def mix(self, triples):
         return list(triples)
@@ -152,9 +152,9 @@ def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch
     device, maps = SimpleNamespace(streams=ahead, workers=SimpleNamespace(submit=run_now)), []
     backend = SimpleNamespace(device=device, batch_pixels=batch)
     model = Model(Checkpoint(None, "stack", config, {}), Tracing())
-    stream = StackStream(model, backend, Framing((1, 1)), frames, None, live=False)
+    stream = StackStream(model, backend, Framing((1, 1)), frames, None, None, live=False)
     stacks = {n: np.clip([n - 1, n, n + 1], 0, fed[-1]).tolist() for n in range(fed.stop) if stream.wants(n)}
-    with mock.patch.object(stream, "_read", maps.append):
+    with mock.patch.object(stream, "_read", lambda head, frame, cells: maps.append(cells)):
         for index, stack in stacks.items():
             stream.add(index, stack)
         stream.finish()

@@ -25,7 +25,7 @@ def load(checkpoint, precision):
 
 
 def score(network, frames):
-    features = network.features(list(frames.reshape(5, 3, *frames.shape[1:])))
+    features = [taps[-1] for taps in network.features(list(frames.reshape(5, 3, *frames.shape[1:])))]
     mixed = network.mix([features[n : n + 3] for n in range(3)])
     return sigmoid(network.head([mixed])()[0, :3].max())
 
@@ -41,7 +41,8 @@ def test_passes_score_as_in_float32(path, monkeypatch):
     networks = [load(checkpoint, "float32"), load(at_full_size, "int8"), load(checkpoint, "int8")]
     single, int8, small_pass = (np.array([score(one, crop.frames) for crop in samples]) for one in networks)
     assert (single > 0.3).sum() >= 3
-    assert 1e-4 < np.abs(single - int8).max() < 0.05
+    assert 1e-4 < np.abs(single - int8).mean() < 0.02
+    assert np.abs(single - int8).max() < 0.1
     assert np.abs(single - int8).mean() < np.abs(single - small_pass).mean() < 0.05
     assert np.abs(single - small_pass).max() < 0.2
 

@@ -34,6 +34,7 @@ class CueReader:
     """Measures how each frame differs from the one before. As a `FrameReader`, it rides on a scoring pass."""
 
     names = ("changed", "thumbnail")
+    heads: tuple[str, ...] = ()
     needs_stacks = False
 
     def __init__(self, wanted: range = range(0), rate: float = 0.0) -> None:

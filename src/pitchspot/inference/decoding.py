@@ -11,7 +11,7 @@ from itertools import starmap
 import numpy as np
 
 from pitchspot.inference.ensemble import Member
-from pitchspot.inference.scorer import FrameReader, MakeReader, Request, Scoring, outputs_of
+from pitchspot.inference.scorer import FrameReader, MakeReader, Request, Scoring, Seeing, outputs_of
 from pitchspot.inference.sources import ENDLESS, Source
 from pitchspot.scores import LOST, Scores, blend, join, resample, row_at
 from pitchspot.spans import Span
@@ -33,10 +33,10 @@ class Decoding:
     ) -> None:
         self._source, self._classes, self._rate = source, classes, rate
         self._wanted = wanted = _rows(span, rate)
-        self._backlogs = [
-            _Backlog(member, span, rate, Request(wanted, source.aspect, effort, live)) for member in members
-        ]
         self._readers = [make(wanted, rate) for make in readers]
+        heads = tuple({head: None for reader in self._readers for head in reader.heads})
+        request = Request(wanted, source.aspect, effort, live, heads)
+        self._backlogs = [_Backlog(member, span, rate, request) for member in members]
         self._given = wanted.start  # the first row that has not been
         self._lost: list[tuple[float, float]] = []
         self._met_damage = False
@@ -94,8 +94,9 @@ class Decoding:
         for lost in self._lost:
             first, last = (max(row_at(time, self._rate) - rows.start, 0) for time in lost)
             scores.state[first:last] = LOST
+        seen = {head: array for one in self._backlogs for head, array in one.seen(rows, self._rate).items()}
         for reader in self._readers:
-            scores.auxiliary |= reader.read(scores)
+            scores.auxiliary |= reader.read(replace(scores, auxiliary=scores.auxiliary | seen))
         return scores
 
     def _give_the_rest(self) -> Scores:
@@ -141,6 +142,10 @@ class _Backlog:
             if len(self._held)
             else 0
         )
+
+    def seen(self, rows: range, rate: float) -> dict[str, np.ndarray]:
+        frames = [math.floor(row / rate * self.fps + 1e-6) for row in rows]
+        return self.scoring.seen(frames) if isinstance(self.scoring, Seeing) else {}
 
     def take(self, rows: range, rate: float) -> Scores:
         """These rows of the blend's grid. Earlier ones will not be asked for again."""

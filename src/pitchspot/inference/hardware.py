@@ -1,15 +1,17 @@
 """The devices that a run uses, and their lasting threads. PyTorch is imported only to look for a GPU."""
 
 import importlib.util
+import logging
 import os
 from enum import StrEnum
 from functools import cache, cached_property
 from typing import TypeVar
 
-from pitchspot.errors import UsageError
+from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.machine import allowed_cores, has_nvidia_driver
 from pitchspot.threads import Workers
 
+log = logging.getLogger(__name__)
 Choice = TypeVar("Choice", bound=StrEnum)
 
 MAX_STREAMS = 4  # each holds its own activations, so more cores than this share streams
@@ -33,10 +35,22 @@ class Device:
     """A processor or a GPU, and how models are to run on it."""
 
     def __init__(self, name: str, runtime: str, precision: str, threads: int) -> None:
-        self.name, self.runtime, self.threads = name, runtime, threads
+        """The runtime `auto` is OpenVINO, unless that turns out not to work."""
+        self.name, self.threads = name, threads
+        self.runtime = Runtime.openvino if runtime == Runtime.auto else runtime
+        self._may_fall_back = runtime == Runtime.auto and precision != Precision.int8
         self.precision = precision  # becomes float32 if half precision overflows
-        self.streams = min(threads, MAX_STREAMS) if runtime == Runtime.openvino else 1
         self.busy = 0  # segments
+
+    def do_without_openvino(self, error: Exception) -> None:
+        if not self._may_fall_back:
+            raise openvino_fault(error) from error
+        log.warning(f"using PyTorch, which is slower, since OpenVINO does not work here: {_cause(error)}")
+        self.runtime = Runtime.torch
+
+    @property
+    def streams(self) -> int:
+        return min(self.threads, MAX_STREAMS) if self.runtime == Runtime.openvino else 1
 
     @property
     def is_cpu(self) -> bool:
@@ -58,6 +72,15 @@ class Device:
         return _gpu_thread(f"{self.name.partition(':')[0]}:{self.index}")
 
 
+def openvino_fault(error: Exception) -> PitchspotError:
+    return PitchspotError(f"OpenVINO does not work here ({_cause(error)}); try --runtime torch")
+
+
+def _cause(error: Exception) -> str:
+    """OpenVINO's messages begin with lines that only say where in its source they arose."""
+    return str(error).strip().rpartition("\n")[2] or type(error).__name__
+
+
 @cache
 def _gpu_thread(name: str) -> Workers:
     """For the whole process: cuDNN keeps its plans by thread, and Apple's Metal crashes under two threads."""
@@ -77,8 +100,8 @@ def open_devices(device: str, runtime: str, precision: str, threads: int | None)
     openvino = names == ["cpu"] and importlib.util.find_spec("openvino") is not None
     if runtime == Runtime.openvino and not openvino:
         raise UsageError("the openvino runtime needs the device cpu and the package openvino")
-    runtime = Runtime.openvino if openvino and runtime != Runtime.torch else Runtime.torch
-    if precision == Precision.int8 and runtime != Runtime.openvino:
+    runtime = runtime if openvino else Runtime.torch
+    if precision == Precision.int8 and runtime == Runtime.torch:
         raise UsageError("the precision int8 needs the openvino runtime, on the device cpu")
     return [Device(name, runtime, precision, threads or usable_cores()) for name in names]
 

@@ -1,7 +1,7 @@
 """What a decoded frame is given to: a model family's scorers, and other readers of frames."""
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -33,6 +33,7 @@ class Request(NamedTuple):
     aspect: float  # of the upright picture: width over height
     effort: str
     live: bool = False  # whether rows are needed at once, even at the cost of speed
+    heads: tuple[str, ...] = ()  # those that the readers need
 
 
 class FrameConsumer(Protocol):
@@ -57,6 +58,14 @@ class Scoring(FrameConsumer, Protocol):
         """The rest of the rows, for a video of `length` frames. At least one frame has been fed."""
 
 
+@runtime_checkable
+class Seeing(Protocol):
+    """A `Scoring` whose model may have heads for more than events, such as `players` and `pitch`."""
+
+    def seen(self, frames: Sequence[int]) -> dict[str, np.ndarray]:
+        """An array for each requested head that it has, with an entry for each of these finished frames."""
+
+
 class Scorer(Protocol):
     """A model, or several that share the frames between them, loaded on one device."""
 
@@ -78,6 +87,7 @@ class FrameReader(FrameConsumer, Protocol):
     """Adds arrays to `Scores.auxiliary`, such as replays' cues."""
 
     names: tuple[str, ...]  # of its arrays
+    heads: tuple[str, ...]  # whose arrays `read` finds in the scores, if the model has them; none is stored
 
     def feed(self, index: int, frame: Frame) -> None:
         """Take the next frame that it wants, on the scores' grid."""

@@ -28,6 +28,7 @@ class PictureReader:
     """A `FrameReader`. What it gives for a row depends on that row's scores and on the picture alone."""
 
     names = (AT_BALL, AROUND, CHANGE)
+    heads: tuple[str, ...] = ()
     needs_stacks = False
 
     def __init__(self, wanted: range, rate: float) -> None:

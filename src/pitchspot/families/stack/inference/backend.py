@@ -13,13 +13,17 @@ from pitchspot.video.scaling import Size
 MAX_BATCH = 32
 
 Triple = Sequence[Any]  # before, centre and after, in the backend's own kind of array
+Taps = Sequence[Any]  # a stack's features come last, after any earlier layers that the heads read
 
 
 class Network(Protocol):
-    """The three stages of a stack model. Each gives one output for each triple of the stage before."""
+    """The three stages of a stack model, each with an output for each triple of the stage before."""
 
-    def features(self, stacks: Sequence[Triple]) -> Sequence[Any]:
+    def features(self, stacks: Sequence[Triple]) -> Sequence[Taps]:
         """This is called on one of the device's threads."""
+
+    def see(self, head: str, taps: Sequence[Taps]) -> Callable[[], np.ndarray]:
+        """As `head`, for the players head or the pitch head."""
 
     def mix(self, triples: Sequence[Triple]) -> Sequence[Any]: ...
 
@@ -47,9 +51,12 @@ def batch_size(backend: Backend, size: tuple[int, ...]) -> int:
 def open_backend(device: Device, checkpoints: Sequence[Checkpoint]) -> Backend:
     """PyTorch takes seconds to import, so a run on OpenVINO avoids it."""
     if device.runtime == Runtime.openvino:
-        from pitchspot.families.stack.inference.openvino_backend import OpenVinoBackend
+        try:
+            from pitchspot.families.stack.inference.openvino_backend import OpenVinoBackend
 
-        return OpenVinoBackend(device, checkpoints)
+            return OpenVinoBackend(device, checkpoints)
+        except (ImportError, OSError, RuntimeError) as error:
+            device.do_without_openvino(error)
     from pitchspot.families.stack.inference.torch_backend import TorchBackend
 
     return TorchBackend(device)

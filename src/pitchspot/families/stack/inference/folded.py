@@ -1,5 +1,6 @@
 """A stack model as plain convolutions, with its normalisation and batch norms folded in. No PyTorch."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +16,7 @@ from pitchspot.families.stack.config import (
     BlockShape,
     backbone_shapes,
 )
+from pitchspot.families.stack.heads import HEADS, TAPS
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.possession.maps import HOLDER
 
@@ -44,6 +46,7 @@ class Conv(NamedTuple):
 class Block(NamedTuple):
     convs: list[Conv]
     residual: bool = False
+    tapped: bool = False  # whether the players head and the pitch head read its output too
 
 
 class FoldedStack(NamedTuple):
@@ -60,11 +63,7 @@ class FoldedStack(NamedTuple):
 def fold(checkpoint: Checkpoint) -> FoldedStack:
     activation = checkpoint.config.activation
 
-    def tensor(name: str, *shape: int) -> np.ndarray:
-        array = checkpoint.arrays.get(name)
-        if array is None or array.shape != shape or (name.endswith("running_var") and array.min() < 0):
-            raise checkpoint.mismatch(name)
-        return array.astype(np.float32)
+    tensor = partial(_tensor, checkpoint)
 
     def conv(
         name: str,
@@ -115,6 +114,7 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     features = [Block([stem._replace(kernel=(still + MOTION_GAIN * (stem.kernel - still)) / GREY_SCALE)])]
     for i, stage in enumerate(backbone_shapes(checkpoint.config.architecture)):
         features += [Block(layers(f"stages.{i}.{j}.layers", s), s.residual) for j, s in enumerate(stage)]
+        features[-1] = features[-1]._replace(tapped=checkpoint.config.heads and i in TAPS)
 
     chest = {"chest": 2} if HOLDER in checkpoint.config.auxiliary else {}
     outputs = {"classifier": len(checkpoint.config.outputs), **chest, "locator": 2}
@@ -123,6 +123,25 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     mix = layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
     head = [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, None)]
     return FoldedStack(features, [*reach("mix_reach"), Block(mix)], [*reach("head_reach"), Block(head)])
+
+
+def fold_heads(checkpoint: Checkpoint) -> dict[str, dict[str, Conv]]:
+    """The layers of the players head and of the pitch head, by name, if the model has them."""
+    heads: dict[str, dict[str, Conv]] = {head: {} for head in HEADS if checkpoint.config.heads}
+    for head, convs in heads.items():
+        for name, (inputs, outputs, side, stride) in HEADS[head].layers().items():
+            kernel = _tensor(checkpoint, f"heads.{head}.{name}.weight", outputs, inputs, side, side)
+            convs[name] = Conv(
+                kernel, _tensor(checkpoint, f"heads.{head}.{name}.bias", outputs), stride, 1, None
+            )
+    return heads
+
+
+def _tensor(checkpoint: Checkpoint, name: str, *shape: int) -> np.ndarray:
+    array = checkpoint.arrays.get(name)
+    if array is None or array.shape != shape or (name.endswith("running_var") and array.min() < 0):
+        raise checkpoint.mismatch(name)
+    return array.astype(np.float32)
 
 
 def for_bfloat16(model: FoldedStack) -> FoldedStack:

@@ -3,14 +3,20 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
+import numpy as np
+
+from pitchspot.families.stack.heads import HEADS
 from pitchspot.families.stack.inference.backend import open_backend
+from pitchspot.families.stack.inference.framing import Framing
 from pitchspot.families.stack.inference.parts import parts_of
 from pitchspot.families.stack.inference.scoring import StackScoring
+from pitchspot.families.stack.inference.sights import read_sight
 from pitchspot.families.stack.inference.stream import Model
 from pitchspot.inference.hardware import Device
-from pitchspot.inference.presets import PRESETS
+from pitchspot.inference.presets import DEFAULT_SIZE, PRESETS
 from pitchspot.inference.scorer import Ran, Request
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.video import Frame, fit_size
 
 
 def load_scorers(checkpoints: Sequence[Checkpoint], device: Device) -> list["StackScorer"]:
@@ -33,6 +39,19 @@ class StackScorer:
 
     def cost(self, effort: str) -> float:
         return sum(part.cost for part in self.parts[effort])
+
+    def look(self, frame: Frame) -> dict[str, np.ndarray]:
+        """What the players head and the pitch head see in a still picture; nothing, if no model has them."""
+        model = next((one for one in self.models if one.checkpoint.config.heads), None)
+        if model is None:
+            return {}
+        framing = Framing(fit_size(DEFAULT_SIZE, frame.aspect))
+        stack = [self.backend.picture(frame, framing.size)] * 3
+        taps = self.backend.device.workers.submit(model.network.features, [stack]).result()
+        return {
+            head: read_sight(head, model.network.see(head, taps)()[0], framing, frame.aspect)
+            for head in HEADS
+        }
 
     def begin(self, request: Request) -> StackScoring:
         return StackScoring(self.parts[request.effort], self.backend, request, self.ran)

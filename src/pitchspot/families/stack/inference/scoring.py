@@ -11,6 +11,7 @@ from pitchspot.families.stack.inference.backend import Backend
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, mean_rows
 from pitchspot.families.stack.inference.framing import EVERY, MEMORY, Framer, Framing
 from pitchspot.families.stack.inference.parts import Part
+from pitchspot.families.stack.inference.sights import Sights
 from pitchspot.families.stack.inference.stream import StackStream, is_needed
 from pitchspot.inference.scorer import Ran, Request
 from pitchspot.video import Frame, fit_size
@@ -28,6 +29,9 @@ class StackScoring:
         self._backend, self._request, self._ran = backend, request, ran
         self._wanted = request.wanted  # the rows that have not been given
         self._curves = {part: Curve(frames_to_score(self._wanted, part.stride, part.phase)) for part in parts}
+        able = [part for part in parts if part.model.checkpoint.config.heads]
+        self._seeing = max(able, key=lambda part: part.stride, default=None)  # small pictures suit the heads
+        self._sights = Sights(request.heads if able else (), request.aspect)
         self._framed = [part for part in parts if part.size is None]
         self._framer = Framer(parts[0].model.size, request.aspect) if self._framed else None
         self._framing: Framing | None = self._framer and self._framer.usual
@@ -66,11 +70,15 @@ class StackScoring:
             stream.finish()
         return self._rows_until(length)
 
+    def seen(self, frames: Sequence[int]) -> dict[str, np.ndarray]:
+        return self._sights.take(frames)
+
     def _stream(self, part: Part, start: int) -> StackStream:
         curve = self._curves[part]
         framing = self._framing if part.size is None else Framing(fit_size(part.size, self._request.aspect))
         frames = curve.frames[bisect_left(curve.frames, start) :]
-        return StackStream(part.model, self._backend, framing, frames, curve, self._request.live)
+        sights = self._sights if part is self._seeing else None
+        return StackStream(part.model, self._backend, framing, frames, curve, sights, self._request.live)
 
     def _reframe(self, framing: Framing | None, start: int) -> None:
         changed, self._framing = framing != self._framing, framing

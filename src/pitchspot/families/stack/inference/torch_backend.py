@@ -8,7 +8,7 @@ import logging
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -17,8 +17,9 @@ from torch.nn import functional
 
 from pitchspot import devices
 from pitchspot.families.stack.config import CELL
-from pitchspot.families.stack.inference.backend import Triple, batch_size
-from pitchspot.families.stack.inference.folded import Block, Conv, fold, for_bfloat16
+from pitchspot.families.stack.heads import HEADS, STRIDE
+from pitchspot.families.stack.inference.backend import Taps, Triple, batch_size
+from pitchspot.families.stack.inference.folded import Block, Conv, fold, fold_heads, for_bfloat16
 from pitchspot.inference.gpu_pictures import grey_on_gpu
 from pitchspot.inference.hardware import Device, Precision
 from pitchspot.inference.torch_device import begin_work, download, upload
@@ -31,6 +32,8 @@ log = logging.getLogger(__name__)
 SAME_FEATURES = 0.03  # the length of the difference, as a share of the plain features' own
 # A change of precision discards saved work, so noise in the timing must not cause one.
 CLEARLY_SLOWER = 1.25
+
+Stage = Callable[..., Any]  # from a batch of inputs and a precision, to a batch of outputs
 
 
 class Trial(NamedTuple):
@@ -86,11 +89,12 @@ def _fault(attempt: Callable[[], Trial], plain: Trial) -> str | None:
 class TorchNetwork:
     def __init__(self, checkpoint: Checkpoint, backend: TorchBackend) -> None:
         self._model = for_bfloat16(fold(checkpoint)) if backend.precision == "bfloat16" else fold(checkpoint)
+        self._heads = fold_heads(checkpoint)
         self._backend, self._submit = backend, backend.device.workers.submit
         self._shrinking = devices.Shrinking()
         self._tensors: dict[tuple[int, torch.dtype], list[Tensor]] = {}
 
-    def features(self, stacks: Sequence[Triple]) -> list[Tensor]:
+    def features(self, stacks: Sequence[Triple]) -> list[Taps]:
         begin_work(self._backend.device, (picture for stack in stacks for picture in stack))
         return [row for batch in self._batches(self._features, stacks, 1) for row in batch]
 
@@ -98,7 +102,10 @@ class TorchNetwork:
         return self._submit(self._start_mix, triples).result()
 
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
-        return self._submit(self._start_head, triples).result()
+        return self._submit(self._start_maps, self._head, triples, CELL).result()
+
+    def see(self, head: str, taps: Sequence[Taps]) -> Callable[[], np.ndarray]:
+        return self._submit(self._start_maps, partial(self._see, head), taps, STRIDE).result()
 
     def trial(self, size: Size, precision: str) -> Trial:
         """The backbone on a full batch of made-up pictures, whose timing is like real work's."""
@@ -109,7 +116,7 @@ class TorchNetwork:
         stacks, times = [stack] * batch_size(self._backend, size), []
         for _ in range(3):  # the first makes the plans
             began = time.perf_counter()
-            features = download(self._batches(self._features, stacks, 1, precision)[-1][-1].float())()
+            features = download(self._batches(self._features, stacks, 1, precision)[-1][-1][-1].float())()
             times.append(time.perf_counter() - began)
         return Trial(features, min(times[1:]))
 
@@ -117,17 +124,17 @@ class TorchNetwork:
         begin_work(self._backend.device)
         return [row for batch in self._batches(self._mix, triples, CELL) for row in batch]
 
-    def _start_head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
+    def _start_maps(self, stage: Stage, inputs: Sequence[Triple], stride: int) -> Callable[[], np.ndarray]:
         begin_work(self._backend.device)
-        return download(torch.cat(self._batches(self._head, triples, CELL)).permute(0, 3, 1, 2).float())
+        return download(torch.cat(self._batches(stage, inputs, stride)).permute(0, 3, 1, 2).float())
 
     def _batches(
         self,
-        stage: Callable[..., Tensor],
+        stage: Stage,
         triples: Sequence[Triple],
         stride: int,
         precision: str | None = None,
-    ) -> list[Tensor]:
+    ) -> list[Any]:
         """Where the backend pads, a batch is full, unless it is the single item of a live stream."""
         backend, size = self._backend, [side * stride for side in triples[0][0].shape[:2]]
         full = batch_size(backend, tuple(size)) if backend.pads and len(triples) > 1 else None
@@ -135,27 +142,33 @@ class TorchNetwork:
 
     # Between layers, tensors are (N, h, w, channels): seen through `permute`, that is channels-last.
 
-    def _features(self, stacks: Sequence[Triple], precision: str) -> Tensor:
-        x = torch.stack([torch.stack(pictures) for pictures in zip(*stacks, strict=True)], -1)
-        return self._run(self._model.features, x.to(self._backend.device.name), precision)
+    def _features(self, stacks: Sequence[Triple], precision: str) -> list[Taps]:
+        x = torch.stack(_stacked(stacks), -1).to(self._backend.device.name)
+        return list(zip(*self._run(self._model.features, x, precision), strict=True))
 
     def _mix(self, triples: Sequence[Triple], precision: str) -> Tensor:
-        before, centre, after = map(torch.stack, zip(*triples, strict=True))
-        return self._run(self._model.mix, torch.cat([before, centre, after], -1), precision).add_(centre)
+        before, centre, after = _stacked(triples)
+        return self._run(self._model.mix, torch.cat([before, centre, after], -1), precision)[-1].add_(centre)
 
     def _head(self, triples: Sequence[Triple], precision: str) -> Tensor:
-        joined = torch.cat([*map(torch.stack, zip(*triples, strict=True))], -1)
-        return self._run(self._model.head, joined, precision)
+        return self._run(self._model.head, torch.cat(_stacked(triples), -1), precision)[-1]
 
-    def _run(self, blocks: list[Block], x: Tensor, precision: str) -> Tensor:
-        x = x.to(getattr(torch, precision))
-        for convs, residual in blocks:
+    def _see(self, head: str, taps: Sequence[Taps], precision: str) -> Tensor:
+        convs, inputs = self._heads[head], [x.to(getattr(torch, precision)) for x in _stacked(taps)]
+        return HEADS[head].run(inputs, lambda name, x: self._convolve(convs[name], x), torch.relu, _enlarge)
+
+    def _run(self, blocks: list[Block], x: Tensor, precision: str) -> list[Tensor]:
+        """The outputs of the tapped blocks, and of the last."""
+        x, outputs = x.to(getattr(torch, precision)), []
+        for block in blocks:
             skip = x
-            for conv in convs:
+            for conv in block.convs:
                 x = self._convolve(conv, x)
-            if residual:
+            if block.residual:
                 x.add_(skip)
-        return x
+            if block.tapped or block is blocks[-1]:
+                outputs.append(x)
+        return outputs
 
     def _convolve(self, conv: Conv, x: Tensor) -> Tensor:
         shape = conv.stride, conv.kernel.shape[-1] // 2, 1, conv.groups
@@ -169,3 +182,11 @@ class TorchNetwork:
             bias = torch.from_numpy(conv.bias).to(like.dtype)
             self._tensors[key] = [one.to(like.device, non_blocking=like.is_cuda) for one in (kernel, bias)]
         return self._tensors[key]
+
+
+def _stacked(triples: Sequence[Triple]) -> list[Tensor]:
+    return [torch.stack(same) for same in zip(*triples, strict=True)]
+
+
+def _enlarge(x: Tensor, like: Tensor) -> Tensor:
+    return functional.interpolate(x.permute(0, 3, 1, 2), like.shape[1:3], mode="bilinear").permute(0, 2, 3, 1)
