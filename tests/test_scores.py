@@ -83,6 +83,17 @@ def test_scores_written_by_the_first_release_open():
     assert event[:6] == pytest.approx(("league/match", 2.16, "play", 0.9, 0.25, 0.25))
 
 
+def test_the_rows_between_an_earlier_version_s_stride_are_filled(tmp_path):
+    header = {"format_version": 2, "video_id": "a", "classes": ["play"], "rate": 25, "start": 0, "stride": 2}
+    state = np.uint8([SCORED, SKIPPED, SCORED, SKIPPED, SKIPPED, SCORED, LOST, SCORED])
+    curve = np.float32([[0.2], [0], [0.4], [0], [0], [0.1], [0], [0.3]])
+    arrays = {"probabilities": curve, "positions": np.zeros((8, 1, 2)), "state": state}
+    np.savez(tmp_path / "a.npz", header=json.dumps(header), **arrays)
+    scores = Scores.load(tmp_path / "a.npz")
+    assert scores.state.tolist() == [SCORED, SCORED, *state[2:]]
+    assert scores.probabilities[:3, 0] == pytest.approx([0.2, 0.3, 0.4])
+
+
 def test_auxiliary_arrays_and_the_cut_survive_cutting_joining_and_saving(tmp_path):
     whole = ramp()
     whole.auxiliary["ball/side"] = np.arange(303).reshape(101, 3)

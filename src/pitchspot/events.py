@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from pitchspot.errors import FormatError
-from pitchspot.spans import within
+from pitchspot.spans import subtract_spans, within
 
 PITCH_COLUMNS = ("pitch_x", "pitch_y", "end_pitch_x", "end_pitch_y")
 COLUMNS = (
@@ -18,6 +18,7 @@ COLUMNS = (
 )
 TEXT_COLUMNS = ("video_id", "event", "team", "outcome")
 SOURCE = "source"  # the column that names a label's file and row, for messages; it is never written
+DOUBT_S = 1.0  # on each side of a dropped label
 
 _DEFAULTS = {name: "" if name in TEXT_COLUMNS else np.nan for name in COLUMNS[4:]} | {"score": 1.0}
 
@@ -171,6 +172,26 @@ class Labels:
     def with_events(self, events: Events) -> "Labels":
         """The same labelled time, holding other events."""
         return Labels(events, self.intervals, self.video_ids, self.metric, self.halves, self.named)
+
+    def keeping(self, kept: ArrayLike) -> "Labels":
+        """The events where a mask is true. The time round a dropped event is no longer labelled.
+
+        Otherwise it would count as background. A class that is dropped whole does no such harm.
+        """
+        kept, table = np.asarray(kept, bool), self.events.table
+        dropped = ~kept & table["event"].isin(table["event"][kept]).to_numpy()
+        intervals = []
+        for video_id, own in self.intervals.groupby("video_id"):
+            of_video = (table["video_id"] == video_id).to_numpy()
+            times = table["time"].to_numpy()[of_video & dropped]
+            others = np.sort([-np.inf, *table["time"][of_video & kept], np.inf])
+            after = np.searchsorted(others, times)
+            starts = np.maximum(times - DOUBT_S, (others[after - 1] + times) / 2)
+            ends = np.minimum(times + DOUBT_S, (times + others[after]) / 2)
+            spans = own[["start", "end"]].to_numpy()
+            rest = subtract_spans(spans, zip(starts, ends, strict=True)) if len(times) else spans
+            intervals += [(video_id, start, end) for start, end in rest]
+        return Labels(self.events[kept], intervals, self.video_ids, self.metric, self.halves, self.named)
 
     def spans(self, video_id: str) -> NDArray[np.float64]:
         """(N, 2) starts and ends of a video's labelled time; [[0, inf]] if it is labelled throughout."""

@@ -43,8 +43,8 @@ def folders(tmp_path):
     """Two models that find different events, and one that only raises false alarms."""
     return [
         candidate(tmp_path / "noise", bumps(TIMES + 1, 1.0)),
-        candidate(tmp_path / "early", bumps(TIMES[:20], 0.6)),
-        candidate(tmp_path / "late", bumps(TIMES[15:], 0.6)),
+        candidate(tmp_path / "early", bumps(TIMES[np.arange(29) % 3 < 2], 0.6)),
+        candidate(tmp_path / "late", bumps(TIMES[2::3], 0.6)),
     ]
 
 
@@ -86,7 +86,7 @@ def test_the_reported_score_is_what_the_saved_ensemble_gets(tmp_path, metric):
     assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("b"), events, metric).score)
 
 
-def test_a_candidate_with_shots_joins_one_without_and_is_scored_as_predict_would(tmp_path):
+def test_a_candidate_with_shots_joins_one_without(tmp_path):
     """Its strongest passes are shots too, and a contact is one event."""
     curves = np.stack([bumps(TIMES[:20], 0.6), bumps(TIMES[:5], 0.9)], 1)
     (weights := tmp_path / "pair.safetensors").write_text("pair")
@@ -101,6 +101,41 @@ def test_a_candidate_with_shots_joins_one_without_and_is_scored_as_predict_would
     events = events_of(blend(members, [member.weight for member in ensemble.members]))
     assert report.ensemble.held_out == pytest.approx(evaluate(LABELS.of_videos("c"), events, "dfl").score)
     assert report.ensemble.held_out == pytest.approx(24 / 29)
+
+
+def test_a_blend_is_scored_as_predict_would_score_it_with_the_maps_that_tell_shots(tmp_path):
+    """Neither model can tell a shot alone: one sees the ball and the other the goal."""
+    shots = TIMES[1::4]
+    flight = np.interp(FRAMES / 25, np.add.outer(shots, [0, 0.8, 1.3]).ravel(), [0.5, 0.9, 0.5] * len(shots))
+    sure, middle = np.ones(len(FRAMES)), np.full(len(FRAMES), 0.5)
+    maps = {"ball": np.c_[sure, flight, middle], "goal": np.c_[sure, 0.9 * sure, middle]}
+    curves = np.c_[bumps(TIMES), 0 * sure]
+    for name, values in maps.items():
+        (weights := tmp_path / f"{name}.safetensors").write_text(name)
+        for video in VIDEOS:
+            scores = Scores(video, ("play", "shot"), 25, curves, auxiliary={name: values.astype(np.float32)})
+            save_scores(scores, tmp_path / name, Ensemble.of([weights]))
+    kinds = np.where(np.isin(TIMES, shots), "shot", "play")
+    labels = Labels(Events.from_rows((v, *row) for v in VIDEOS for row in zip(TIMES, kinds, strict=True)))
+
+    ensemble, report = build_ensemble(labels, [tmp_path / name for name in maps])
+    assert len(ensemble.members) == 2
+    assert report.best_single.held_out < 0.5
+    assert report.ensemble.held_out == pytest.approx(1)
+
+
+def test_no_more_is_claimed_than_the_held_out_labels_support(tmp_path):
+    solid = candidate(tmp_path / "solid", bumps(TIMES[:20]))
+    _, report = build_ensemble(LABELS, [solid, candidate(tmp_path / "one more", bumps(TIMES[20:21]))])
+    assert report.verdict.startswith("On 29 labels of held-out videos the ensemble leads")
+    assert report.verdict.endswith("by 0.0345, which could be luck.")
+    assert report.ensemble.held_out_interval == pytest.approx((0.543, 0.853), abs=1e-3)  # Wilson's, 21 of 29
+    assert "0.7241  0.543 to 0.853" in str(report)
+
+    few = [candidate(tmp_path / f"finds {first}", bumps(TIMES[first : first + 1])) for first in (0, 1)]
+    _, report = build_ensemble(LABELS, few)
+    assert report.ensemble.held_out > report.best_single.held_out
+    assert "no better than chance" in report.verdict
 
 
 def test_a_gain_that_does_not_carry_over_is_called_out(tmp_path):
@@ -194,10 +229,10 @@ HEAD = '{"format": "pitchspot-ensemble", "version": '
         ("[" * 10**5, "not a valid ensemble file"),
         (" " * 2**21, "too large"),
         ('{"annotations": []}', "not an ensemble file"),
-        (HEAD + "3}", "ensemble format 3; this pitchspot reads up to 2"),
+        (HEAD + "4}", "ensemble format 4; this pitchspot reads up to 3"),
         (HEAD + "1}", "lacks the key 'members'"),
         (HEAD + '1, "members": []}', "from 1 to 100 members"),
-        (HEAD + '1, "members": [{"name": "m", "weight": NaN}]}', "the weight of m must be a number above 0"),
+        (HEAD + '1, "members": [{"name": "m", "weight": NaN, "files": []}]}', "the weight of m must be"),
     ],
     ids=range(8),
 )

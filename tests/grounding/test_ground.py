@@ -49,11 +49,13 @@ def test_skip_replays_counts_a_replayed_event_once(film, cli, tmp_path):
     weights = flash_weights(tmp_path / "flash.safetensors", width=160, height=128)
     video = encode(tmp_path / "short.mp4", [*film.scene(2, 5), *film.scene(2.5, 4, speed=0.75, zoom=1.1)])
     times = []
-    for options in ([], ["--skip-replays"]):
+    for options in ([], ["--skip-replays", "--save-scores", tmp_path / "scores"]):
         done = cli("predict", video, "--weights", weights, "-o", tmp_path / "out.csv", *options)
         assert done.returncode == 0, done.stderr
         times.append([float(row["time"]) for row in csv.DictReader((tmp_path / "out.csv").open())])
     assert times == [pytest.approx([1.4, 4.2], abs=0.2), pytest.approx([1.4], abs=0.2)]
+    assert cli("export", tmp_path / "scores", "-o", tmp_path / "saved.csv").returncode == 0
+    assert (tmp_path / "saved.csv").read_text() == (tmp_path / "out.csv").read_text()
 
 
 def test_a_second_replay_is_traced_to_the_live_play_and_not_to_the_first(film, tmp_path):

@@ -23,6 +23,7 @@ def spells(*rows):
     [
         (("play", "a", "complete", 1), (4, "play", "a"), [("a", 0, 4)]),
         (("Pass", "a"), (4, "shot", "a"), [("a", 0, 4)]),
+        (("HIGH PASS", "a"), (4, "CROSS", "a"), [("a", 0, 4)]),
         (("play", "a", "lost", 1), (4, "play", "b"), [("a", 0, 1), ("b", 1, 4)]),
         (("play", "a", "complete", 2), (4, "play", "b"), [("a", 0, 3), ("b", 3, 4)]),
         (("play", "a"), (4, "play", "b"), [("a", 0, 2), ("b", 2, 4)]),

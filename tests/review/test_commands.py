@@ -10,7 +10,7 @@ import pytest
 from videos import damage, encode, number_of, numbered, numbered_video
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events
+from pitchspot.events import Events, Labels
 from pitchspot.formats import read_events, write_events
 from pitchspot.formats.ball import read_ball
 from pitchspot.formats.selection import filtered, id_of_video
@@ -180,4 +180,4 @@ def test_another_video_s_events_and_a_mistyped_class_are_refused():
     with pytest.raises(FormatError, match=r"e\.csv: has no video match; choose with --video-id from other"):
         id_of_video(Path("match.mp4"), ["other"], Path("e.csv"))
     with pytest.raises(UsageError, match="no class 'paas'; it has play"):
-        filtered(Events.from_rows([("match", 1, "play")]), Path("e.csv"), ["paas"], None)
+        filtered(Labels(Events.from_rows([("match", 1, "play")])), Path("e.csv"), ["paas"], None)

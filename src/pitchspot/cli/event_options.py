@@ -24,6 +24,10 @@ Classes = Annotated[
     typer.Option("--classes", "--class", metavar="NAMES", help="Only these classes, such as pass,throw-in."),
 ]
 Teams = Annotated[list[str] | None, typer.Option("--team", metavar="NAME", help="Only this team's events.")]
+Outcomes = Annotated[
+    list[str] | None,
+    typer.Option("--outcome", metavar="NAME", help="Only the passes that were lost, or complete."),
+]
 MinScore = Annotated[
     float | None,
     typer.Option(

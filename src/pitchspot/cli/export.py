@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from pitchspot.cli import event_options as options
+from pitchspot.cli.clock_options import FirstHalf, SecondHalf
 from pitchspot.cli.predict import TeamNames
 from pitchspot.errors import UsageError
 from pitchspot.files import refuse_overwrite
@@ -32,6 +33,7 @@ def export(
     lag: Annotated[str | None, typer.Option(metavar="TIME", help=f"Time after {_MARGIN}")] = None,
     classes: options.Classes = None,
     team: options.Teams = None,
+    outcome: options.Outcomes = None,
     teams: TeamNames = None,
     min_score: options.MinScore = None,
     video_id: options.VideoId = None,
@@ -39,6 +41,8 @@ def export(
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Call classes otherwise, such as play=Pass,throwin=Throw-in."),
     ] = None,
+    first_half: FirstHalf = None,
+    second_half: SecondHalf = None,
     fps: options.Fps = None,
 ) -> None:
     """Write events in another format, or pick them from saved scores."""
@@ -46,6 +50,7 @@ def export(
     from pitchspot.formats.outputs import check_events_output
     from pitchspot.formats.selection import filtered, id_of_video, renamed
     from pitchspot.formats.text import listed
+    from pitchspot.match_clock import MatchClock
     from pitchspot.possession.names import warn_of_unseen
 
     is_timeline = output_format(output) in ("sportscode", "webvtt")
@@ -55,12 +60,14 @@ def export(
         events, min_score, fps, problems, teams, output_format(output) == "soccernet"
     )
     warn_of_unseen(teams, everything.events)
-    wanted = filtered(everything.events, events, classes or (), min_score, team or ())
-    chosen = everything.with_events(renamed(wanted, rename or ()))
+    chosen = filtered(everything, events, classes or (), min_score, team or (), outcome or ())
     if video_id:
-        chosen = chosen.of_videos(
-            [id_of_video(Path(video_id), chosen.video_ids, events, video_id, chosen.named)]
-        )
+        own = [id_of_video(Path(video_id), chosen.video_ids, events, video_id, chosen.named)]
+        everything, chosen = everything.of_videos(own), chosen.of_videos(own)
+    if first_half or second_half:
+        clock = MatchClock(everything.events, first_half, second_half)
+        chosen = chosen.with_events(clock.stamped(chosen.events))
+    chosen = chosen.with_events(renamed(chosen.events, rename or ()))
     if is_timeline and len(video_ids := chosen.events.video_ids) > 1:
         raise UsageError(f"{output}: holds one video; choose with --video-id from {listed(video_ids)}")
     if not _holds_already(output, chosen):

@@ -78,7 +78,7 @@ def _load(name: str, folder: Path, labels: Labels) -> Candidate:
         raise FormatError(
             f"{folder}: none of its videos ({listed(saved)}) is in the labels ({listed(labels.video_ids)})"
         )
-    scores = {theirs: replace(saved[ours], video_id=theirs, auxiliary={}) for ours, theirs in pairs.items()}
+    scores = {theirs: replace(saved[ours], video_id=theirs) for ours, theirs in pairs.items()}
     return Candidate(name, folder, scores, _members(name, folder, sorted(pairs)))
 
 

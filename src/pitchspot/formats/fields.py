@@ -24,6 +24,11 @@ BETWEEN_VALUES = " | "  # in the cell of a label that has several
 
 DIGITS = {"time": 3, "end_time": 3} | dict.fromkeys(PLACES, 4) | dict.fromkeys(PITCH_COLUMNS, 2)
 
+OUTCOMES = {
+    "complete": "complete completed success successful accurate kept retained good ok yes true",
+    "lost": "lost incomplete unsuccessful inaccurate fail failed intercepted bad no false",
+}
+_OUTCOME_OF = {word: outcome for outcome, words in OUTCOMES.items() for word in words.split()}
 _UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "not applicable"}
 _UNIT = re.compile(r"[(\[](s|secs?|seconds|[hms:.0]*:[hms:.0]*)[)\]]|[\W_]")
 _OURS = {name.replace("_", "") for name in COLUMNS}
@@ -107,7 +112,7 @@ def parse_fields(
         "video_id": partial(parse_text, what="video_id"),
         "event": partial(parse_text, what="event"),
         "team": _or("", partial(parse_text, what="team")),
-        "outcome": _or("", _outcome),
+        "outcome": _or("", parse_outcome),
     }
     table: dict[str, Any] = {}
     for name, column in cells.items():
@@ -189,6 +194,7 @@ def parse_text(cell: Any, what: str) -> str:
     return parse_name(str(cell) if isinstance(cell, int | float) else cell, what)
 
 
-def _outcome(cell: Any) -> str:
-    name = parse_text(cell, "outcome")
-    return name.lower() if name.lower() in ("complete", "lost") else name
+def parse_outcome(cell: Any) -> str:
+    """`complete` or `lost` for any of their spellings. Another word stays as it is."""
+    name = str(cell).strip()
+    return _OUTCOME_OF.get(plain(name) or name, name)

@@ -1,4 +1,4 @@
-"""Which of a file's events are meant: those of one video, of some classes and teams, above a score."""
+"""Which of a file's events are meant: one video's, of some classes, teams and outcomes, above a score."""
 
 import logging
 import math
@@ -6,9 +6,10 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pitchspot.classes import class_key
+from pitchspot.classes import Role, class_key, role_of
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events
+from pitchspot.events import Events, Labels
+from pitchspot.formats.fields import OUTCOMES, parse_outcome
 from pitchspot.formats.games import pair_videos
 from pitchspot.formats.soccernet import BALL_NAMES
 from pitchspot.formats.text import listed
@@ -36,16 +37,19 @@ def id_of_video(
 
 
 def filtered(
-    events: Events,
+    labels: Labels,
     source: Path,
     classes: Sequence[str] = (),
     min_score: float | None = None,
     teams: Sequence[str] = (),
-) -> Events:
-    """`classes` and `teams` are names in any spelling, or lists with commas between. None means all.
+    outcomes: Sequence[str] = (),
+) -> Labels:
+    """`classes`, `teams` and `outcomes` are names in any spelling, or lists with commas. None means all.
 
-    A class without events is left out with a note, unless all that is asked for looks mistyped.
+    A class without events is left out with a note, unless all that is asked for looks mistyped. A class that
+    is asked for and has no outcomes, such as shots, is not held to `outcomes`.
     """
+    events = labels.events
     table = events.table
     keep = table["score"] >= (-math.inf if min_score is None else min_score)
     if classes:
@@ -63,7 +67,15 @@ def filtered(
                 f"{source}: has no team {absent[0]!r}; it has {listed(events.teams, 20) or 'none'}"
             )
         keep &= table["team"].isin(wanted)
-    return events[keep]
+    if outcomes:
+        present = sorted({*OUTCOMES, *filter(None, table["outcome"])})
+        wanted, absent = _choose(outcomes, present, lambda name: parse_outcome(name).casefold())
+        if absent:
+            raise UsageError(f"{source}: has no outcome {absent[0]!r}; choose from {listed(present, 20)}")
+        fits = table["outcome"].isin(wanted)
+        judged = {*table["event"][fits], *(name for name in events.classes if role_of(name) == Role.PASS)}
+        keep &= fits | (bool(classes) & ~table["event"].isin(judged))
+    return labels.keeping(keep)
 
 
 def renamed(events: Events, pairs: Sequence[str]) -> Events:

@@ -49,6 +49,7 @@ def choose_events(
     min_score: float | None = None,
     classes: Sequence[str] | None = None,
     team: Sequence[str] | None = None,
+    outcome: Sequence[str] | None = None,
 ) -> Chosen:
     """`events` may be saved scores. Saved `scores` beside them add the events that are weaker than theirs.
 
@@ -75,7 +76,8 @@ def choose_events(
     unfiltered = named.of_video(own_id)
     warn_of_unseen(teams, unfiltered)
     clock = MatchClock(unfiltered, first_half, second_half, reader.duration)
-    kept = filtered(named, source, classes or (), min_score, team or ()).of_video(own_id)
+    wanted = filtered(given.with_events(named), source, classes or (), min_score, team or (), outcome or ())
+    kept = wanted.events.of_video(own_id)
     inside = kept.table["time"].between(0, reader.duration + 1e-3)
     if not inside.all():
         times = kept.table["time"][~inside]
@@ -86,7 +88,7 @@ def choose_events(
     sources = [path for path in (source if is_file else None, scores) if path]
     return Chosen(
         reader,
-        given.of_videos([own_id]).with_events(clock.stamped(kept[inside])),
+        wanted.of_videos([own_id]).with_events(clock.stamped(kept[inside])),
         unfiltered,
         clock,
         bool(inside.all()) and not problems,

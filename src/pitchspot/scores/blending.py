@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,9 +26,11 @@ def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
     probabilities = np.zeros((length, len(scores.classes)), np.float32)
     low, high = scores.probabilities[before], scores.probabilities[after]
     probabilities[known] = low + share[:, None] * (high - low)
-    # A position can jump across the picture, so take the nearer row's and not a mean.
-    positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
-    positions[known] = scores.positions[np.where(share <= 0.5, before, after)]
+    positions: Any = None
+    if not np.isnan(scores.positions).all():
+        # A position can jump across the picture, so take the nearer row's and not a mean.
+        positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
+        positions[known] = scores.positions[np.where(share <= 0.5, before, after)]
     arrays = probabilities, positions, state
     rest = start, scores.cut, {}, scores.replays, scores.aspect
     return Scores(scores.video_id, scores.classes, rate, *arrays, *rest)
@@ -37,7 +40,7 @@ class Blender:
     """Members of one video on one grid, ready to be blended with many sets of weights.
 
     The grid has the highest rate among the members, unless `rate` is given. `names` are for messages.
-    A class that only some members have is the mean of those.
+    A class or a map that only some members have is the mean of those.
     """
 
     def __init__(
@@ -48,46 +51,102 @@ class Blender:
         for name, member in zip(names, members, strict=True):
             if member.video_id != first.video_id:
                 raise WeightsError(f"{name} scored {member.video_id}, but {names[0]} scored {first.video_id}")
-        classes = blended_classes(zip(names, (member.classes for member in members), strict=True))
+        self._given = members
+        self._classes = blended_classes(zip(names, (member.classes for member in members), strict=True))
+        self._maps = list(dict.fromkeys(name for member in members for name in _maps_of(member)))
+
         rate = rate or max(member.rate for member in members)
         start = min(member.start for member in members)
         last = max(member.start + (len(member) - 1) / member.rate for member in members)
         length = max(int(np.floor((last - start) * rate + _ON_ROW)) + 1, 0)
-        self.members = [resample(_in_order(member, classes), rate, start, length) for member in members]
-        self._gaps = [np.flatnonzero(member.state != SCORED) for member in self.members]
-        self._has = np.array([[name in member.classes for name in classes] for member in members], np.float32)
-
-    def probabilities(self, weights: Sequence[float]) -> NDArray[np.float32]:
-        """(T, K): in each row, the weighted mean of the members that scored it, or 0 if none did."""
-        if min(weights) < 0 or not 0 < sum(weights) < np.inf:
-            raise WeightsError("blend weights must be 0 or more, and not all 0")
-        total = np.zeros_like(self.members[0].probabilities)
-        present = np.zeros(total.shape[::-1], np.float32)
-        for member, gaps, has, weight in zip(self.members, self._gaps, self._has, weights, strict=True):
-            if weight:
-                total += np.float32(weight) * member.probabilities
-                without = present[:, gaps]
-                present += np.float32(weight) * has[:, None]
-                present[:, gaps] = without
-        present[present == 0] = 1
-        for curve, share in zip(total.T, present, strict=True):
-            curve /= share
-        return total
+        self._members = [self._on_grid(member, rate, start, length) for member in members]
 
     def blend(self, weights: Sequence[float]) -> Scores:
-        """The probabilities, each with the position given by the member that adds most to it."""
-        probabilities = self.probabilities(weights)
-        used = [(member, weight) for member, weight in zip(self.members, weights, strict=True) if weight]
-        positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
-        strongest = np.full(probabilities.shape, -1.0, np.float32)
+        """In each row, the weighted mean of the members that scored it, at the strongest one's place.
+
+        What was read from the picture is taken from the heaviest member that has it.
+        """
+        if min(weights) < 0 or not 0 < sum(weights) < np.inf:
+            raise WeightsError("blend weights must be 0 or more, and not all 0")
+        used = [pair for pair in zip(self._members, map(np.float32, weights), strict=True) if pair[1]]
+        grid = self._members[0].grid
+        probabilities = np.zeros((len(self._classes) + len(self._maps), len(grid)), np.float32)
+        present = np.zeros_like(probabilities)
         for member, weight in used:
-            part = np.float32(weight) * member.probabilities
-            better = (part > strongest) & ~np.isnan(member.positions[..., 0])
-            np.copyto(strongest, part, where=better)
-            np.copyto(positions, member.positions, where=better[..., None])
-        states = np.array([member.state for member, _ in used])
+            scored = weight * (member.grid.state == SCORED)
+            for column, curve in zip(member.columns, member.curves, strict=True):
+                probabilities[column] += weight * curve
+                present[column] += scored
+        np.divide(probabilities, present, out=probabilities, where=present > 0)
+
+        states = np.array([member.grid.state for member, _ in used])
         state = np.where((states == SCORED).any(0), SCORED, states.max(0))
-        return replace(self.members[0], probabilities=probabilities, positions=positions, state=state)
+        positions, count = _strongest_places(used, probabilities.shape), len(self._classes)
+        maps = {
+            name: np.column_stack([probabilities[column], positions[column]])
+            for column, name in enumerate(self._maps, count)
+            if any(column in member.columns for member, _ in used)
+        }
+        return replace(
+            grid,
+            classes=self._classes,
+            probabilities=probabilities[:count].T,
+            positions=positions[:count].swapaxes(0, 1),
+            state=state,
+            auxiliary=self._readings(weights, grid) | maps,
+            replays=[span for member, _ in used for span in member.grid.replays],
+        )
+
+    def _on_grid(self, scores: Scores, rate: float, start: float, length: int) -> "_Member":
+        maps = _maps_of(scores)
+        columns = [self._classes.index(name) for name in scores.classes]
+        columns += [len(self._classes) + self._maps.index(name) for name in maps]
+        if maps:
+            values = np.stack(list(maps.values()), 1)
+            probabilities = np.concatenate([scores.probabilities, values[..., 0]], 1)
+            positions = np.concatenate([scores.positions, values[..., 1:]], 1)
+            scores = replace(
+                scores, classes=(*scores.classes, *maps), probabilities=probabilities, positions=positions
+            )
+        grid = resample(scores, rate, start, length)
+        places = None if np.isnan(grid.positions).all() else grid.positions.swapaxes(0, 1)
+        return _Member(grid, columns, np.ascontiguousarray(grid.probabilities.T), places)
+
+    def _readings(self, weights: Sequence[float], grid: Scores) -> dict[str, np.ndarray]:
+        readings = {}
+        for number in np.argsort(weights, kind="stable"):
+            one = self._given[number]
+            if weights[number] and (one.rate, one.start, len(one)) == (grid.rate, grid.start, len(grid)):
+                readings |= one.auxiliary
+        return readings
+
+
+class _Member(NamedTuple):
+    """One member's classes and maps on the blend's grid. `columns` are their places among the blend's."""
+
+    grid: Scores
+    columns: list[int]
+    curves: NDArray[np.float32]  # (K, T)
+    places: NDArray[np.float32] | None  # (K, T, 2)
+
+
+def _strongest_places(used: Sequence[tuple[_Member, np.float32]], shape: tuple[int, ...]) -> np.ndarray:
+    placed = [(member, member.places, weight) for member, weight in used if member.places is not None]
+    if not placed:
+        return np.broadcast_to(np.float32(np.nan), (*shape, 2))
+    positions, strongest = np.full((*shape, 2), np.nan, np.float32), np.full(shape, -1.0, np.float32)
+    for member, places, weight in placed:
+        for column, curve, place in zip(member.columns, member.curves, places, strict=True):
+            better = (weight * curve > strongest[column]) & ~np.isnan(place[:, 0])
+            np.copyto(strongest[column], weight * curve, where=better)
+            np.copyto(positions[column], place, where=better[:, None])
+    return positions
+
+
+def _maps_of(scores: Scores) -> dict[str, np.ndarray]:
+    """The auxiliary arrays that are a model's maps: a probability, x and y."""
+    arrays = scores.auxiliary.items()
+    return {name: one for name, one in arrays if one.shape[1:] == (3,) and one.dtype.kind == "f"}
 
 
 def blend(
@@ -105,14 +164,3 @@ def blended_classes(members: Iterable[tuple[str, Sequence[str]]]) -> tuple[str, 
             lists = ", ".join(theirs), ", ".join(ours)
             raise WeightsError(f"cannot blend: {name} has classes {lists[0]}, but {first} has {lists[1]}")
     return tuple(dict.fromkeys([*ours, *(one for _, theirs in others for one in theirs)]))
-
-
-def _in_order(scores: Scores, classes: tuple[str, ...]) -> Scores:
-    """A class that the scores lack has a probability of 0 and no position."""
-    if scores.classes == classes:
-        return scores
-    order = [classes.index(name) for name in scores.classes]
-    probabilities = np.zeros((len(scores), len(classes)), np.float32)
-    positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
-    probabilities[:, order], positions[:, order] = scores.probabilities, scores.positions
-    return replace(scores, classes=classes, probabilities=probabilities, positions=positions)

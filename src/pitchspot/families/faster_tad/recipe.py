@@ -29,6 +29,7 @@ from pitchspot.grounding.recordings import (
     split_recordings,
 )
 from pitchspot.grounding.spans import SEARCH_S, search_span
+from pitchspot.metrics.intervals import score_interval
 from pitchspot.models.checkpoint import find_weights
 from pitchspot.spans import Span, describe_spans
 from pitchspot.training.recipe import Recipe
@@ -137,7 +138,12 @@ class FasterTadRecipe(Recipe):
 def _choose_prior_power(task: DetectorTask, run: Run, model: FasterTad) -> None:
     scores = task.scores_by_power(model)
     power = max(scores, key=scores.__getitem__)
-    run.say(f"offset prior to the power {power:g}: tight average-mAP {scores[power]:.4f} on validation")
+    count = sum(len(recording.links) for recording in task.held_out)
+    run.say(
+        f"offset prior to the power {power:g}: tight average-mAP {scores[power]:.4f} on the "
+        f"{count} validation replay{'s' * (count != 1)} that chose it "
+        f"(95% interval {score_interval(scores[power], count)})"
+    )
     model.config = replace(model.config, prior_power=power)
 
 
