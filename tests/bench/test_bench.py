@@ -1,19 +1,21 @@
 import json
+import sys
 from types import SimpleNamespace
+from unittest import mock
 
+import numpy as np
 import pytest
 from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
-from videos import number_of, numbered_video
 
+from pitchspot import Spotter
 from pitchspot.bench import check, speed, stages
 from pitchspot.bench.accuracy import accuracy_lines, count_kept
-from pitchspot.bench.looping import looped
 from pitchspot.bench.stages import Timing
 from pitchspot.cli.app import app
 from pitchspot.events import Events
 from pitchspot.inference.hardware import Device, segments_at_once
-from pitchspot.video import VideoReader
+from pitchspot.video import Recording
 
 
 @pytest.fixture(scope="module")
@@ -40,17 +42,28 @@ def test_the_check_is_rehearsed_with_every_stage(weights, video, monkeypatch):
     assert report["default_effort"] == "standard"
     assert all(row["fps"] > 0 for row in rows.values())
     assert sum("123 MB" in line for line in check.check_lines(report)) == 4
-    assert [one["met"] for one in report["checks"] if "gap" in one["name"]] == [True, True]
-    assert not report["checks"][0]["met"]  # too short, which only a real GPU is failed for
-    assert (check.failed(report), check.failed(report | {"rehearsal": False})) == (False, True)
-    assert "MISSED" in "".join(check.check_lines(report | {"rehearsal": False}))
+    assert [one["met"] for one in report["checks"]] == [True, True]
+    on_gpu = report | {"rehearsal": False}
+    assert not check.failed(on_gpu)
+    report["checks"][0]["met"] = False
+    assert (check.failed(report), check.failed(on_gpu)) == (False, True)
+    assert "MISSED" in "".join(check.check_lines(on_gpu))
 
 
-@pytest.mark.parametrize("suffix", [".mp4", ".mkv", ".ts"])
-def test_a_short_video_is_repeated_frame_for_frame(tmp_path, suffix):
-    video = numbered_video(tmp_path / f"a{suffix}", 15)
-    assert looped(video, 0.5, tmp_path) == video
-    assert list(map(number_of, VideoReader(looped(video, 1.5, tmp_path)))) == list(range(15)) * 3
+def test_half_precision_is_judged_on_the_same_decoder(weights, video, monkeypatch):
+    made = []
+    monkeypatch.setattr(check, "measure_speed", lambda *_: {"video": {"seconds": 0.4}})
+    monkeypatch.setattr(
+        check, "Spotter", lambda **own: made.append(own["decoder"]) or Spotter(weights, "cpu")
+    )
+    check.check_device(video, None, {"decoder": "nvdec"}, 1)
+    assert made == ["nvdec", "nvdec", "software"]
+
+
+def test_a_short_video_is_repeated_to_fill_the_time(weights, video):
+    trial = stages.Trial(Recording((video,) * 3), 3.0, {"weights": weights, "device": "cpu"}, "standard")
+    with mock.patch.object(stages, "_per_second", lambda work: work()):
+        assert stages.decoding_alone(trial) == stages.whole_pipeline(trial) == 75
 
 
 @pytest.mark.parametrize("gpus", [1, 2, 8])
@@ -63,10 +76,10 @@ def test_the_limits_are_timed_on_all_the_lanes_of_every_gpu(gpus):
     assert sum(span.length for _, span in lanes) == pytest.approx(seconds)
 
 
-def test_a_stage_runs_in_its_own_process():
-    timing = stages.isolated(float, "2.5")
-    assert timing.fps == 2.5
-    assert timing.peak_memory_mb is None or timing.peak_memory_mb > 0
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows reports no memory")
+def test_a_stage_reports_its_own_memory():
+    idle, busy = (stages.isolated(np.ones, count).peak_memory_mb for count in (1, 2**23))
+    assert busy - idle == pytest.approx(64, abs=20)
 
 
 @pytest.mark.parametrize(("shared_cores", "shares"), [(True, (0.88, 0.75)), (False, (0.8, 0.5))])

@@ -55,8 +55,7 @@ def measure_accuracy(
     }
     if peaks and len(exact):
         log.info(f"Scoring {min(peaks, len(exact))} peaks in float32")
-        single: dict[str, Any] = {**settings, "precision": "float32", "decoder": "software"}
-        reference = Spotter(**single)
+        reference = Spotter(**settings | {"precision": "float32"})
         gaps = [
             gap
             for video_id, own in exact.table.nlargest(peaks, "score").groupby("video_id")

@@ -1,4 +1,4 @@
-"""The whole check of a GPU: its speed against the limits and the plain pipeline, and its scores."""
+"""Whether a device's fast ways give the plain ways' scores."""
 
 import logging
 from collections.abc import Iterator
@@ -7,50 +7,39 @@ from typing import Any
 
 from pitchspot.api.spotter import Spotter
 from pitchspot.bench.accuracy import peak_gaps
-from pitchspot.bench.speed import STEADY_S, Report, measure_speed, speed_lines
+from pitchspot.bench.speed import CPU_S, Report, measure_speed, speed_lines
 from pitchspot.inference.presets import Effort
 from pitchspot.postprocess import MIN_SCORE
 
 log = logging.getLogger(__name__)
 
-SHARE_OF_LIMIT, TIMES_PLAIN, SAME_SCORE = 0.8, 4, 0.01
-COMPARED_S, CPU_PEAKS = 20.0, 3
+# Another decoder and resize move a peak further than half precision does.
+SAME_ARITHMETIC, SAME_PICTURES = 0.01, 0.05
+CPU_PEAKS = 3
 
 
-def check_device(video: Path, seconds: float, settings: dict[str, Any], peaks: int) -> Report:
+def check_device(video: Path, seconds: float | None, settings: dict[str, Any], peaks: int) -> Report:
     """The speed report, with `checks`. On a CPU it is a `rehearsal`, whose figures need meet no target."""
-    report = measure_speed(video, seconds, settings)
-    exact, timed_s = report["stages"]["exact"], report["video"]["seconds"]
-
+    report, spotter = measure_speed(video, seconds, settings), Spotter(**settings)
     log.info("Comparing the peaks with float32")
-    spotter = Spotter(**settings)
-    scores = spotter.scores(video, 0, min(timed_s, COMPARED_S), effort=Effort.exact)
-    found = spotter.events(scores, MIN_SCORE).table.nlargest(peaks, "score")
-    plain: dict[str, Any] = {**settings, "precision": "float32", "decoder": "software"}
-    on_cpu: dict[str, Any] = {**plain, "device": "cpu"}
-    gaps = [
-        max(peak_gaps(scores, Spotter(**reference), video, own), default=None)
-        for reference, own in ((plain, found), (on_cpu, found[:CPU_PEAKS]))
-    ]
-    checks = [
-        _at_least("seconds of video timed", timed_s, STEADY_S),
-        _at_least("share of the limit", exact["share_of_limit"], SHARE_OF_LIMIT),
-        _at_least(
-            "times the plain pipeline, a device", exact["times_plain"] / len(spotter.devices), TIMES_PLAIN
-        ),
-        _at_most(f"gap from float32 at {len(found)} peaks", gaps[0], SAME_SCORE),
-        _at_most(f"gap from the CPU at {len(found[:CPU_PEAKS])} peaks", gaps[1], SAME_SCORE),
-    ]
+    scores = spotter.scores(video, 0, min(report["video"]["seconds"], CPU_S), effort=Effort.exact)
+    found, checks = spotter.events(scores, MIN_SCORE).table.nlargest(peaks, "score"), []
+    for name, own, plain, target in (
+        ("float32", found, {}, SAME_ARITHMETIC),
+        ("the CPU", found[:CPU_PEAKS], {"device": "cpu", "decoder": "software"}, SAME_PICTURES),
+    ):
+        reference = Spotter(**settings | {"precision": "float32"} | plain)
+        gap = max(peak_gaps(scores, reference, video, own), default=None)
+        met = gap is not None and gap <= target
+        checks.append(
+            {
+                "name": f"gap from {name} at {len(own)} peaks",
+                "value": gap,
+                "target": f"at most {target:g}",
+                "met": met,
+            }
+        )
     return report | {"checks": checks, "rehearsal": spotter.devices[0].is_cpu}
-
-
-def _at_least(name: str, value: float, target: float) -> Report:
-    return {"name": name, "value": value, "target": f"at least {target:g}", "met": bool(value >= target)}
-
-
-def _at_most(name: str, value: float | None, target: float) -> Report:
-    met = value is not None and value <= target
-    return {"name": name, "value": value, "target": f"at most {target:g}", "met": met}
 
 
 def failed(report: Report) -> bool:

@@ -1,6 +1,7 @@
 """The speed report: our two paths beside two baselines and the machine's limits."""
 
 import logging
+import math
 import platform
 import re
 from collections.abc import Iterator
@@ -14,7 +15,7 @@ from pitchspot.bench.stages import Timing, Trial, isolated
 from pitchspot.inference.hardware import Device, segments_at_once, usable_cores
 from pitchspot.inference.presets import Effort
 from pitchspot.machine import DecoderChoice
-from pitchspot.video import probe
+from pitchspot.video import Recording, probe
 
 log = logging.getLogger(__name__)
 
@@ -39,18 +40,18 @@ def usual_seconds(devices: list[Device]) -> float:
     return CPU_S if devices[0].is_cpu else max(STEADY_S, 1.5 * SHORTEST_S * segments_at_once(devices))
 
 
-def measure_speed(video: Path, seconds: float, settings: dict[str, Any]) -> Report:
-    """Time the first `seconds` of a video. `settings` are a Spotter's."""
+def measure_speed(video: Path, seconds: float | None, settings: dict[str, Any]) -> Report:
+    """Time the first `seconds` of a video, repeated on a GPU to fill them. `settings` are a Spotter's."""
     info, spotter = probe(video), Spotter(**settings)
-    device, seconds = spotter.devices[0].name, min(seconds, info.duration)
-    on_cpu = device.startswith("cpu")
-    if not on_cpu and seconds < STEADY_S:
-        log.warning(f"{seconds:g} s of video is too little to show a GPU's steady speed")
+    device, on_cpu = spotter.devices[0].name, spotter.devices[0].is_cpu
+    seconds = seconds or usual_seconds(spotter.devices)
+    seconds = min(seconds, info.duration) if on_cpu else seconds
+    timed = Recording((video,) * math.ceil(seconds / info.duration))
     # Each stage's process would hold a trial of its own, and a close one could go either way.
     nvdec = all(spotter.decoding_options(video, one, Effort.exact).get("hwaccel") for one in spotter.devices)
     settings = {**settings, "decoder": DecoderChoice.nvdec if nvdec else DecoderChoice.software}
-    default = Trial(video, seconds, settings, spotter.effort)
-    exact = Trial(video, seconds * (EXACT_SHARE if on_cpu else 1), settings, Effort.exact)
+    default = Trial(timed, seconds, settings, spotter.effort)
+    exact = Trial(timed, seconds * (EXACT_SHARE if on_cpu else 1), settings, Effort.exact)
     plain_frames = max(round(seconds * spotter.rate * PLAIN_SHARE), 2)
 
     plan: dict[str, tuple[Any, ...]] = {

@@ -20,7 +20,7 @@ from pitchspot.inference.hardware import Device
 from pitchspot.inference.presets import DEFAULT_SIZE, Effort
 from pitchspot.inference.sources import ENDLESS, PREFETCH
 from pitchspot.spans import Span
-from pitchspot.video import Frame, VideoReader, fit_size, prefetch, probe
+from pitchspot.video import Frame, Recording, Video, VideoReader, fit_size, prefetch, probe
 
 WARM_S = 1.0  # of video, scored before the clock starts, so that compiling is left out
 PRELOADED_FRAMES = 48
@@ -29,7 +29,7 @@ PRELOADED_FRAMES = 48
 class Trial(NamedTuple):
     """The first `seconds` of a video, and how to make and use a Spotter."""
 
-    video: Path
+    video: Recording
     seconds: float
     settings: dict[str, Any]
     effort: str
@@ -40,8 +40,8 @@ class Timing(NamedTuple):
     peak_memory_mb: float | None
 
 
-def full_size(spotter: Spotter, video: Path) -> tuple[int, int]:
-    """The size at which the first model sees the video in an exact pass."""
+def full_size(spotter: Spotter, video: Video) -> tuple[int, int]:
+    """The size at which the first model sees the video at the effort `exact`."""
     config = spotter.members[spotter.devices[0]][0].scorer.checkpoints[0].config
     return fit_size((config.width, config.height), probe(video).aspect)
 
@@ -81,7 +81,7 @@ def whole_pipeline(trial: Trial) -> float:
 
 
 def decoding_alone(trial: Trial) -> float:
-    """From the file to every frame at the models' size, decoded and resized where a pass would do it."""
+    """From the file to every frame at the models' size, decoded and resized where scoring would do it."""
     spotter = Spotter(**trial.settings)
     size = full_size(spotter, trial.video) if trial.effort == Effort.exact else DEFAULT_SIZE
 
@@ -142,7 +142,7 @@ class _Converted:
 class _Preloaded:
     """A `Source` that shows a video's first frames over and over."""
 
-    def __init__(self, video: Path) -> None:
+    def __init__(self, video: Recording) -> None:
         reader = VideoReader(video)
         self.aspect = reader.info.aspect
         self._frames = [_Converted(frame) for frame in reader.frames(reader.indices[:PRELOADED_FRAMES])]

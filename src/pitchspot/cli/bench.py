@@ -26,7 +26,7 @@ def bench(
         str | None, typer.Option(metavar="TIME", help="How much video to time. Default: 20s, or 2m on a GPU.")
     ] = None,
     check: Annotated[
-        bool, typer.Option("--check", help="Hold a GPU to its targets for speed and precision.")
+        bool, typer.Option("--check", help="Also check a GPU's scores against float32 and the CPU.")
     ] = False,
     labels: Annotated[
         Path | None, typer.Option(help="Measure accuracy instead: the default against --exact, on these.")
@@ -59,20 +59,15 @@ def bench(
 
     from pitchspot.bench.accuracy import accuracy_lines, measure_accuracy
     from pitchspot.bench.check import check_device, check_lines, failed
-    from pitchspot.bench.looping import looped
-    from pitchspot.bench.speed import CPU_S, measure_speed, speed_lines, usual_seconds
+    from pitchspot.bench.speed import CPU_S, measure_speed, speed_lines
     from pitchspot.formats import read_labels
     from pitchspot.video import find_videos
 
     if labels and video:
         report = measure_accuracy(find_videos(video), read_labels(labels), settings, float32_peaks)
     else:
-        devices = hardware.open_devices(device, runtime, precision, None)
-        length = length or usual_seconds(devices)
         with tempfile.TemporaryDirectory() as folder:
-            timed = video or _render(Path(folder), min(length, CPU_S))
-            if check or not (video and devices[0].is_cpu):
-                timed = looped(timed, length, Path(folder))
+            timed = video or _render(Path(folder), min(length or CPU_S, CPU_S))
             report = (
                 check_device(timed, length, settings, float32_peaks)
                 if check
