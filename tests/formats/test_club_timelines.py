@@ -71,7 +71,7 @@ def test_tags_in_any_case_clocks_and_a_lead_before_the_video(tmp_path):
         '<File xmlns="urn:x"><All_Instances><Instance><Start>-4</Start><End>0:06</End><Code>Kick off</Code>'
         "</Instance></All_Instances></File>"
     )
-    assert rows(read_events(tmp_path / "a.xml"), "time", "event") == [[3, "Kick off"]]
+    assert rows(read_events(tmp_path / "a.xml"), "time", "event") == [[1, "Kick off"]]
 
 
 def test_one_bad_instance_costs_only_itself(command):

@@ -86,8 +86,8 @@ def test_a_workbook_is_named_as_one(tmp_path):
         (["0:12:34", "45:10:00"], "line 3: the time 45:10:00"),
         (["1", "-5"], "line 3: the time -5 s is before the start"),
         (["1e12"], "line 2: .*above the limit of 24 hours"),
-        (["nan"], "line 2: .*not a time"),
-        ([""], "line 2: the time '' is not a number"),
+        (["soon"], "line 2: .*not a time"),
+        ([""], "line 2: the time is empty"),
         (["00:12:34:10"], "line 2: .*counts frames"),
     ],
 )
@@ -140,7 +140,7 @@ def test_the_lists_that_analysis_tools_export(tmp_path, text):
 
 def test_a_span_that_ends_before_it_starts_costs_only_itself(tmp_path):
     problems = []
-    assert rows(read(tmp_path, "start,end,code\n42,40,Shot\n-2,6,Pass\n", problems=problems), "time") == [[3]]
+    assert rows(read(tmp_path, "start,end,code\n42,40,Shot\n-2,6,Pass\n", problems=problems), "time") == [[2]]
     assert problems == [f"{tmp_path / 'game.csv'} line 2: 42 s to 40 s is no stretch of a video; left out"]
 
 
@@ -228,8 +228,8 @@ def test_a_dataframe_is_read_as_its_csv_would_be(tmp_path):
     [
         (pd.DataFrame({"video_id": ["a"], "event": ["play"]}), "the DataFrame: no column time"),
         (
-            pd.DataFrame({"video_id": "a", "time": [1, None], "event": "play"}),
-            "the DataFrame row 1: the time",
+            pd.DataFrame({"video_id": "a", "time": [1, "soon"], "event": "play"}),
+            "the DataFrame row 1: .*not a time",
         ),
         (pd.DataFrame({"video_id": "a", "time": [1], "event": [["play"]]}), "row 0: the event is not text"),
         ([("a", 1, "play")], "a path, a DataFrame, Events or Labels, not list"),

@@ -9,14 +9,17 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from pitchspot.classes import Role, role_of
 from pitchspot.errors import UsageError
 from pitchspot.events import SOURCE, Events, Labels
 from pitchspot.files import refuse_overwrite, write_bytes
 from pitchspot.formats import dfl, e2e_spot, soccernet
-from pitchspot.formats.event_tables import Reading, read_csv, read_frame
+from pitchspot.formats.columns import OUTCOMES, outcome_of
+from pitchspot.formats.event_tables import read_csv, read_frame, read_records
 from pitchspot.formats.games import read_games
+from pitchspot.formats.rows import Reading
 from pitchspot.formats.sportscode import read_sportscode, write_sportscode
-from pitchspot.formats.text import read_json
+from pitchspot.formats.text import listed, read_json
 from pitchspot.formats.webvtt import write_webvtt
 from pitchspot.times import Time, parse_time
 from pitchspot.unfinished import warn_if_unfinished
@@ -102,25 +105,46 @@ def _read(
         return source if isinstance(source, Labels) else Labels(source, metric="dfl")
     reading = Reading(left_out, need_scores, fps, sources)
     if isinstance(source, pd.DataFrame):
-        return read_frame(source, "the DataFrame", reading)
+        return _with_plain_outcomes(read_frame(source, "the DataFrame", reading), "the DataFrame")
     if not isinstance(source, str | os.PathLike):
         raise UsageError(
             f"events and labels are a path, a DataFrame, Events or Labels, not {type(source).__name__}"
         )
-    path = Path(source)
+    return _with_plain_outcomes(_read_path(Path(source), names, reading), source)
+
+
+def _read_path(path: Path, names: Sequence[str], reading: Reading) -> Labels:
+    need_scores, fps = reading.need_scores, reading.fps
     warn_if_unfinished(path)
     suffix = path.suffix.lower()
     if os.path.isdir(path) or suffix == ".zip":
         return soccernet.parse_games(read_games(path, names), need_scores, fps)
     if suffix == ".xml":
-        return read_sportscode(path, left_out)
+        return read_sportscode(path, reading.left_out)
     if suffix not in (".json", ".gz"):
         return read_csv(path, reading)
-    if not isinstance(content := read_json(path), list):
+    content = read_json(path)
+    if isinstance(content, dict) and isinstance(content.get("events"), list) and "fps" not in content:
+        content = content["events"]  # a feed
+    if not isinstance(content, list):
         return soccernet.parse_games([("", str(path), content)], need_scores, fps)
     if content and all(isinstance(row, dict) and "events" not in row for row in content):  # a row each
-        return read_frame(pd.DataFrame(content, range(1, len(content) + 1), dtype=object), str(path), reading)
+        return read_records(content, str(path), reading)
     return e2e_spot.parse(content, str(path), need_scores, fps)
+
+
+def _with_plain_outcomes(labels: Labels, name: object) -> Labels:
+    """A shot's or a challenge's outcome keeps the file's word: `Blocked` says more there than `lost`."""
+    table = labels.events.table
+    roles = table["event"].map({event: role_of(event) for event in labels.events.classes})
+    plain = table["outcome"].map({word: outcome_of(word) for word in table["outcome"].unique()})
+    keeps_its_word = roles.isin([Role.SHOT, Role.CHALLENGE]) & (table["outcome"].str.lower() != plain)
+    outcomes = table["outcome"].where(keeps_its_word, plain)
+    if unknown := set(outcomes[roles == Role.PASS]) - {"", *OUTCOMES}:
+        log.warning(
+            f"{name}: passes with the outcome {listed(map(repr, unknown))} count as neither complete nor lost"
+        )
+    return labels.with_events(Events(table.assign(outcome=outcomes)))
 
 
 def output_format(path: str | Path, format: str | None = None) -> str:

@@ -5,7 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from pitchspot.files import write_bytes
-from pitchspot.formats.fields import DIGITS, number_texts, parse_fields, plain
+from pitchspot.formats.columns import plain
+from pitchspot.formats.fields import DIGITS, number_texts, parse_fields
 from pitchspot.formats.table import as_cell, csv_bytes, from_cell, read_blocks
 
 _NEEDED = ("time", "x", "y")

@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -11,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from pitchspot.errors import FormatError
-from pitchspot.events import COLUMNS, PITCH_COLUMNS, SOURCE, Events
+from pitchspot.events import COLUMNS, PITCH_COLUMNS, SOURCE, TEXT_COLUMNS, Events
+from pitchspot.formats.columns import MISSING, own_name
 from pitchspot.formats.text import entry_errors, parse_name, parse_number
 from pitchspot.times import parse_time
 
@@ -24,31 +24,12 @@ BETWEEN_VALUES = " | "  # in the cell of a label that has several
 
 DIGITS = {"time": 3, "end_time": 3} | dict.fromkeys(PLACES, 4) | dict.fromkeys(PITCH_COLUMNS, 2)
 
-OUTCOMES = {
-    "complete": "complete completed success successful accurate kept retained good ok yes true",
-    "lost": "lost incomplete unsuccessful inaccurate fail failed intercepted bad no false",
-}
-_OUTCOME_OF = {word: outcome for outcome, words in OUTCOMES.items() for word in words.split()}
-_UNKNOWN = {"", "nan", "na", "n/a", "#n/a", "null", "none", "-", "not applicable"}
-_UNIT = re.compile(r"[(\[](s|secs?|seconds|[hms:.0]*:[hms:.0]*)[)\]]|[\W_]")
-_OURS = {name.replace("_", "") for name in COLUMNS}
-
 Where = Callable[[int], str]  # the file and place of a row, for messages
-
-
-def plain(name: str) -> str:
-    """A column's name as it is compared: `Video ID` and `time (s)` give `videoid` and `time`."""
-    return _UNIT.sub("", name.casefold())
-
-
-def own_name(name: str) -> str:
-    """A name for a user's column under which it is never taken for one of ours."""
-    return f"{name} (own)" if plain(name) in _OURS else name.title() if name == SOURCE else name
 
 
 def parse_seconds(value: Any, decimal_comma: bool = False, what: str = "time") -> float:
     """A time in a file, which may be negative. ValueError or UsageError if it is none."""
-    text = value.strip() if isinstance(value, str) else ""
+    text = value.strip().removeprefix("0 days ") if isinstance(value, str) else ""  # as pandas writes
     if text.count(":") == 3:
         raise ValueError(f"the {what} {text[:40]!r} counts frames; write it like 754.5 or 12:34.5")
     if ":" in text or text[-1:].isalpha() or text.endswith(("'", '"', "\u2019", "\u201d")):
@@ -98,37 +79,53 @@ def parse_fields(
 ) -> Events:
     """Events from columns of raw cells. Columns that are not ours are kept as they are.
 
-    In a `foreign` file, a score or place that cannot be ours, such as 1-0 or metres, is the user's column.
+    In a `foreign` file, a score or places that cannot be ours, such as 1-0 or metres, are the user's columns.
     """
-    time = partial(_time, decimal_comma=decimal_comma)
-    numbers: dict[str, tuple[Callable[[Any], float], float, float]] = {
-        "time": (time, 0, MAX_TIME_S),
-        "end_time": (_or(math.nan, partial(time, what="end_time")), 0, MAX_TIME_S),
-        "score": (partial(parse_number, what="score", decimal_comma=decimal_comma), -1e38, 1e38),
-        **{name: (_or(math.nan, partial(_place, axis=name)), 0, 1) for name in PLACES},
-        **{name: (_or(math.nan, partial(_metres, axis=name)), *PITCH_RANGE_M) for name in PITCH_COLUMNS},
-    }
-    texts: dict[str, Callable[[Any], str]] = {
-        "video_id": partial(parse_text, what="video_id"),
-        "event": partial(parse_text, what="event"),
-        "team": _or("", partial(parse_text, what="team")),
-        "outcome": _or("", parse_outcome),
-    }
-    table: dict[str, Any] = {}
+    given_back: set[str] = set()
+    for group in (PLACES, PITCH_COLUMNS, ("score",), ("end_time",)) * foreign:
+        if not all(fits(name, cells[name], decimal_comma) for name in group if name in cells):
+            given_back.update(group)
+    table = {}
     for name, column in cells.items():
-        if name in texts:
-            table[name] = parse_each(column, texts[name], where)
-        elif name not in numbers:
-            table[name] = column
+        if name in given_back:
+            table[own_name(name)] = column
         else:
-            parse, low, high = numbers[name]
-            try:
-                table[name] = parse_numbers(column, parse, where, low, high)
-            except FormatError:
-                if not foreign or name == "time":
-                    raise
-                table[own_name(name)] = column
-    return Events(pd.DataFrame(table))
+            table[name] = _parse(name, column, where, decimal_comma) if name in COLUMNS else column
+    return Events(table)
+
+
+def fits(name: str, cells: Sequence[Any], decimal_comma: bool = False) -> bool:
+    """Whether the cells could be those of one of our columns."""
+    try:
+        _parse(name, cells, str, decimal_comma)
+    except FormatError:
+        return False
+    return True
+
+
+def _parse(name: str, cells: Sequence[Any], where: Where, decimal_comma: bool) -> Any:
+    parse: Callable[[Any], Any]
+    if name in TEXT_COLUMNS:
+        parse = partial(parse_text, what=name)
+        return parse_each(cells, parse if name in COLUMNS[:3] else or_missing("", parse), where)
+    if name == "score":
+        parse = partial(parse_number, what=name, decimal_comma=decimal_comma)
+        return parse_numbers(cells, parse, where, -1e38, 1e38)
+    if name in ("time", "end_time"):
+        parse, low, high = partial(_time, decimal_comma=decimal_comma, what=name), 0, MAX_TIME_S
+    else:
+        low, high = (0, 1) if name in PLACES else PITCH_RANGE_M
+        parse = partial(_place, axis=name, low=low, high=high)
+    return parse_numbers(cells, parse if name == "time" else or_missing(math.nan, parse), where, low, high)
+
+
+def is_missing(cell: Any) -> bool:
+    return str(cell).strip() in MISSING
+
+
+def check_size(rows: int, columns: int, name: str) -> None:
+    if rows * columns > MAX_CELLS:
+        raise FormatError(f"{name}: the file has {columns:,} different labels, which is too many")
 
 
 def from_records(
@@ -136,8 +133,7 @@ def from_records(
 ) -> Events:
     """Events from a mapping of raw fields for each, and the name of its place in the file."""
     names = dict.fromkeys([*COLUMNS[:3], *(name for record in records for name in record)])
-    if len(names) * len(records) > MAX_CELLS:
-        raise FormatError(f"{sources[0]}: the file has {len(names):,} different labels, which is too many")
+    check_size(len(records), len(names), sources[0] if sources else "")
     cells = {name: [record.get(name, 1.0 if name == "score" else "") for record in records] for name in names}
     return parse_fields({**cells, SOURCE: sources}, sources.__getitem__, foreign=foreign)
 
@@ -169,32 +165,20 @@ def number_texts(column: pd.Series, digits: int) -> list[str]:
     return ["" if number != number else f"{number:z.{digits}f}" for number in column.tolist()]
 
 
-def _or(unknown: Any, parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda cell: unknown if str(cell).strip().lower() in _UNKNOWN else parse(cell)
+def or_missing(unknown: Any, parse: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    return lambda cell: unknown if is_missing(cell) else parse(cell)
 
 
 def _time(cell: Any, decimal_comma: bool, what: str = "time") -> float:
     return check_time(parse_seconds(cell, decimal_comma, what), what)
 
 
-def _place(cell: Any, axis: str) -> float:
-    if not 0 <= (place := parse_number(cell, axis, decimal_comma=True)) <= 1:
-        raise ValueError(f"{axis} is {cell}, but must be a share of the picture, from 0 to 1")
-    return place
-
-
-def _metres(cell: Any, axis: str) -> float:
-    low, high = PITCH_RANGE_M
+def _place(cell: Any, axis: str, low: float, high: float) -> float:
     if not low <= (place := parse_number(cell, axis, decimal_comma=True)) <= high:
-        raise ValueError(f"{axis} is {cell}, but must be metres on a pitch of 105 by 68")
+        unit = "a share of the picture, from 0 to 1" if axis in PLACES else "metres on a pitch of 105 by 68"
+        raise ValueError(f"{axis} is {cell}, but must be {unit}")
     return place
 
 
 def parse_text(cell: Any, what: str) -> str:
     return parse_name(str(cell) if isinstance(cell, int | float) else cell, what)
-
-
-def parse_outcome(cell: Any) -> str:
-    """`complete` or `lost` for any of their spellings. Another word stays as it is."""
-    name = str(cell).strip()
-    return _OUTCOME_OF.get(plain(name) or name, name)

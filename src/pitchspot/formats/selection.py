@@ -9,7 +9,7 @@ from pathlib import Path
 from pitchspot.classes import Role, class_key, role_of
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
-from pitchspot.formats.fields import OUTCOMES, parse_outcome
+from pitchspot.formats.columns import OUTCOMES, outcome_of
 from pitchspot.formats.games import pair_videos
 from pitchspot.formats.soccernet import BALL_NAMES
 from pitchspot.formats.text import listed
@@ -69,7 +69,7 @@ def filtered(
         keep &= table["team"].isin(wanted)
     if outcomes:
         present = sorted({*OUTCOMES, *filter(None, table["outcome"])})
-        wanted, absent = _choose(outcomes, present, lambda name: parse_outcome(name).casefold())
+        wanted, absent = _choose(outcomes, present, lambda name: outcome_of(name).casefold())
         if absent:
             raise UsageError(f"{source}: has no outcome {absent[0]!r}; choose from {listed(present, 20)}")
         fits = table["outcome"].isin(wanted)

@@ -4,7 +4,6 @@ An instance is a span, so the event's own time travels in a label, beside its ot
 """
 
 import itertools
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -16,6 +15,7 @@ from xml.etree.ElementTree import Element, SubElement
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.files import write_bytes
+from pitchspot.formats.columns import PERIOD_ROW, own_name, plain
 from pitchspot.formats.fields import (
     BETWEEN_VALUES,
     CLIP_END,
@@ -24,17 +24,13 @@ from pitchspot.formats.fields import (
     field_texts,
     from_records,
     joined,
-    own_name,
     parse_seconds,
-    plain,
 )
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
-from pitchspot.formats.text import decode, entry_errors, listed, parse_name, read_bytes, reading
-from pitchspot.formats.timeline import PALETTE, check_one_video, row_name, spans
+from pitchspot.formats.text import decode, entry_errors, parse_name, read_bytes, reading
+from pitchspot.formats.timeline import PALETTE, check_one_video, note_periods, row_name, spans, tell_of_faults
 from pitchspot.messages import one_line
 from pitchspot.times import format_time
-
-log = logging.getLogger(__name__)
 
 MAX_BYTES = 64 << 20  # about 100,000 instances
 MAX_DEPTH = 32
@@ -59,7 +55,6 @@ _GROUPS = {
 _FIELDS = {plain(group): name for name, group in _GROUPS.items()}
 _CLASS = "Event class"  # where the row's name is the team's as well
 _ELEMENTS = ("free_text", "pos_x", "pos_y")  # what other tools put beside the labels, and look for there
-_PERIODS = "offsets"  # the row in which Wyscout marks where the halves start and end
 
 # What exporters leave unescaped in names: any &, and a < that begins no tag. Comments and CDATA are skipped.
 _BARE = re.compile(
@@ -138,20 +133,15 @@ def read_sportscode(path: str | Path, left_out: Callable[[str], None]) -> Labels
         except FormatError as error:
             faults.append(str(error))
             continue
-        if record["event"].casefold() == _PERIODS:
-            name = next((text.text for text in instance.iter("text") if text.text), "a mark")
-            marks.append(f"{name} at {format_time(float(record.get(CLIP_START, record['time'])))}")
+        if CLIP_START in record and PERIOD_ROW.fullmatch(plain(name := record["event"])):
+            if plain(name) == "offsets":  # Wyscout's row for them all
+                name = next((text.text for text in instance.iter("text") if text.text), "a mark")
+            marks.append(f"{name} at {format_time(float(record[CLIP_START]))}")
         else:
             records.append(record | {"video_id": Path(path).stem})
             sources.append(source)
-    if faults and not records:
-        raise FormatError(faults[0])
-    if faults:
-        left_out(f"{faults[0]}; left out" + (f", as are {len(faults) - 1} more" if len(faults) > 1 else ""))
-    for fault in faults[1:10]:
-        log.warning(f"{fault}; left out")
-    if marks:
-        log.info(f"{path}: its Offsets mark the halves and are no events: {listed(marks)}")
+    tell_of_faults(faults, len(records), left_out)
+    note_periods(path, marks)
     events = from_records(records, sources)
     # A club's Goal and Corner do not make its timeline one of SoccerNet's tasks.
     is_soccernet = set(events.classes) <= {*ACTION_CLASSES, *BALL_CLASSES}
@@ -171,6 +161,7 @@ def _record(instance: Element) -> dict[str, Any]:
     start, end = (parse_seconds(instance.findtext(name), True, name) for name in ("start", "end"))
     if end < start:
         raise ValueError(f"this {code[:40]} ends at {end:g} s, before its start at {start:g} s")
+    middle = max(round((start + end) / 2, 6), 0)
     start, end = max(start, 0), check_time(end, "end")  # a lead may reach back before the video
 
     record: dict[str, Any] = _labels(instance)
@@ -180,7 +171,7 @@ def _record(instance: Element) -> dict[str, Any]:
     moments = (time for text in (own_time, *clicks) if (time := _moment(text, start, end)) is not None)
     record |= {
         "event": parse_name(own_class if is_ours else code, "code"),
-        "time": next(moments, round((start + end) / 2, 6)),
+        "time": next(moments, middle),
     }
     usual = max(record["time"] - MARGIN_S, 0), record["time"] + MARGIN_S
     as_we_write = own_time and not record.get("team") and abs(start - usual[0]) + abs(end - usual[1]) < 0.002

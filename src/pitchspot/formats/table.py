@@ -14,6 +14,7 @@ from pitchspot.formats.text import decode, read_bytes, reading
 MAX_CSV_BYTES = 256 << 20
 MAX_LINE = 1 << 16
 MAX_COLUMNS = 2000
+MAX_UNWRITTEN_CELLS = 1_000_000  # that short rows leave out, beyond one for each character of the file
 _BLOCK_CELLS = 500_000  # a long table is parsed a part at a time, so that its cells are never all in memory
 _LINES_TO_HEADER = 50
 _SEPARATORS = ",;\t|"
@@ -80,6 +81,7 @@ def read_blocks(path: str | Path, lacks: Callable[[list[str], bool], list[str]])
 class _Reader:
     def __init__(self, path: str | Path, text: str, lacks: Callable[[list[str], bool], list[str]]) -> None:
         self._path, self._lacks, self._lines = path, lacks, self._split(text)
+        self._spare_cells = MAX_UNWRITTEN_CELLS + len(text)
         self._number = 0  # of the last line taken
         self._section: str | None = None
 
@@ -126,6 +128,12 @@ class _Reader:
                 break
             if last > line and _swallowed_rows(row, width, block.separator):
                 raise FormatError(f"{self._path} line {line}: a quote is never closed")
+            self._spare_cells -= max(width - len(row), 0)
+            if self._spare_cells < 0:
+                raise FormatError(
+                    f"{self._path}: its rows fall short of its {width:,} columns by more than the limit of "
+                    f"{MAX_UNWRITTEN_CELLS:,} cells; delete the empty columns"
+                )
             block.rows.append(row if len(row) >= width else row + [""] * (width - len(row)))
             block.lines.append(line)
             if len(block.rows) * width >= _BLOCK_CELLS:

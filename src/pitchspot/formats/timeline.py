@@ -1,14 +1,19 @@
-"""What the exports that lie along one video share: spans around events, row names and colours."""
+"""What timelines share, in any format: spans around events, row names, colours, and what is left out."""
 
+import logging
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from pitchspot.errors import UsageError
+from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats.fields import CLIP_END, CLIP_START
+from pitchspot.formats.text import listed
 from pitchspot.messages import one_line
+
+log = logging.getLogger(__name__)
 
 # Told apart on light and on dark, and from the green and red of verdicts.
 PALETTE = ("#e8890c", "#3b8df5", "#b765ea", "#12aebd", "#e85fa8", "#93a820", "#a9795a", "#7d7ff2", "#c9a400")
@@ -30,6 +35,21 @@ def row_name(team: str, event: str) -> str:
 def check_one_video(path: str | Path, count: int) -> None:
     if count > 1:
         raise UsageError(f"{path}: this format holds one video, not {count}; write a .csv")
+
+
+def tell_of_faults(faults: list[str], read: int, left_out: Callable[[str], None]) -> None:
+    """An entry that cannot be read costs only itself, unless none could be."""
+    if faults and not read:
+        raise FormatError(faults[0])
+    if faults:
+        left_out(f"{faults[0]}; left out" + (f", as are {len(faults) - 1} more" if len(faults) > 1 else ""))
+    for fault in faults[1:10]:
+        log.warning(f"{fault}; left out")
+
+
+def note_periods(path: str | Path, marks: list[str]) -> None:
+    if marks:
+        log.info(f"{path}: these mark the halves and are no events: {listed(marks)}")
 
 
 def spans(events: Events, lead_s: float | None, lag_s: float | None, usual_s: float) -> list[Span]:
