@@ -52,12 +52,13 @@ def test_a_label_is_where_the_ball_is_drawn(view):
     events = dfl_labels("match", shot).events.table.head(3)
     assert len(events) == 3
     empty = replace(shot.match, people=shot.match.people + np.float32([1e4, 1e4, 0, 0, 0, 0, 0]))
+    looks = [replace(shot.look, ball=np.full((2, 3), grey)) for grey in (255.0, 0.0)]
     for event in events.itertuples():
-        times, frames = np.array([event.time]), np.zeros((2, 1, 540, 960, 1), np.uint8)
-        for lift, canvas in zip((0, -1e4), frames, strict=True):
-            match = replace(empty, ball=empty.ball + np.array([0, 0, lift]))
-            replace(shot, match=match).populate(canvas, shot.matrices(times), times)
-        rows, columns = np.nonzero(frames[0, 0, ..., 0] > frames[1, 0, ..., 0])
+        white, black = (
+            replace(shot, match=empty, look=look).render(np.array([event.time]), colour=False)
+            for look in looks
+        )
+        rows, columns = np.nonzero(white[0, ..., 0] > black[0, ..., 0])
         assert (columns.mean() + 0.5, rows.mean() + 0.5) == pytest.approx(
             (event.x * 960, event.y * 540), abs=1.5
         )

@@ -25,9 +25,9 @@ def simulate(
     seed: Annotated[int, typer.Option(min=0, max=10**9, help="Different seeds share no match.")] = 0,
     layout: Annotated[str, typer.Option("--format", help="dfl or soccernet.")] = "dfl",
     view: Annotated[
-        str, typer.Option(help="broadcast, wide, endzone, fixed, close, sideline or mixed.")
+        str, typer.Option(help="broadcast, wide, endzone, fixed, fisheye, close, sideline or mixed.")
     ] = "mixed",
-    look: Annotated[str, typer.Option(help="usual, or snow, which no shipped model has seen.")] = "usual",
+    look: Annotated[str, typer.Option(help="usual, amateur, or snow, which no model has seen.")] = "usual",
     size: Annotated[str, typer.Option(metavar="WxH", help="The picture's size.")] = "1280x720",
     fps: Annotated[float, typer.Option(min=10, max=120, help="Frames a second.")] = 25,
     replays: Annotated[bool, typer.Option(help="Cut replays into SoccerNet games.")] = True,

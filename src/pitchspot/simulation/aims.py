@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pitchspot.simulation.amateur import watch_from_the_line
 from pitchspot.simulation.animation import animate
 from pitchspot.simulation.match import HALF_LENGTH, NOBODY, PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
 from pitchspot.simulation.motion import load_motion
@@ -35,6 +36,7 @@ ATTACK_WITHIN_M = 30.0  # of the goal line
 #   ball      the ball on its way; bounce: as it lands; by: as it passes somebody who does not touch it
 #   runner, person, anywhere   no ball in particular
 #   hands     another sport
+#   next door a kick or a duel on the next pitch; spectator: somebody beside this one
 CLOSE_AIMS = {
     "play": 0.145,
     "one-touch": 0.045,
@@ -47,25 +49,27 @@ CLOSE_AIMS = {
     "reception": 0.08,
     "touch": 0.04,
     "long": 0.035,
-    "near": 0.065,
+    "near": 0.06,
     "pressed": 0.08,
     "aerial": 0.025,
     "attack": 0.02,
     "mime": 0.03,
-    "ball": 0.03,
-    "bounce": 0.02,
+    "ball": 0.025,
+    "bounce": 0.015,
     "by": 0.04,
     "runner": 0.03,
-    "person": 0.02,
-    "anywhere": 0.04,
-    "hands": 0.02,
+    "person": 0.015,
+    "anywhere": 0.03,
+    "hands": 0.025,
+    "next door": 0.01,
+    "spectator": 0.015,
 }
 SCENE_AIMS = {
-    "shot": 0.24,
+    "shot": 0.23,
     "finish": 0.06,
-    "attack": 0.18,
+    "attack": 0.17,
     "goalmouth": 0.05,
-    "midfield": 0.23,
+    "midfield": 0.2,
     "clearance": 0.02,
     "throwin": 0.09,
     "challenge": 0.03,
@@ -73,6 +77,8 @@ SCENE_AIMS = {
     "ball": 0.03,
     "anywhere": 0.03,
     "hands": 0.02,
+    "next door": 0.03,
+    "spectator": 0.02,
 }
 
 
@@ -92,7 +98,7 @@ class Fixtures:
         self.matches = [
             play_match(first + n, seconds, HEADERS, opening) for n, (opening, seconds) in enumerate(_FIXTURES)
         ]
-        self.other = play_by_hand(first, 20)
+        self.other, self.spectators = play_by_hand(first, 20), watch_from_the_line(first, 20)
         if tracking:
             self.matches += [training_passage(tracking, rng, PASSAGE_S) for _ in range(REAL_PASSAGES)]
         if motion:
@@ -121,10 +127,12 @@ class Fixtures:
                 lag *= 1 if contact.label in ("play", "shot") else 2  # the others build up more slowly
             return Aim(name, match, max(contact.time + lag, 0.5), np.array(contact.point))
         suited = [match for match in self.matches if (match.seconds < 5) == (name == "goalmouth")]
-        match = self.other if name == "hands" else suited[rng.integers(len(suited))]
+        match = {"hands": self.other, "spectator": self.spectators}.get(name) or suited[
+            rng.integers(len(suited))
+        ]
         times = rng.uniform(1, match.seconds - 1, 60)
         ticks = [match.tick(time) for time in times]
-        if name in ("person", "runner"):
+        if name in ("person", "runner", "spectator"):
             people = match.people[ticks[0]]
             appeal = rng.gumbel(size=PEOPLE) + (name == "runner") * 2 * np.hypot(people[:, 2], people[:, 3])
             return Aim(name, match, times[0], np.array([*people[np.argmax(appeal), :2], 0.2]))
@@ -134,6 +142,9 @@ class Fixtures:
             gaps = np.linalg.norm(match.people[ticks, :, :2] - ball[:, None, :2], axis=2).min(axis=1)
             fall = match.ball[np.subtract(ticks, 8), 2] - 2 * ball[:, 2]
             best = int(np.argmax(99 * free + (fall if name == "bounce" else -gaps)))
+        elif name == "hands":  # throws and catches are the likeliest to mislead
+            jolts = match.ball_at(times[:3] + 0.2) + match.ball_at(times[:3] - 0.2) - 2 * ball[:3]
+            best = int(np.linalg.norm(jolts, axis=1).argmax())
         return Aim(name, match, times[best], ball[best])
 
 
@@ -153,6 +164,7 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
     suits = {
         contact.label or "": True,
         "near": contact.event is not None or contact.label == "shot",
+        "next door": contact.event is not None or contact.label == "shot",
         "mime": contact.label == "play",
         "one-touch": contact.label == "play" and arriving,
         "pressed": plain and pressed,

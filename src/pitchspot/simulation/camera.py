@@ -12,6 +12,7 @@ VIEWS = {
     "broadcast": ((15, 45), (9, 25), (28, 54)),
     "endzone": ((12, 35), (22, 45), (52, 88)),
     "fixed": ((4, 16), (3.5, 11), (62, 85)),
+    "fisheye": ((3, 10), (4, 10), (85, 120)),
     "close": ((5, 25), (1.8, 9), (11, 26)),
     "sideline": ((2, 8), (1.5, 5), (20, 45)),
 }
@@ -33,6 +34,7 @@ class Camera:
     aim_height: float = 1.0  # metres above the grass
     tremor: float = 0.0  # the quick shake of a hand, in picture widths
     home: tuple[float, float] = (0.0, 0.0)  # the place on the grass that it points at if it does not follow
+    barrel: float = 0.0  # a fisheye's radians from the middle of the picture to a corner
 
     def matrices(self, match: Match, times: np.ndarray, size: tuple[int, int], aspect: float) -> np.ndarray:
         """(times, 3, 3): a world offset from `position` -> homogeneous pixels in a picture of `size`.
@@ -85,7 +87,7 @@ def draw_camera(rng: np.random.Generator, view: str) -> Camera:
             side * (HALF_WIDTH + back),
             height,
         )
-    fixed = view == "fixed"
+    fixed = view in ("fixed", "fisheye")
     return Camera(
         position=np.array(position),
         span=span,
@@ -96,6 +98,7 @@ def draw_camera(rng: np.random.Generator, view: str) -> Camera:
         roll=rng.normal(0, 0.04 if fixed else 0.008),
         phase=rng.uniform(0, 2 * np.pi),
         tremor=rng.uniform(0, 0.003) if view == "sideline" else 0.0,
+        barrel=rng.uniform(0.7, 1.0) if view == "fisheye" else 0.0,
     )
 
 

@@ -9,7 +9,9 @@ from pitchspot.simulation.look import BADGE, HOOPS, PANELS, STRIPES
 
 # Columns of a capsule. Ends and their travel during the exposure are world vectors; colours take three each.
 START, END, START_TRAVEL, END_TRAVEL, COLOUR, SECOND_COLOUR = 0, 3, 6, 9, 12, 15
-START_RADIUS, END_RADIUS, OPACITY, SOFTNESS, PATTERN, TURN, RELIEF, FOLDS, WEARER, COLUMNS = range(18, 28)
+START_RADIUS, END_RADIUS, OPACITY, SOFTNESS, PATTERN, TURN, RELIEF, FOLDS, WEARER, LIGHT, COLUMNS = range(
+    18, 29
+)
 
 
 @for_pixels
@@ -40,7 +42,16 @@ def draw(frame: np.ndarray, matrix: np.ndarray, focal: float, squeeze: float, c:
     """Draw capsule `c`. `focal` is in rows; a column is `squeeze` times as wide as a row is tall."""
     ax, ay, depth = project(matrix, c[START], c[START + 1], c[START + 2])
     bx, by, end_depth = project(matrix, c[END], c[END + 1], c[END + 2])
+    height, width, channels = frame.shape
     if min(depth, end_depth) < 1.5:
+        return
+    near = (c[START_RADIUS] + c[END_RADIUS] + c[SOFTNESS] + 0.5) * focal / min(depth, end_depth) + 2
+    if (
+        max(ax, bx) < -near
+        or max(ay, by) < -near
+        or min(ax, bx) > width + near
+        or min(ay, by) > height + near
+    ):
         return
     a_dx, a_dy, _ = project(matrix, c[START] + c[6], c[START + 1] + c[7], c[START + 2] + c[8])
     b_dx, b_dy, _ = project(matrix, c[END] + c[9], c[END + 1] + c[10], c[END + 2] + c[11])
@@ -50,21 +61,33 @@ def draw(frame: np.ndarray, matrix: np.ndarray, focal: float, squeeze: float, c:
     edge = 0.5 + 0.5 * squeeze + c[SOFTNESS] * focal / depth
     travel = math.sqrt(max(a_dx**2 + a_dy**2, b_dx**2 + b_dy**2))
     exposures = min(1 + int(travel / max(radius, 1.5)), 12)
-    reach = max(radius, end_radius) + edge / 2 + travel / 2
-    top, bottom = max(int(min(ay, by) - reach), 0), min(int(max(ay, by) + reach) + 1, frame.shape[0])
-    left = max(int((min(ax, bx) - reach) / squeeze), 0)
-    right = min(int((max(ax, bx) + reach) / squeeze) + 1, frame.shape[1])
+    margin = edge / 2 + travel * (exposures - 1) / (2 * exposures)
+    reach = max(radius, end_radius) + margin
+    top, bottom = max(math.ceil(min(ay, by) - reach), 0), min(int(max(ay, by) + reach) + 1, height)
+    relief, folds, turn, sun = c[RELIEF], c[FOLDS], c[TURN], c[LIGHT]
     ex, ey = bx - ax, by - ay
     inverse = 1 / (ex * ex + ey * ey + 1e-6)
     pattern, opacity = int(c[PATTERN]), c[OPACITY] * min(1.0, 2 * max(radius, end_radius) / edge) / exposures
     for row in range(top, bottom):
-        for column in range(left, right):
+        low, high = 0.0, 1.0
+        if abs(ey) > 1:  # only the part of its spine that is within reach of this row matters
+            low, high = (
+                min(max((row - ay - reach) / ey, 0.0), 1.0),
+                min(max((row - ay + reach) / ey, 0.0), 1.0),
+            )
+        left = max(math.ceil((ax + min(low * ex, high * ex) - reach) / squeeze), 0)
+        for column in range(left, min(int((ax + max(low * ex, high * ex) + reach) / squeeze) + 1, width)):
             px, py = column * squeeze - ax, row - ay
             along = min(max((px * ex + py * ey) * inverse, 0.0), 1.0)
             px, py = px - along * ex, py - along * ey
-            if px * px + py * py > reach * reach:
-                continue
             thickness = radius + along * (end_radius - radius)
+            if px * px + py * py > (thickness + margin) ** 2:
+                continue
+            if not relief:  # a shadow
+                cover = opacity * min(max((thickness - math.sqrt(px * px + py * py)) / edge + 0.5, 0.0), 1.0)
+                for k in range(channels):
+                    frame[row, column, k] = frame[row, column, k] * (1 - cover) + 0.5
+                continue
             dx, dy = a_dx + along * (b_dx - a_dx), a_dy + along * (b_dy - a_dy)
             cover, across, rise = 0.0, 0.0, 0.0
             for exposure in range(exposures):
@@ -75,13 +98,13 @@ def draw(frame: np.ndarray, matrix: np.ndarray, focal: float, squeeze: float, c:
             if cover <= 0:
                 continue
             across, rise = across / (cover * (thickness + 0.3)), rise / (cover * (thickness + 0.3))
-            light = 1 + c[RELIEF] * (0.55 * rise + 0.25 * across - 0.45 * (across * across + rise * rise))
-            fold = 2.3 * along + across + c[TURN]
-            light += 2 * c[RELIEF] * c[FOLDS] * (abs(fold - math.floor(fold) - 0.5) - 0.25)
-            second = _second_share(pattern, along, across, rise, c[TURN]) if pattern else 0.0
+            light = 1 + relief * (0.55 * rise + 0.25 * across - 0.45 * (across * across + rise * rise))
+            fold = 2.3 * along + across + turn
+            light += 2 * relief * folds * (abs(fold - math.floor(fold) - 0.5) - 0.25)
+            second = _second_share(pattern, along, across, rise, turn) if pattern else 0.0
             cover *= opacity
-            for k in range(frame.shape[2]):
-                colour = light * (c[COLOUR + k] + second * (c[SECOND_COLOUR + k] - c[COLOUR + k]))
+            for k in range(channels):
+                colour = sun * light * (c[COLOUR + k] + second * (c[SECOND_COLOUR + k] - c[COLOUR + k]))
                 frame[row, column, k] = min(
                     max(frame[row, column, k] * (1 - cover) + colour * cover + 0.5, 0), 255
                 )

@@ -42,8 +42,9 @@ def flakes(rng: np.random.Generator, frames: np.ndarray, times: np.ndarray) -> N
     count, wind = int(rng.integers(1, 25)), rng.normal((0, 120), 120)
     starts = rng.uniform(-0.5, 1.5, (count, 2)) * frames.shape[:0:-1]
     velocities, exposure = wind + rng.normal(0, 60, (count, 2)), rng.uniform(0, 0.02)
+    velocities *= rng.random() < 0.7  # or they are stuck to the lens
     for start, velocity in zip(starts, velocities, strict=True):
-        grey, width = [rng.uniform(140, 255)], int(rng.integers(1, 4))
+        grey, width = [rng.uniform(140, 255)], int(rng.integers(1, 6))
         for frame, time in zip(frames, times, strict=True):
             ends = np.rint(start + np.outer([time, time + exposure], velocity)).astype(int).tolist()
             cv2.line(frame, ends[0], ends[1], grey, width, cv2.LINE_AA)

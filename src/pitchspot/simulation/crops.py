@@ -6,18 +6,29 @@ from functools import partial
 import numpy as np
 
 from pitchspot.simulation.aims import CLOSE_AIMS, SCENE_AIMS, Aim, Fixtures
+from pitchspot.simulation.amateur import at_amateur_ground, with_strays
 from pitchspot.simulation.camera import draw_camera, draw_close_up
 from pitchspot.simulation.clutter import close_up, flakes, traffic
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
 from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, Look, draw_look
-from pitchspot.simulation.match import GOAL_HALF_WIDTH, GOAL_HEIGHT, HALF_LENGTH, NOBODY
+from pitchspot.simulation.match import GOAL_HALF_WIDTH, GOAL_HEIGHT, HALF_LENGTH, NOBODY, Match
 from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
 from pitchspot.simulation.still_crops import draw_still_crop
 from pitchspot.simulation.stills import Stills
 
 OUT_OF_SIGHT = np.array([0, 0, -1e4])
-VIEW_ODDS = {"broadcast": 0.47, "wide": 0.24, "endzone": 0.08, "fixed": 0.08, "close": 0.07, "sideline": 0.06}
+VIEW_ODDS = {"broadcast": 0.45, "wide": 0.24, "endzone": 0.07, "fixed": 0.08, "fisheye": 0.03}
+VIEW_ODDS |= {"close": 0.07, "sideline": 0.06}
+# The share of each view's crops that are at an amateur ground.
+AMATEUR_SHARES = {
+    "fixed": 0.55,
+    "fisheye": 0.6,
+    "sideline": 0.55,
+    "close": 0.2,
+    "endzone": 0.05,
+    "wide": 0.03,
+}
 CHEST_M = 1.27
 # The middle of each goal's mouth, and the top of one post.
 GOALS = np.array(
@@ -48,8 +59,9 @@ class Window:
 
 
 SMALL = Window((128, 96), (368, 800), 0.0, (11, 48), CLOSE_AIMS)
-MEDIUM = Window((192, 96), (448, 800), 0.0, (24, 60), CLOSE_AIMS)  # a fast ball stays in it for longer
+MEDIUM = Window((192, 96), (448, 800), 0.0, (24, 60), CLOSE_AIMS, 0.02)  # a fast ball stays in it for longer
 LARGE = Window((192, 192), (768, 1120), 0.65, (20, 150), CLOSE_AIMS, 0.03)
+LONG = Window((384, 192), (896, 1152), 0.8, (16, 150), CLOSE_AIMS, 0.03)
 SCENE = Window((384, 192), (368, 580), 0.0, (10, 70), SCENE_AIMS, 0.07, scene=True)
 
 
@@ -77,7 +89,15 @@ def draw_crop(
         return draw_real_crop(rng, stills, offsets, window)
     aim, size = fixtures.aim(rng, window.aims), window.size
     filling = rng.random() < window.close_ups * CLOSE_UPS_TIMES.get(aim.name, 1)
-    shot = _film(rng, aim, window, _dress(rng, aim.name, stills), filling)
+    look = _dress(rng, aim, stills)
+    if aim.name in ("next door", "spectator"):
+        shot, aim = _film_outsiders(rng, aim, window, look, fixtures)
+    else:
+        shot, view = _film(rng, aim, window, look, filling)
+        if rng.random() < (0.5 if aim.name == "hands" else AMATEUR_SHARES.get(view, 0)):
+            others = fixtures.spectators, fixtures.matches[int(aim.match is fixtures.matches[0])]
+            shot = replace(shot, look=at_amateur_ground(look, rng, shot.camera.position, *others))
+    locate = partial(shot.camera.project, shot.matrices(np.array([aim.time]))[0])
     offsets = cadence(rng, offsets)
     if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
         edge = offsets.max() * rng.random() ** 2
@@ -85,21 +105,25 @@ def draw_crop(
     pace = rng.uniform(0.9, 1.3)  # on television, a pass crosses the picture faster than the simulator's do
     times = aim.time + pace * offsets
 
-    target = shot.locate(aim.time, aim.point)
-    if aim.name == "anywhere" or (target[0] < 0 and not filling):
+    target = locate(aim.point)
+    if aim.name == "anywhere" or target[0] < -1e5:
         target = rng.uniform((0, 0), shot.size) * (1, rng.choice([0.3, 1]))
     above = 0.45 if aim.point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.4)) * size
     sweep = rng.normal(0, (SWEEP, SWEEP / 8)) * shot.size[0] * (rng.random() < SWEEP_SHARE)
     matrices = np.array([moved(sweep * lag - corner) for lag in offsets]) @ shot.matrices(times)
     plate, off_the_pitch = None, filling or aim.name == "anywhere"
-    if stills and rng.random() < (0.6 if off_the_pitch else 0.0 if window.scene else 0.25):
+    if (
+        stills
+        and not shot.look.extras
+        and rng.random() < (0.6 if off_the_pitch else 0.0 if window.scene else 0.25)
+    ):
         whole = round(shot.size[0] * (1 + filling)), round(shot.size[1] * (1 + filling))
         plate = partial(stills.backdrop, rng, whole, not off_the_pitch)
     frames = shot.backdrop(matrices, size, 1, plate)
     if rng.random() < 0.06:  # animated boards behind the play
         overlay(rng, frames, int(rng.integers(8, 30)), int(rng.integers(size[1] // 3)), rng.normal(0, 3))
-    match = aim.match
+    match = shot.match
     if aim.name == "mime" or (aim.name == "runner" and rng.random() < 0.5):
         match = replace(match, ball=match.ball + OUT_OF_SIGHT, contacts=[])
     replace(shot, match=match).populate(frames, matrices, times)
@@ -110,63 +134,96 @@ def draw_crop(
     if aim.name in ("ball", "person", "anywhere", "throwin") and rng.random() < 0.1:
         _cut(rng, frames, seen)
     contacts = tuple(
-        (c.label, (c.time - aim.time) / pace, shot.locate(aim.time, c.point) - corner)
+        (c.label, (c.time - aim.time) / pace, locate(np.array(c.point)) - corner)
         for c in match.contacts
         if c.label and abs(c.time - aim.time) < 0.5
     )
     middle = matrices[len(matrices) // 2]
     to_pitch = np.linalg.inv(np.column_stack([middle[:, :2], -middle @ shot.camera.position]))
+    held, chest = _holder(shot.match, aim.time)
     return Crop(
         degrade(rng, frames[..., 0], shot.size[0]),
         ball,
         (after - before) / 0.04,
         contacts,
         to_pitch if window.scene and not plate else None,
-        None if plate else shot.locate(aim.time, GOALS.reshape(-1, 3)).reshape(2, 2, 2) - corner,
-        *_holder(shot, aim.time, corner),
+        None if plate else locate(GOALS) - corner,
+        held,
+        None if chest is None else locate(chest) - corner,
     )
 
 
-def _holder(shot: Shot, time: float, corner: np.ndarray) -> tuple[float, np.ndarray | None]:
-    match, tick = shot.match, shot.match.tick(time)
+def _holder(match: Match, time: float) -> tuple[float, np.ndarray | None]:
+    tick = match.tick(time)
     holders = match.holders[max(tick - HELD_TICKS, 0) : tick + HELD_TICKS + 1]
     if not len(some := holders[holders != NOBODY]):
         return 0.0, None
     place = match.people[tick, some[len(some) // 2], :2]
-    return len(some) / len(holders), shot.locate(time, np.append(place, CHEST_M)) - corner
+    return len(some) / len(holders), np.append(place, CHEST_M)
 
 
-def _dress(rng: np.random.Generator, aim: str, stills: Stills | None) -> Look:
+def _dress(rng: np.random.Generator, aim: Aim, stills: Stills | None) -> Look:
     look = draw_look(rng)
-    if aim in ("person", "runner", "mime") and rng.random() < 0.5:  # the likeliest false balls
+    if aim.name in ("person", "runner", "mime") and rng.random() < 0.5:  # the likeliest false balls
         look = look.with_white_feet(socks=rng.random() < 0.4)
     if stills and len(stills.people) and rng.random() < 0.35:
         look = look.with_photos(rng, stills.people, PHOTO_TOP if rng.random() < 0.75 else PHOTO_WHOLE)
     if stills and rng.random() < 0.6:
         look = replace(look, crowd=stills.crowd(rng))
-    if aim == "hands" and rng.random() < 0.5:
+    if aim.name == "hands" and rng.random() < 0.5:
+        look = replace(look, ball_size=0.8, ball_length=0.14)
+    elif aim.name == "hands" and rng.random() < 0.7:
         look = replace(look, ball=look.ball * rng.uniform(0.3, 0.7), ball_size=1.3, grass=look.grass * 1.4)
+    if rng.random() < (0.4 if aim.name in ("hands", "runner", "person") else 0.05):
+        look = with_strays(look, rng, aim.point)
+    if rng.random() < 0.07:  # the edge of a deep shadow runs close by
+        edge = aim.point[:2] @ (np.cos(look.ground.shade_angle), np.sin(look.ground.shade_angle))
+        ground = look.ground._replace(shade_edge=edge + rng.normal(-2, 3), shade_depth=rng.uniform(0.4, 0.7))
+        look = replace(look, ground=ground)
     return look
 
 
-def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool) -> Shot:
-    """A camera that sees the point aimed at, with a player there as tall as suits the window or fills it."""
+def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool) -> tuple[Shot, str]:
+    """A view of the point aimed at, in which a player there is as tall as suits the window, or fills it."""
     size, ends = window.whole(rng), aim.point * (1, 1, 0) + np.array([(0, 0, 0), (0, 0, 1.8)])
-    for _ in range(20):
-        view = list(VIEW_ODDS)[rng.choice(len(VIEW_ODDS), p=list(VIEW_ODDS.values()))]
-        camera = draw_close_up(rng, aim.point) if filling else draw_camera(rng, view)
+    for view in rng.choice(list(VIEW_ODDS), 20, p=list(VIEW_ODDS.values())).tolist():
+        camera, aspect = draw_close_up(rng, aim.point) if filling else draw_camera(rng, view), WIDESCREEN
+        if camera.barrel:  # a small part of a fisheye's picture is tilted and squeezed, but hardly bent
+            camera, aspect = (
+                replace(camera, barrel=0, roll=rng.normal(0, 0.15)),
+                aspect * rng.uniform(0.85, 1.3),
+            )
         if rng.random() < 0.06:
             camera = replace(camera, tremor=rng.uniform(0.001, 0.006))
-        shot = Shot(aim.match, look, camera, size, WIDESCREEN)
+        shot = Shot(aim.match, look, camera, size, aspect)
         foot, head = shot.locate(aim.time, ends)
-        suits = window.heights[0] < foot[1] - head[1] < window.heights[1]
-        if filling or (suits and ((foot > 0) & (foot < size)).all()):
+        if filling:
+            tallest = size[1] * (0.9 if aim.point[2] > 1.2 else 0.5)
+            zoom = 80 * (tallest / 80) ** rng.random() / max(foot[1] - head[1], 1)
+            return replace(shot, camera=replace(camera, span=camera.span / zoom)), "close"
+        if ((foot > 0) & (foot < size)).all() and window.heights[0] < foot[1] - head[1] < window.heights[1]:
             break
-    if filling:
-        tallest = size[1] * (0.9 if aim.point[2] > 1.2 else 0.5)
-        zoom = 80 * (tallest / 80) ** rng.random() / max(foot[1] - head[1], 1)
-        shot = replace(shot, camera=replace(camera, span=camera.span / zoom))
-    return shot
+    return shot, view
+
+
+def _film_outsiders(
+    rng: np.random.Generator, aim: Aim, window: Window, look: Look, fixtures: Fixtures
+) -> tuple[Shot, Aim]:
+    """A fixed camera's view of an aim among the extras, which is no event; and where that aim then is.
+
+    Only their size may tell the next pitch's players from this one's, so they are the smallest of all.
+    """
+    own, *others = (match for match in fixtures.matches if match is not aim.match)
+    camera, next_door = draw_camera(rng, "fixed"), aim.name == "next door"
+    look = at_amateur_ground(
+        look, rng, camera.position, fixtures.spectators, aim.match if next_door else others[0]
+    )
+    point = aim.point + look.extras[0 if next_door else rng.integers(1, 3)].offset
+    shot = Shot(own, look, replace(camera, home=(point[0] / 2, 0.0)), window.whole(rng))
+    foot, head = shot.locate(aim.time, point + np.array([(0, 0, 0), (0, 0, 1.8)]))
+    height = window.heights[0] * (rng.uniform(0.45, 0.9) if next_door else rng.uniform(0.7, 2.5))
+    camera = replace(shot.camera, span=camera.span * (foot[1] - head[1]) / height)
+    return replace(shot, camera=camera), aim._replace(point=point)
 
 
 def _interrupt(rng: np.random.Generator, frames: np.ndarray, aim: str, times: np.ndarray) -> None:

@@ -66,4 +66,4 @@ def draw(
                     grey, cover = grey + opacity * photo[y, x, 0], cover + opacity
             for k in range(frame.shape[2]):
                 behind = frame[row, column, k]
-                frame[row, column, k] = behind + (grey - cover * behind) / taps**2 + 0.5
+                frame[row, column, k] = behind + (c[cap.LIGHT] * grey - cover * behind) / taps**2 + 0.5

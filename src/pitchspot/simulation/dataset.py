@@ -8,6 +8,7 @@ import numpy as np
 from pitchspot.events import Events, Labels
 from pitchspot.formats import soccernet
 from pitchspot.formats.games import half_id
+from pitchspot.simulation.amateur import at_amateur_ground, watch_from_the_line
 from pitchspot.simulation.broadcast import Programme, write_broadcast
 from pitchspot.simulation.camera import draw_camera
 from pitchspot.simulation.look import draw_look
@@ -17,6 +18,7 @@ from pitchspot.simulation.reenactment import held_out_from, reenact
 from pitchspot.simulation.render import Shot, Size
 from pitchspot.video import prefetch, write_video
 
+NEXT_DOOR_SEED = 2**62  # added to a match's seed, for the game on the next pitch
 UNSEEN_MARGIN_S = 0.8  # around an event outside the picture, this much time is left unlabelled
 BALL_CLASS_OF_KIND = {
     "pass": "PASS",
@@ -54,6 +56,9 @@ def stage_shot(
     match = (
         reenact(tracking, rng, held_out_from(tracking), seconds) if tracking else play_match(seed, seconds)
     )
+    if look == "amateur":
+        others = watch_from_the_line(seed, seconds), play_match(seed + NEXT_DOOR_SEED, seconds)
+        dress = at_amateur_ground(dress, rng, camera.position, *others)
     return Shot(match, dress, camera, size, size[0] / size[1])
 
 

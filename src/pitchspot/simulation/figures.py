@@ -1,4 +1,4 @@
-"""People, balls and goals as capsules, with their shadows, drawn from far to near."""
+"""People and balls as capsules, with their shadows, drawn from far to near."""
 
 import math
 
@@ -23,12 +23,10 @@ from pitchspot.simulation.look import (
     SLEEVE,
     SOCK,
     TRIM,
+    Ground,
 )
 from pitchspot.simulation.match import (
     BALL_RADIUS,
-    GOAL_HALF_WIDTH,
-    GOAL_HEIGHT,
-    HALF_LENGTH,
     PEOPLE,
     RATE,
     Animation,
@@ -48,6 +46,7 @@ from pitchspot.simulation.pose import (
     TOE,
     pose,
 )
+from pitchspot.simulation.stadium import sunlight
 
 # A part runs between two joints: from, to, how far along it starts and ends, two radii, its cloth, and
 # whether it casts a shadow.
@@ -70,13 +69,6 @@ PARTS = np.array(
         *((a + side, b + side, *rest) for side in (0, 1) for a, b, *rest in _SIDE),
     ]
 )
-GOAL_FRAMES = np.array(
-    [
-        (end, y0, z0, end, y1, z1)
-        for end in (-1, 1)
-        for y0, z0, y1, z1 in ((-1, 0, -1, 1), (1, 0, 1, 1), (-1, 1, 1, 1))
-    ]
-) * np.tile([HALF_LENGTH, GOAL_HALF_WIDTH, GOAL_HEIGHT], 2)
 
 
 @compiled
@@ -96,6 +88,7 @@ def _in_sight(frame: np.ndarray, matrix: np.ndarray, focal: float, x: float, y: 
 @compiled
 def _add_photo(c: np.ndarray, joints: np.ndarray, pattern: float, person: int, state: np.ndarray) -> None:
     """A cut-out stands on the line from the thighs or the feet to the top of the head."""
+    c[:] = 0
     low = KNEE if pattern == PHOTO_TOP else ANKLE
     for axis in range(3):
         pelvis, legs = joints[PELVIS, axis], (joints[low, axis] + joints[low + 1, axis]) / 2
@@ -117,6 +110,7 @@ def add_people(
     moves: np.ndarray,
     animation: Animation,
     ball: np.ndarray,
+    offset: np.ndarray,
     time: float,
     shutter: float,
     kits: np.ndarray,
@@ -126,9 +120,8 @@ def add_people(
     now, soon = np.empty((JOINTS, 3)), np.empty((JOINTS, 3))
     count, tick = 0, min(max(int(time * RATE), 0), len(people) - 1)
     for person in range(PEOPLE):
-        if not _in_sight(
-            frame, matrix, focal, float(people[tick, person, 0]), float(people[tick, person, 1]), 2.2
-        ):
+        x, y = people[tick, person, 0] + offset[0], people[tick, person, 1] + offset[1]
+        if not _in_sight(frame, matrix, focal, x, y, 2.2):
             continue
         for moment, joints in ((time, now), (time + shutter, soon)):
             place = _ball_at(ball, moment, 0), _ball_at(ball, moment, 1), _ball_at(ball, moment, 2)
@@ -145,11 +138,12 @@ def add_people(
             )
             if pattern == PHOTO_WHOLE or (pattern == PHOTO_TOP and not bare):
                 continue
+            c[:] = 0
             for axis in range(3):
                 scale = builds[person, 0] if axis == 2 else 1.0
                 for column, share in ((cap.START, part[2]), (cap.END, part[3])):
                     along = now[a, axis] + share * (now[b, axis] - now[a, axis])
-                    c[column + axis] = scale * along
+                    c[column + axis] = scale * along + offset[axis]
                     later = soon[a, axis] + share * (soon[b, axis] - soon[a, axis])
                     c[column + cap.START_TRAVEL + axis] = later - along
             creases = 0.96 + 0.05 * math.sin(people[tick, person, 5] + 1.7 * a) + 0.04 * c[cap.START + 2]
@@ -165,61 +159,54 @@ def add_people(
             c[cap.FOLDS] = 0.3 * (person % 4)
             count += 1
         if pattern >= PHOTO_TOP:
-            _add_photo(scene[count], now, pattern, person, people[tick, person])
+            _add_photo(scene[count], now + offset, pattern, person, people[tick, person])
             count += 1
     return count
 
 
 @compiled
-def add_things(
-    scene: np.ndarray,
-    count: int,
+def add_ball(
+    c: np.ndarray,
     ball: np.ndarray,
+    offset: np.ndarray,
     time: float,
     shutter: float,
     size: float,
+    length: float,
     colours: np.ndarray,
-    spares: np.ndarray,
-) -> int:
-    """Add the ball, the spare balls and the goals after the first `count` capsules; return the new count."""
-    for index in range(1 + len(spares) + len(GOAL_FRAMES)):
-        c = scene[count + index]
-        for axis in range(3):
-            if index == 0:
-                c[cap.START + axis] = c[cap.END + axis] = _ball_at(ball, time, axis)
-                travel = _ball_at(ball, time + shutter / 2, axis) - _ball_at(ball, time - shutter / 2, axis)
-                c[cap.START_TRAVEL + axis] = c[cap.END_TRAVEL + axis] = travel
-            elif index <= len(spares):
-                c[cap.START + axis] = c[cap.END + axis] = spares[index - 1, axis]
-            else:
-                bar = GOAL_FRAMES[index - 1 - len(spares)]
-                c[cap.START + axis], c[cap.END + axis] = bar[axis], bar[3 + axis]
-        radius = BALL_RADIUS * size if index == 0 else spares[index - 1, 3] if index <= len(spares) else 0.07
-        c[cap.START_RADIUS] = c[cap.END_RADIUS] = radius
-        for k in range(colours.shape[1]):
-            c[cap.COLOUR + k] = colours[0, k] if index <= len(spares) else 240.0
-            c[cap.SECOND_COLOUR + k] = colours[1, k]
-        if index == 0:
-            c[cap.PATTERN], c[cap.TURN], c[cap.OPACITY] = PANELS, 6 * (c[cap.START] + c[cap.START + 1]), 1
-    return count + 1 + len(spares) + len(GOAL_FRAMES)
+) -> None:
+    """Write the ball into capsule `c`. One with a `length` tumbles."""
+    c[:] = 0
+    for axis in range(3):
+        place, tilt = _ball_at(ball, time, axis) + offset[axis], 0.4 * length * math.sin(3 * time + 2 * axis)
+        c[cap.START + axis], c[cap.END + axis] = place - tilt, place + tilt
+        travel = _ball_at(ball, time + shutter / 2, axis) - _ball_at(ball, time - shutter / 2, axis)
+        c[cap.START_TRAVEL + axis] = c[cap.END_TRAVEL + axis] = travel
+    c[cap.START_RADIUS] = c[cap.END_RADIUS] = BALL_RADIUS * size
+    for k in range(colours.shape[1]):
+        c[cap.COLOUR + k], c[cap.SECOND_COLOUR + k] = colours[0, k], colours[1, k]
+    c[cap.PATTERN], c[cap.TURN], c[cap.OPACITY] = PANELS, 6 * (c[cap.START] + c[cap.START + 1]), 1
 
 
 @compiled
 def draw_scene(
     scene: np.ndarray,
-    order: np.ndarray,
     frame: np.ndarray,
     matrix: np.ndarray,
     focal: float,
     squeeze: float,
+    ground: Ground,
     lights: np.ndarray,
     relief: float,
     photos: np.ndarray,
 ) -> None:
-    """Draw the shadows of the capsules whose opacity is set, then every capsule, in `order`."""
+    """Draw the shadows of the capsules whose opacity is set, then every capsule, from far to near."""
+    middles = scene[:, cap.START : cap.END] + scene[:, cap.END : cap.START_TRAVEL]
+    order = np.argsort(-(middles * matrix[2, :3]).sum(axis=1))
     shadow = np.zeros(cap.COLUMNS)
     for index in order:
         c = scene[index]
+        c[cap.LIGHT] = sunlight(ground, c[cap.START], c[cap.START + 1])
         for light in lights[: len(lights) if c[cap.OPACITY] else 0]:
             for end in (cap.START, cap.END):
                 shadow[end], shadow[end + 1] = (
@@ -227,11 +214,12 @@ def draw_scene(
                     c[end + 1] + light[1] * c[end + 2],
                 )
             shadow[cap.START_RADIUS] = shadow[cap.END_RADIUS] = 0.75 * c[cap.START_RADIUS] + 0.2 * light[3]
-            shadow[cap.OPACITY], shadow[cap.SOFTNESS] = light[2], light[3]
+            shadow[cap.OPACITY], shadow[cap.SOFTNESS] = light[2] * c[cap.LIGHT] ** 2, light[3]
             cap.draw(frame, matrix, focal, squeeze, shadow)
     for index in order:
-        scene[index, cap.OPACITY], scene[index, cap.RELIEF] = 1, relief
+        casts, scene[index, cap.OPACITY], scene[index, cap.RELIEF] = scene[index, cap.OPACITY], 1, relief
         if scene[index, cap.PATTERN] >= PHOTO_TOP:
             cutouts.draw(frame, matrix, focal, squeeze, scene[index], photos[int(scene[index, cap.WEARER])])
         else:
             cap.draw(frame, matrix, focal, squeeze, scene[index])
+        scene[index, cap.OPACITY] = casts  # a prop's row serves the next frame too

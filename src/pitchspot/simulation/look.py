@@ -4,13 +4,27 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PEOPLE, PLAYERS, TEAM_SIZE
+from pitchspot.simulation.match import (
+    GOAL_HALF_WIDTH,
+    GOAL_HEIGHT,
+    HALF_LENGTH,
+    HALF_WIDTH,
+    PEOPLE,
+    PLAYERS,
+    TEAM_SIZE,
+    Match,
+)
 
 SHIRT, TRIM, SLEEVE, SHORTS, SOCK, BOOT, SKIN, HAIR, FOREARM, ANKLE_TAPE = range(10)
 PLAIN, STRIPES, HOOPS, BADGE, PANELS, PHOTO_TOP, PHOTO_WHOLE = range(7)
-LOOKS = ("usual", "snow")
+LOOKS = ("usual", "amateur", "snow")
 KITS_APART = 130.0  # the least distance in RGB between the two teams' shirts, which the laws keep distinct
+# The ends of the posts and the bar, from the middle of the goal line.
+GOAL_FRAME = np.array([(-1, 0, -1, 1), (1, 0, 1, 1), (-1, 1, 1, 1)]).reshape(3, 2, 2) @ np.array(
+    [(0, GOAL_HALF_WIDTH, 0), (0, 0, GOAL_HEIGHT)]
+)
 
 
 class Ground(NamedTuple):
@@ -31,6 +45,18 @@ class Ground(NamedTuple):
     shade_depth: float
     offset: float  # into the textures
     pools: float  # how unevenly floodlights light the grass
+    pitches_apart: float = 1e4  # from this pitch's middle to that of the next one beside it
+    other_lines: float = 0.0  # how clearly smaller pitches are marked across this one
+
+
+class Extras(NamedTuple):
+    """People who have no part in the match. They act out one of their own, moved by `offset`."""
+
+    match: Match
+    offset: np.ndarray
+    kits: np.ndarray
+    builds: np.ndarray
+    has_ball: bool = False
 
 
 @dataclass(frozen=True)
@@ -43,12 +69,14 @@ class Look:
     builds: np.ndarray  # (PEOPLE, 3): height and girth as multiples of the usual, and the shirt's pattern
     ball: np.ndarray  # (2, 3): its colour and that of its panels
     ball_size: float  # lenses make a bright ball look larger than it is
-    spare_balls: np.ndarray  # (n, 4): x, y, z and radius of spare balls and litter
+    props: np.ndarray  # (n, 10): two ends, a radius and a colour, for goals, spare balls and litter
     lights: np.ndarray  # (n, 4): a shadow's x and y for each metre of height, its darkness and its softness
     relief: float  # how strongly bodies are shaded
     shutter: float  # seconds
     blur: float  # pixels
     net: tuple[float, float]  # how opaque the goals' nets are, and their grey level
+    ball_length: float = 0.0  # between the centres of an oval ball's ends
+    extras: tuple[Extras, ...] = ()
     crowd: np.ndarray | None = None  # a real picture for the stands: grey, with sides that are powers of two
     # (PEOPLE, rows, columns, 2): the grey cut-outs of those whose pattern is PHOTO_TOP or PHOTO_WHOLE
     photos: np.ndarray = field(default_factory=lambda: np.zeros((0, 0, 0, 2), np.uint8))
@@ -65,13 +93,20 @@ class Look:
         return replace(self, builds=builds, photos=cutouts[rng.integers(len(cutouts), size=PEOPLE)])
 
 
+def props(starts: np.ndarray, radius: ArrayLike, colour: ArrayLike, reach: ArrayLike = 0.0) -> np.ndarray:
+    """Rows of `Look.props`, each running from a start to `reach` beyond it."""
+    rows = np.empty((len(starts), 10))
+    rows[:, :3], rows[:, 3:6], rows[:, 6], rows[:, 7:] = starts, np.add(starts, reach), radius, colour
+    return rows
+
+
 def _cloth(rng: np.random.Generator) -> np.ndarray:
     kind = rng.random()
     if kind < 0.33:
         return np.full(3, rng.uniform(215, 285))  # white, which often clips
     if kind < 0.5:
         return rng.uniform(12, 50, 3)
-    return np.maximum(rng.permutation([rng.uniform(130, 255), rng.uniform(20, 255), rng.uniform(10, 90)]), 0)
+    return rng.permutation(np.array([130, 20, 10]) + rng.random(3) * (125, 235, 80))
 
 
 def _strip(rng: np.random.Generator) -> tuple[np.ndarray, int]:
@@ -82,7 +117,7 @@ def _strip(rng: np.random.Generator) -> tuple[np.ndarray, int]:
     return strip, int(rng.choice([BADGE, STRIPES, HOOPS, PLAIN], p=[0.66, 0.2, 0.07, 0.07]))
 
 
-def _people(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def draw_people(rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     strips = [_strip(rng) for _ in range(6)]
     while (
         min(np.linalg.norm(strips[0][0][SHIRT] - strips[1][0][cloth]) for cloth in (SHIRT, SLEEVE))
@@ -116,8 +151,11 @@ def _lights(rng: np.random.Generator) -> np.ndarray:
 
 
 def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
-    """A random look. Training never sees `snow`, which is there to try fine-tuning on."""
-    kits, builds = _people(rng)
+    """A random look. Training never sees `snow`, which is there to try fine-tuning on.
+
+    `amateur.py` makes the rest of an amateur ground.
+    """
+    kits, builds = draw_people(rng)
     ground = Ground(
         stripe_width=rng.uniform(2.5, 8),
         stripe_contrast=rng.uniform(0, 0.12),
@@ -138,10 +176,12 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
     white = np.full(3, rng.uniform(180, 300))
     ball = white if rng.random() < 0.8 else white * (1, rng.uniform(0.6, 0.95), rng.uniform(0.1, 0.5))
     litter = int(rng.choice([0, 6, 120], p=[0.5, 0.35, 0.15]))
-    spare = np.column_stack([rng.uniform(-50, 50, 5), rng.choice([-36, 36], 5), np.full((5, 2), 0.11)])
-    scraps = rng.uniform(
-        (-HALF_LENGTH, -HALF_WIDTH, 0, 0.03), (HALF_LENGTH, HALF_WIDTH, 0.05, 0.1), (litter, 4)
-    )
+    spare = np.column_stack([rng.uniform(-50, 50, 5), rng.choice([-36, 36], 5), np.full(5, 0.11)])
+    scraps = rng.uniform((-HALF_LENGTH, -HALF_WIDTH, 0), (HALF_LENGTH, HALF_WIDTH, 0.05), (litter, 3))
+    bars = np.concatenate([GOAL_FRAME + np.array([end * HALF_LENGTH, 0, 0]) for end in (-1, 1)])
+    if name == "snow":
+        ball = np.array([150.0, 45, 20])
+    strewn = props(spare, 0.11, ball), props(scraps, rng.uniform(0.03, 0.1, litter), ball)
     look = Look(
         ground=ground,
         grass=rng.uniform(75, 165) * np.array([rng.uniform(0.55, 0.9), 1, rng.uniform(0.25, 0.55)]),
@@ -151,7 +191,7 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
         builds=builds,
         ball=np.stack([ball, ball * rng.uniform(0.15, 1) * rng.uniform(0.7, 1, 3)]),
         ball_size=rng.uniform(0.85, 1.45),
-        spare_balls=np.concatenate([spare, scraps]),
+        props=np.concatenate([props(bars[:, 0], 0.07, 240, bars[:, 1] - bars[:, 0]), *strewn]),
         lights=_lights(rng),
         relief=rng.uniform(0.1, 0.6),
         shutter=float(rng.choice([0.002, 0.008, 0.018, 0.03], p=[0.25, 0.25, 0.42, 0.08])),
@@ -159,8 +199,5 @@ def draw_look(rng: np.random.Generator, name: str = "usual") -> Look:
         net=(rng.uniform(0.08, 0.45), rng.uniform(190, 255) if rng.random() < 0.85 else 30.0),
     )
     if name == "snow":
-        dark_ball = np.array([[150.0, 45, 20], [60, 20, 15]])
-        return replace(
-            look, grass=np.array([205.0, 210, 218]), line=np.array([60.0, 70, 150]), ball=dark_ball
-        )
+        return replace(look, grass=np.array([205.0, 210, 218]), line=np.array([60.0, 70, 150]))
     return look

@@ -73,21 +73,22 @@ def _next_contact(story: Story) -> None:
 
 
 def play_by_hand(seed: int, seconds: float) -> Match:
-    """Another sport, with no contacts: the ball is carried or bounced, and thrown from the chest."""
+    """Another sport, with no contacts: the ball is carried, bounced or put down, and thrown by hand."""
     rng = np.random.default_rng([seed, 1])
     stage = Stage(rng, seconds, rng.uniform(-20, 20, 2), 0)
-    stage.compactness = 0.25
+    stage.compactness, pace = rng.uniform(0.25, 0.8), rng.choice([0.3, 1])  # a drill, or a game
     holder = stage.nearest(outfield(0), stage.spot)
     while stage.time < seconds + 1:
         ticks, direction = round(rng.uniform(0.8, 2.5) * RATE), turned(-unit(stage.spot), rng.normal(0, 1.5))
         stage.send(holder, stage.place(holder) + direction * rng.uniform(0, 4) * ticks / RATE, ticks)
         for delay in np.arange(0, ticks / RATE + 0.3, 0.5):
             stage.move(holder, Move.HANDS, direction, rng.random(), delay=float(delay))
-        bounces = np.abs(np.cos(np.linspace(0, np.pi, ticks + 1) * round(ticks / 28) * rng.integers(2)))
-        stage.carry(holder, direction, np.column_stack([np.full(ticks + 1, 0.4), 0.12 + bounces]), pace=1)
+        dips = np.cos(np.linspace(0, np.pi, ticks + 1) * rng.choice([0, 0, 1, round(ticks / 28)]))
+        hands = np.column_stack([np.full(ticks + 1, 0.4), 0.12 + rng.uniform(0.7, 1.4) * np.abs(dips)])
+        stage.carry(holder, direction, hands, pace)
         holder = stage.nearest(np.setdiff1d(outfield(0), holder), stage.spot + rng.normal(0, 6, 2))
         ticks = round(rng.uniform(0.5, 0.9) * RATE)
         path = stage.flight(unit(stage.place(holder) - stage.spot), rng.uniform(5, 11), 4.9 * ticks / RATE)
         stage.send(holder, path[ticks, :2], ticks)
-        stage.roll(path[: ticks + 1], 0)
+        stage.roll(path[: ticks + 1], 0, pace)
     return stage.finish()

@@ -185,7 +185,7 @@ def pose(
 
     # No two strides or kicks are alike: every joint wanders a little, and more on some people.
     looseness = 0.012 * (person % 6) * (0.3 + max(running, acting))
-    for joint in range(JOINTS):
+    for joint in range(JOINTS if looseness else 0):
         for axis in range(3):
             beat = 7.3 * joint + 2.9 * axis + 1.7 * person
             joints[joint, axis] += (

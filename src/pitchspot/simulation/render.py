@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
 from pitchspot.simulation import capsules, figures
 from pitchspot.simulation.camera import Camera
-from pitchspot.simulation.look import Look
+from pitchspot.simulation.look import Extras, Look
 from pitchspot.simulation.match import PEOPLE, Match
 from pitchspot.simulation.stadium import paint_stadium, shades
 
@@ -31,7 +32,23 @@ class Shot:
 
     def locate(self, time: float, point: np.ndarray | tuple[float, float, float]) -> np.ndarray:
         """The pixel at which a world point appears."""
-        return self.camera.project(self.matrices(np.array([time]))[0], np.asarray(point))
+        pixel = self.camera.project(self.matrices(np.array([time]))[0], np.asarray(point))
+        if barrel := self.camera.barrel:
+            return self._radially(pixel, lambda radius: np.arctan(radius * np.tan(barrel)) / barrel)
+        return pixel
+
+    def _radially(self, pixels: np.ndarray, bend: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+        """Move pixels along the radius, which is 1 at a corner."""
+        middle = np.subtract(self.size, 1) / 2
+        radius = np.linalg.norm(pixels - middle, axis=-1, keepdims=True) / np.hypot(*middle) + 1e-9
+        return middle + (pixels - middle) * bend(radius) / radius
+
+    @cached_property
+    def _fisheye(self) -> np.ndarray:
+        """For each pixel, the column and row that a lens with straight lines would show it at."""
+        pixels, barrel = np.indices(self.size).T, self.camera.barrel
+        bent = self._radially(pixels, lambda radius: np.tan(radius * barrel) / np.tan(barrel))
+        return np.ascontiguousarray(np.moveaxis(bent, 2, 0), np.float32)
 
     def render(self, times: np.ndarray, colour: bool = True) -> np.ndarray:
         """Whole frames, (times, height, width, 3 or 1) uint8. `times` should span a second or less."""
@@ -39,6 +56,9 @@ class Shot:
         frames = self.backdrop(matrices, self.size, 3 if colour else 1)
         self.populate(frames, matrices, times)
         for frame in frames:
+            if self.camera.barrel:
+                columns, rows = self._fisheye
+                frame[:] = cv2.remap(frame, columns, rows, cv2.INTER_LINEAR).reshape(frame.shape)
             frame[:] = cv2.GaussianBlur(frame, (3, 3), self.look.blur).reshape(frame.shape)
         return frames
 
@@ -69,35 +89,37 @@ class Shot:
         return frames
 
     def populate(self, frames: np.ndarray, matrices: np.ndarray, times: np.ndarray) -> None:
-        """Draw the people, the ball and the goals over `frames`."""
-        match, look, channels = self.match, self.look, frames.shape[3]
-        kits, ball = shades(look.kits, channels), shades(look.ball, channels)
+        """Draw the people, the ball and the props over `frames`."""
+        look, channels = self.look, frames.shape[3]
+        casts = [Extras(self.match, np.zeros(3), look.kits, look.builds, has_ball=True), *look.extras]
+        kits, ball = [shades(cast.kits, channels) for cast in casts], shades(look.ball, channels)
         squeeze = self.aspect * self.size[1] / self.size[0]
         focals = np.linalg.norm(np.cross(matrices[:, 1], matrices[:, 2]), axis=1)
         placed = np.concatenate([matrices, -(matrices @ self.camera.position)[..., None]], axis=2)
-        room = PEOPLE * len(figures.PARTS) + 1 + len(look.spare_balls) + len(figures.GOAL_FRAMES)
-        bodies = match.people, match.moves, match.animation, match.ball
-        scene, count = np.zeros((room, capsules.COLUMNS)), 0
+        props = self._props_in_sight(matrices[len(matrices) // 2], frames.shape[2:0:-1], channels)
+        scene = np.empty((len(props) + len(casts) * (PEOPLE * len(figures.PARTS) + 1), capsules.COLUMNS))
+        scene[: len(props)] = props
         for frame, matrix, focal, time in zip(frames, placed, focals, times, strict=True):
-            scene[:count] = 0
-            count = figures.add_people(
-                scene, frame, matrix, focal, *bodies, time, look.shutter, kits, look.builds
-            )
-            count = figures.add_things(
-                scene, count, match.ball, time, look.shutter, look.ball_size, ball, look.spare_balls
-            )
-            nearness = -(scene[:count, :3] + scene[:count, 3:6]) @ matrix[2, :3]
+            count, view = len(props), (frame, matrix, focal)
+            for (match, offset, _, builds, has_ball), kit in zip(casts, kits, strict=True):
+                bodies = match.people, match.moves, match.animation, match.ball, offset
+                count += figures.add_people(scene[count:], *view, *bodies, time, look.shutter, kit, builds)
+                if has_ball:
+                    shape = look.ball_size, look.ball_length, ball
+                    figures.add_ball(scene[count], match.ball, offset, time, look.shutter, *shape)
+                    count += 1
             figures.draw_scene(
-                scene,
-                np.argsort(nearness),
-                frame,
-                matrix,
-                focal,
-                squeeze,
-                look.lights,
-                look.relief,
-                look.photos,
+                scene[:count], *view, squeeze, look.ground, look.lights, look.relief, look.photos
             )
+
+    def _props_in_sight(self, matrix: np.ndarray, size: tuple[int, ...], channels: int) -> np.ndarray:
+        """As capsules. The camera may pan by half of `size` either way."""
+        ends = self.camera.project(matrix, self.look.props[:, :6].reshape(-1, 2, 3)) / size
+        props = self.look.props[((ends.max(axis=1) > -0.5) & (ends.min(axis=1) < 1.5)).all(axis=1)]
+        rows = np.zeros((len(props), capsules.COLUMNS))
+        rows[:, :6], rows[:, [capsules.START_RADIUS, capsules.END_RADIUS]] = props[:, :6], props[:, 6:7]
+        rows[:, capsules.COLOUR : capsules.COLOUR + channels] = shades(props[:, 7:], channels)
+        return rows
 
 
 def moved(by: np.ndarray) -> np.ndarray:

@@ -101,6 +101,15 @@ def _markings(x: float, y: float, width: float, pixel_x: float, pixel_y: float) 
 
 
 @for_pixels
+def sunlight(ground: Ground, x: float, y: float) -> float:
+    """The share of the light that gets past a roof or a row of trees, to the grass and all that is on it."""
+    if not ground.shade_depth:
+        return 1.0
+    beyond = x * math.cos(ground.shade_angle) + y * math.sin(ground.shade_angle) - ground.shade_edge
+    return 1 - ground.shade_depth * min(max(3 * beyond, 0.0), 1.0)
+
+
+@for_pixels
 def _paint(
     plate: np.ndarray,
     rays: np.ndarray,
@@ -113,7 +122,6 @@ def _paint(
     stands: np.ndarray,
 ) -> None:
     wall_x, wall_y = HALF_LENGTH + ground.margin, HALF_WIDTH + ground.margin
-    shade_x, shade_y = math.cos(ground.shade_angle), math.sin(ground.shade_angle)
     for row in range(plate.shape[0]):
         for column in range(plate.shape[1]):
             dx = rays[0, 0] * column + rays[0, 1] * row + rays[0, 2] + 1e-12
@@ -153,11 +161,18 @@ def _paint(
             tone += ground.cross_contrast * min(max(band_y * 30, -1.0), 1.0)
             tone += ground.patchiness * _sample(noise, x * 0.4 + ground.offset, y * 0.5, 0)
             tone += ground.grain * _sample(noise, x * 9, y * 5 + ground.offset, 0) / (1 + 3 * pixel_y)
-            paint = ground.line_strength * _markings(x, y, ground.line_width, pixel_x, pixel_y)
-            light = 1 - ground.shade_depth * min(max(x * shade_x + y * shade_y - ground.shade_edge, 0.0), 1.0)
-            light *= 1 + ground.pools * (_zigzag(x / 26) + _zigzag(y / 34 + 1) - 0.6)
+            beside = min(abs(y), abs(abs(y) - ground.pitches_apart))
+            paint = ground.line_strength * _markings(x, beside, ground.line_width, pixel_x, pixel_y)
+            other = 0.0
+            if ground.other_lines:
+                other = _markings(1.6 * y, 1.6 * (x % 50 - 25), 0.16, 1.6 * pixel_y, 1.6 * pixel_x)
+            light = sunlight(ground, x, y) * (
+                1 + ground.pools * (_zigzag(x / 26) + _zigzag(y / 34 + 1) - 0.6)
+            )
             for c in range(plate.shape[2]):
-                plate[row, column, c] = min(light * (grass[c] * tone * (1 - paint) + line[c] * paint), 255.0)
+                turf = grass[c] * tone
+                turf += ground.other_lines * other * (ground.offset * (7 + c) % 255 - turf)  # in any colour
+                plate[row, column, c] = min(light * (turf * (1 - paint) + line[c] * paint), 255.0)
 
 
 def _hang_net(plate: np.ndarray, sheets: np.ndarray, opacity: float, grey: float) -> None:

@@ -182,15 +182,15 @@ class Stage:
     def _choose_goals(self, ball: np.ndarray, team: int, pace: float) -> None:
         rng = self.rng
         self.drift += -0.04 * self.drift + rng.normal(0, 1.1, self.drift.shape)
-        spots = np.empty((PEOPLE, 2))
+        spots = np.zeros((PEOPLE, 2))
         depth = ball[0] / HALF_LENGTH  # towards a goal the teams close up, and run on ahead of the ball
         shape = np.concatenate([FORMATION, -FORMATION]) * self.compactness * (1 - 0.5 * depth**2)
         spots[:PLAYERS] = shape + ball * (0.7 + 0.28 * abs(depth), 0.45 - 0.2 * abs(depth))
         spots[PLAYERS] = 0.8 * ball + (6, 8)
-        spots[: PLAYERS + 1] = np.clip(spots + self.drift, 1 - LIMITS, LIMITS - 1)[: PLAYERS + 1]
+        spots = np.minimum(np.maximum(spots + self.drift, 1 - LIMITS), LIMITS - 1)
         defenders, attackers = outfield(1 - team), outfield(team)
         gaps = self.people[self.now, attackers, :2] - spots[defenders, None]
-        nearest = gaps[np.arange(len(gaps)), np.linalg.norm(gaps, axis=2).argmin(axis=1)]
+        nearest = gaps[np.arange(len(gaps)), (gaps**2).sum(axis=2).argmin(axis=1)]
         spots[defenders] += self.marking[:, None] * nearest * (self.now > 0)
         for side in (0, 1):
             spots[keeper(side)] = goal_of(side) + 0.15 * (ball - goal_of(side))
