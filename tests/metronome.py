@@ -8,6 +8,8 @@ from videos import numbered_video
 
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.run import RunOptions, run_videos
+from pitchspot.batch.writers import EventsFile, ScoresFolder
+from pitchspot.formats import write_events
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
 from pitchspot.scores import LOST, Scores, row_at
 from pitchspot.video import VideoReader, find_videos
@@ -24,7 +26,7 @@ class Metronome:
     second before the next begins, so that what it decides does not depend on how threads are scheduled.
     """
 
-    rate, margin_s, effort, files, fingerprint, workers = RATE, 0.6, "usual", (), "weights", 1
+    rate, margin_s, effort, fingerprint, workers = RATE, 0.6, "usual", "weights", 1
     ensemble = Ensemble((EnsembleMember("metronome", 1.0, (), ()),))
     readers = ()
 
@@ -33,10 +35,21 @@ class Metronome:
         self.paces, self.costs = dict(PACES), {"best": 1.0, "usual": 0.15, "lowest": 0.06}
         self._heard, self._done_s = threading.Condition(), None
 
-    def run(self, videos, output=None, budget=math.inf, min_score=0.5, **options):
+    def run(
+        self,
+        videos,
+        output=None,
+        budget=math.inf,
+        min_score=0.5,
+        write=write_events,
+        save_scores=None,
+        **options,
+    ):
         limit = Budget(budget, self.now, 0.0, lambda: self.now)
+        self.output = output and EventsFile(output, videos, write)
+        writers = filter(None, [self.output, save_scores and ScoresFolder(save_scores, self.ensemble)])
         return run_videos(
-            self, videos, RunOptions(min_score, output, budget=limit, progress=self._turn, **options)
+            self, videos, RunOptions(min_score, budget=limit, progress=self._turn, **options), [*writers]
         )
 
     def score_segment(self, video, span, effort, readers, stop):

@@ -1,6 +1,5 @@
 """`--skip-replays` as part of a run: on the scoring pass, inside the budget, and reported."""
 
-import logging
 import threading
 
 import cv2
@@ -12,6 +11,7 @@ from videos import encode
 from pitchspot import Spotter
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.run import RunOptions, run_videos
+from pitchspot.batch.writers import EventsFile, ScoresFolder
 from pitchspot.grounding.replays import Broadcast
 from pitchspot.grounding.scenes import SIZE, Changes
 from pitchspot.scores import Scores
@@ -52,14 +52,18 @@ def compared(monkeypatch):
     return scenes
 
 
-def run(spotter, video, **options):
-    return run_videos(spotter, {"match": video}, RunOptions(0.5, skip_replays=True, **options))
+def run(spotter, video, output=None, save_scores=None, **options):
+    writers = [
+        output and EventsFile(output, ["match"]),
+        save_scores and ScoresFolder(save_scores, spotter.ensemble),
+    ]
+    options = RunOptions(0.5, skip_replays=True, **options)
+    return run_videos(spotter, {"match": video}, options, [*filter(None, writers)])
 
 
 def test_the_video_is_decoded_once_and_the_run_says_what_it_left_out(
-    spotter, video, compared, caplog, monkeypatch, tmp_path
+    spotter, video, compared, monkeypatch, tmp_path
 ):
-    caplog.set_level(logging.INFO, "pitchspot")
     passes, frames_at = [], VideoReader.frames_at
     monkeypatch.setattr(VideoReader, "frames_at", lambda *args: passes.append(1) or frames_at(*args))
     monkeypatch.setattr(Changes, "measure", None)
@@ -67,7 +71,7 @@ def test_the_video_is_decoded_once_and_the_run_says_what_it_left_out(
     outcome = run(spotter, video, save_scores=tmp_path / "scores")
     assert outcome.events.table["time"].tolist() == pytest.approx([1.2], abs=0.05)
     assert (len(passes), compared) == (1, [(4, 6.4)])  # the scene with no event is not worth comparing
-    assert caplog.messages == ["Left out 1 event in 1 replay."]
+    assert outcome.left_out == "Left out 1 event in 1 replay."
     assert not Scores.load(tmp_path / "scores" / "match.npz").auxiliary
 
 

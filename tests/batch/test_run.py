@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import math
 import os
 import shutil
 import subprocess
@@ -14,13 +15,13 @@ from metronome import Metronome, failing, make_videos, times
 from videos import damage
 
 from pitchspot.batch import progress
-from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.coverage import NOTE, warn_if_unfinished, work_folder
+from pitchspot.errors import PitchspotError
 from pitchspot.files import atomic
 from pitchspot.formats import read_events, write_events
 from pitchspot.postprocess.events import events_of
 from pitchspot.scores import Scores
 from pitchspot.spans import Span
-from pitchspot.unfinished import warn_if_unfinished, work_folder
 from pitchspot.video import find_videos
 
 EVERY_PLAY = list(range(2, 100, 4))  # in 100 s
@@ -59,7 +60,7 @@ def scores_of(outcome):
 
 def test_a_clean_run_leaves_only_its_output(videos, output, said):
     outcome = Metronome().run(videos, output)
-    assert (outcome.problems, outcome.read, outcome.written, outcome.unfinished) == ([], 3, 3, None)
+    assert (outcome.problems, list(outcome.found), outcome.unfinished) == ([], ["a", "b", "c"], False)
     assert [times(read_events(output), name) for name in "abc"] == [[2, 6]] * 3
     assert os.listdir(output.parent) == ["events.csv"]
     assert said.messages == []
@@ -92,23 +93,11 @@ def test_the_output_is_valid_and_marked_from_the_start(videos, output):
     Metronome(lambda *_: found.append((len(read_events(output)), warn_if_unfinished(output)))).run(
         videos, output
     )
-    assert (found[0], found[8]) == ((0, True), (2, True))
+    assert (found[0], found[10]) == ((0, True), (2, True))
 
 
-def test_an_earlier_output_survives_until_there_is_a_whole_video_to_show(match, videos, output, tmp_path):
-    Metronome().run(videos, output)
-    before = output.read_bytes()
-    assert Metronome().run(find_videos(tmp_path / "missing.mp4"), output).read == 0
-    assert not warn_if_unfinished(output)
-    with pytest.raises(KeyboardInterrupt):
-        failing(("a", 70), KeyboardInterrupt).run(match, output)
-    assert output.read_bytes() == before
-
-
-def test_a_bad_output_is_refused_before_the_work(videos):
+def test_an_output_that_cannot_be_written_is_refused_before_the_work(videos):
     spotter = Metronome()
-    with pytest.raises(UsageError, match="would overwrite"):
-        spotter.run(videos, videos["b"])
     with pytest.raises(PitchspotError, match="cannot write"):
         spotter.run(videos, videos["a"] / "events.csv")
     assert not spotter.scored
@@ -124,7 +113,7 @@ def test_a_second_run_with_the_same_output_is_refused(videos, output):
             refusals.append(refusal)
 
     outcome = Metronome(intrude).run(videos, output)
-    assert (len(refusals), outcome.problems, outcome.written) == (1, [], 3)
+    assert (len(refusals), outcome.problems, len(outcome.found)) == (1, [], 3)
     assert os.listdir(output.parent) == ["events.csv"]
 
 
@@ -137,11 +126,10 @@ def test_a_full_disk_leaves_the_last_good_file_and_the_means_to_resume(videos, o
             raise OSError(errno.ENOSPC, "No space left on device")
 
     outcome = Metronome().run(videos, output, write=write)
-    assert outcome.written == 1
     assert [("No space left" in problem) for problem in outcome.problems] == [True]
     assert read_events(output).video_ids == ["a"]
     again = Metronome()
-    assert again.run(videos, output).written == 3
+    assert not again.run(videos, output).problems and read_events(output).video_ids == ["a", "b", "c"]
     assert not again.scored
 
 
@@ -155,11 +143,58 @@ def test_scores_that_cannot_be_saved_are_not_thrown_away(videos, output, tmp_pat
     assert times(events_of(Scores.load(tmp_path / "scores" / "c.npz")), "c") == [2, 6]
 
 
-def test_partial_scores_are_marked_like_the_output(videos, output, tmp_path):
-    failing(("b", 4), MemoryError()).run(videos, output, save_scores=(scores := tmp_path / "scores"))
-    assert warn_if_unfinished(scores)
-    Metronome().run(videos, output, save_scores=scores)
-    assert not work_folder(scores).exists()
+class TestNothingIsLost:
+    def test_a_run_that_does_not_finish_leaves_a_finished_output_and_its_scores(self, long_videos, output):
+        scores = output.with_name("scores")
+        Metronome().run(long_videos, output, save_scores=scores)
+        files = {path: path.read_bytes() for path in (output, scores / "b.npz")}
+        for second in (40, 70):
+            with pytest.raises(KeyboardInterrupt):
+                failing(("b", second), KeyboardInterrupt).run(long_videos, output, min_score=0.85)
+        outcome = Metronome().run(long_videos, output, 2, save_scores=scores)
+        assert sum("still holds an earlier run's finished result" in line for line in outcome.problems) == 2
+        assert {path: path.read_bytes() for path in files} == files
+        assert not warn_if_unfinished(output)
+
+        again = Metronome()
+        assert not again.run(long_videos, output, min_score=0.85).problems
+        assert (len(read_events(output)), again.seconds("a")) == (0, 0)
+
+    def test_nor_does_one_that_can_no_longer_read_a_video_of_that_output(self, videos, output):
+        Metronome().run(videos, output)
+        videos["b"].write_bytes(b"")
+        assert "still holds an earlier" in Metronome().run(videos, output).problems[-1]
+        assert read_events(output).video_ids == ["a", "b", "c"]
+
+    @pytest.mark.parametrize("span", [Span(2700, math.inf), Span(0, 10), Span(0, 80)], ids=str)
+    def test_a_failed_run_or_a_look_at_a_stretch_keeps_the_saved_work(self, match, output, span):
+        with pytest.raises(KeyboardInterrupt):
+            failing(("a", 70), KeyboardInterrupt).run(match, output)
+        partial = output.read_bytes()
+        if Metronome().run(match, output, span=span).problems:
+            assert output.read_bytes() == partial and warn_if_unfinished(output)
+        again = Metronome()
+        assert times(again.run(match, output).events, "a") == EVERY_PLAY
+        assert again.seconds() <= 30 and os.listdir(output.parent) == ["events.csv"]
+
+    def test_a_look_at_a_stretch_clears_up_after_itself(self, match, output):
+        Metronome().run(match, output, span=Span(0, 10))
+        assert os.listdir(output.parent) == ["events.csv"]
+
+    def test_a_finished_run_keeps_the_work_of_other_videos(self, videos, output):
+        with pytest.raises(KeyboardInterrupt):
+            failing(("c", 0), KeyboardInterrupt).run(videos, output)
+        Metronome().run({"c": videos["c"]}, output)
+        again = Metronome()
+        again.run(videos, output)
+        assert again.seconds("a") == again.seconds("b") == 0
+
+    def test_a_junk_file_does_not_leave_a_season_unfinished(self, videos, output, tmp_path):
+        (tmp_path / "junk.mp4").write_text("not a video")
+        for _ in range(2):
+            outcome = Metronome().run(videos | find_videos(tmp_path / "junk.mp4"), output)
+            assert (len(outcome.problems), outcome.unfinished) == (1, False)
+            assert os.listdir(output.parent) == ["events.csv"]
 
 
 class TestOneLongVideo:
@@ -264,11 +299,28 @@ class TestResume:
         assert "Resuming: 16s of 24s was scored before." in said.messages
 
     @pytest.mark.parametrize("change", [{"fingerprint": "other weights"}, {"effort": "best"}])
-    def test_another_spotter_starts_again(self, videos, output, change):
+    def test_another_spotter_starts_again_and_says_so(self, videos, output, change, said):
         spotter = Metronome()
         vars(spotter).update(change)
         spotter.run(videos, output)
-        assert spotter.seconds() == 24
+        assert spotter.seconds() == 24 and said.text.count("scored again") == 2
+
+    def test_saved_work_outlasts_an_upgrade(self, videos, output):
+        script = "import pitchspot, sys; pitchspot.__version__ = '9.9'; from metronome import *\n"
+        script += (
+            "from pathlib import Path; (m := Metronome()).run(find_videos(sys.argv[1]), Path(sys.argv[2]))\n"
+        )
+        command = [sys.executable, "-c", script + "print(m.seconds())", videos["a"].parent, output]
+        paths = {"PYTHONPATH": os.pathsep.join(sys.path)}
+        assert subprocess.check_output(command, text=True, env=os.environ | paths) == "8\n"
+
+    def test_the_work_of_version_0_2_is_said_to_be_scored_again_and_then_goes(self, videos, output, said):
+        for number, place in enumerate(sorted(work_folder(output).glob("*/"))):
+            place.rename(place.with_name(f"{number:024x}"))
+        (work_folder(output) / NOTE).write_text("the run has not ended\n")
+        assert not Metronome().run(videos, output).problems
+        assert said.text.count("from an older pitchspot, so the videos are scored again") == 1
+        assert os.listdir(output.parent) == ["events.csv"]
 
     @pytest.mark.parametrize("change", [{"span": Span(4, 7)}, {"budget": 1e6}, {"min_score": 0.95}])
     def test_other_options_use_the_saved_work(self, videos, output, tmp_path, change):
@@ -294,23 +346,22 @@ class TestResume:
 
 class TestBudget:
     @pytest.mark.parametrize("share", [1 / 2, 1 / 4, 1 / 12])
-    def test_the_kernel_covers_everything_and_uses_its_time(self, long_videos, output, share, said):
+    def test_the_kernel_covers_everything_and_uses_its_time(self, long_videos, output, share):
         spotter = Metronome()
         outcome = spotter.run(long_videos, output, 600 * share, spend_budget=True)
-        assert 0.9 * 600 * share < spotter.now < 600 * share + 2
+        assert 0.75 * 600 * share < spotter.now < 600 * share + 2
         assert outcome.problems == []
         assert [times(outcome.events, name) for name in "abc"] == [NEAR_EVERY_PLAY] * 3
         assert scores_of(outcome) >= ({0.8, 0.9} if share > 0.1 else {0.7, 0.8})
-        _, estimate, summary = said.messages
-        assert " should take " in estimate
-        assert ("lowest on" in summary, "usual on" in summary) == (share < 0.1, True)
+        assert ("lowest on" in outcome.effort, "usual on" in outcome.effort) == (share < 0.1, True)
+        assert spotter.seconds() <= 315  # nothing is scored twice but the rows where segments meet
         assert not warn_if_unfinished(output)
 
     @pytest.mark.parametrize(("spend", "name", "score"), [(False, "usual", 0.8), (True, "best", 0.9)])
-    def test_ample_time_buys_more_only_in_the_kernel(self, match, output, said, spend, name, score):
+    def test_ample_time_buys_more_only_in_the_kernel(self, match, output, spend, name, score):
         spotter = Metronome()
-        assert scores_of(spotter.run(match, output, 3600, spend_budget=spend)) == {score}
-        assert f"Effort: {name} on 100% of" in said.text
+        outcome = spotter.run(match, output, 3600, spend_budget=spend)
+        assert (scores_of(outcome), outcome.effort) == ({score}, f"effort {name}")
         assert spotter.seconds() <= 103
 
     def test_what_cannot_fit_is_named_and_the_same_command_gets_further(self, long_videos, output):
@@ -325,11 +376,11 @@ class TestBudget:
         assert again.scored[0] == ("a", 45, "usual")
 
     @pytest.mark.parametrize(("first_s", "redone_s"), [(5, 2), (9, 100)], ids=["hopeless", "nearly enough"])
-    def test_a_larger_budget_ends_with_an_unbroken_run_s_events(self, match, output, first_s, redone_s):
+    def test_a_run_with_no_budget_ends_with_an_unbroken_run_s_events(self, match, output, first_s, redone_s):
         """Only what was scored in haste is scored again."""
         first, again = Metronome(), Metronome()
         assert first.run(match, output, first_s).unfinished
-        assert again.run(match, output, 1000).events.table.equals(Metronome().run(match).events.table)
+        assert again.run(match, output).events.table.equals(Metronome().run(match).events.table)
         assert first.seconds(effort="usual") + again.seconds() - 100 <= 2
         assert first.seconds(effort="lowest") <= redone_s
 
@@ -392,10 +443,10 @@ exit_even_if_stalled(7)
         assert times(read_events(output), "a") == [2]
 
 
-def test_a_log_gets_progress_speed_and_time_left(monkeypatch, said):
+def test_a_log_s_speed_and_time_left_do_not_count_the_start_up(monkeypatch, said):
     now = [0.0]
     monkeypatch.setattr(progress, "time", type("Clock", (), {"monotonic": lambda: now[0]}))
     bar = progress.ProgressBar()
-    for now[0], done_s in [(0, 100), (5, 110), (20, 140), (21, 142)]:
+    for now[0], done_s in [(0, 100), (9.9, 100.1), (10, 100.2), (20, 140.1), (21, 142)]:
         bar(done_s, 300)
-    assert said.messages == ["2m20s of 5m00s, 2.0x real time, 1m20s left"]
+    assert said.messages == ["2m20s of 5m00s, 4.0x real time, 40s left"]

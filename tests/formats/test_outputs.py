@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from pitchspot.coverage import NOTE, work_folder
 from pitchspot.errors import PitchspotError
 from pitchspot.events import Events
 from pitchspot.files import write_text
 from pitchspot.formats import read_events, write_events
 from pitchspot.formats.outputs import check_events_output
 from pitchspot.scores import Scores
-from pitchspot.unfinished import NOTE, work_folder
 
 EVENTS = Events.from_rows([("m", 1, "play", 0.9), ("m", 2, "play", 0.6)])
 INSTANCE = "<instance><start>1</start><end>2</end><code>Pass</code></instance>"

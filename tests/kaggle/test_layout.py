@@ -39,7 +39,7 @@ def written(tmp_path_factory, videos):
         layout = Layout(
             read_sample(folder / "sample.csv") if sample else NO_SAMPLE, Choices(**options), videos, dfl
         )
-        Writer(layout, ours, fill=True)(Events.from_rows(events), folder / "out.csv")
+        Writer(layout, ours)(Events.from_rows(events), folder / "out.csv")
         assert check_submission(folder / "out.csv", layout)[1] == []
         header, *rows = (folder / "out.csv").read_text("utf-8").splitlines()
         return rows if sample and header == sample.splitlines()[0] else [header, *rows]

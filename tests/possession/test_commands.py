@@ -10,6 +10,7 @@ from videos import encode
 
 import pitchspot
 from pitchspot.batch.run import RunOptions, run_videos
+from pitchspot.batch.writers import ScoresFolder
 from pitchspot.formats.ball import read_ball
 from pitchspot.kaggle import submission
 from pitchspot.possession.reader import PictureReader
@@ -101,8 +102,9 @@ def test_weights_without_the_maps_leave_the_columns_empty(command, video, tmp_pa
 
 
 def test_a_run_that_writes_no_teams_reads_no_shirts(video, weights, tmp_path):
-    options = RunOptions(0.5, save_scores=tmp_path / "scores", read_play=False)
-    assert not run_videos(pitchspot.Spotter(weights, "cpu"), {"match": video}, options).events.teams
+    spotter = pitchspot.Spotter(weights, "cpu")
+    folder = ScoresFolder(tmp_path / "scores", spotter.ensemble)
+    assert not run_videos(spotter, {"match": video}, RunOptions(0.5, read_play=False), [folder]).events.teams
     assert not Scores.load(tmp_path / "scores/match.npz").auxiliary.keys() & set(PictureReader.names)
 
 

@@ -11,8 +11,8 @@ from typer.testing import CliRunner
 from videos import damage, encode, number_of, numbered, numbered_video
 
 from pitchspot.cli.app import app
+from pitchspot.coverage import NOTE, work_folder
 from pitchspot.errors import UsageError
-from pitchspot.unfinished import NOTE, work_folder
 
 HEADER = "video_id,time,event,score,x,y,team,outcome,end_time"
 # White has the ball for 6 s and then 2 s; red for 3 s and then 6 s.

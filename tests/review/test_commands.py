@@ -9,13 +9,13 @@ import numpy as np
 import pytest
 from videos import damage, encode, number_of, numbered, numbered_video
 
+from pitchspot.coverage import NOTE, work_folder
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_events, write_events
 from pitchspot.formats.ball import read_ball
 from pitchspot.formats.selection import filtered, id_of_video
 from pitchspot.scores import Scores
-from pitchspot.unfinished import NOTE, work_folder
 from pitchspot.video import VideoReader, probe
 
 

@@ -14,7 +14,8 @@ import pandas as pd
 
 from pitchspot.batch.budget import Budget
 from pitchspot.batch.progress import ProgressBar
-from pitchspot.batch.run import RunOptions, Spotting, run_videos
+from pitchspot.batch.run import RunOptions, run_videos
+from pitchspot.batch.schedule import SegmentScorer
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.possession.names import Teams, parse_teams, warn_of_unseen
 from pitchspot.spans import span_between
@@ -25,7 +26,7 @@ CALL_EXIT_S = 0.3  # of a call's budget, kept back for its events
 
 
 def run_call(
-    load: Callable[[], Spotting],
+    load: Callable[[], SegmentScorer],
     video: Any,
     min_score: float,
     start: Time | None,
@@ -45,23 +46,15 @@ def run_call(
         shown = (
             stack.enter_context(closing(ProgressBar(force=True))) if progress is True else progress or None
         )
-        options = RunOptions(
-            min_score,
-            span=span,
-            budget=limit,
-            skip_replays=skip_replays,
-            progress=shown,
-            teams=teams,
-            complain=lambda line: None,
-        )
-        outcome = run_videos(load(), videos, options)
-    if not outcome.read:
+        options = RunOptions(min_score, span, limit, skip_replays=skip_replays, teams=teams, progress=shown)
+        outcome = run_videos(load(), videos, options, complain=lambda line: None)
+    if not outcome.found:
         raise outcome.errors[0] if outcome.errors else PitchspotError(outcome.problems[0])
     for problem in outcome.problems:
         warnings.warn(problem, stacklevel=3)
-    warn_of_unseen(teams, outcome.events)
-    outcome.events.table.attrs["problems"] = outcome.problems
-    return outcome.events.table
+    warn_of_unseen(teams, events := outcome.events)
+    events.table.attrs["problems"] = outcome.problems
+    return events.table
 
 
 def _paths(video: Any) -> list[Path]:

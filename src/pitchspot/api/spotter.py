@@ -6,18 +6,20 @@ import numbers
 import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from pitchspot.api.call import check_min_score, not_a_path, run_call
-from pitchspot.batch.run import no_frames, score_spans
+from pitchspot.batch.job import no_frames
+from pitchspot.batch.schedule import score_spans
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
 from pitchspot.inference.hardware import chosen
 from pitchspot.inference.local import LocalScorer
 from pitchspot.inference.presets import Effort
+from pitchspot.inference.scorer import MakeReader
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.possession.names import Teams, parse_teams
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
@@ -164,7 +166,7 @@ class Spotter(LocalScorer):
         spans: list[Span],
         effort: str | None,
         video_id: str | None,
-        readers: Sequence[Any] = (),
+        readers: Sequence[MakeReader] = (),
     ) -> Scores:
         if not isinstance(video, str | os.PathLike | Recording):
             raise not_a_path(video)

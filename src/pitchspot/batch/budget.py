@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import wait
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pitchspot.errors import PitchspotError
 from pitchspot.threads import in_background
@@ -16,13 +16,15 @@ TICK_S = 0.1  # how often a wait looks at the clock
 CLOSING_SHARE = 0.01  # of the budget is kept back for the last write
 EXIT_S = 1.5  # and this much for a process to end
 
-RISE_SHARE, STAY_SHARE = 0.85, 0.95  # of the time left, that an effort may need to be taken up, and kept
-RESERVE_SHARE = 0.03  # of the budget: near the end, those shares alone leave no room for one slow stretch
+FIT_SHARE = 0.9  # of the time left, that an effort may need
+SPARE_SHARE = 0.6  # of that: if an effort needs less, the segment gets the next better one
+RESERVE_SHARE = 0.03  # of the budget: near the end, that share alone leaves no room for one slow stretch
 SLOWDOWN = 2.2  # the quickest effort must stay able to finish if the machine halves in speed
 HOPELESS = 1.5  # times the time left: no luck will let the quickest effort finish
-SWITCH_S = 1.0  # of video: about what it costs to seek, and to read the frames round a new segment
+SEGMENT_SHARE, LEAST_SEGMENT_S = 0.05, 2.0  # of the time left, and of the clock, that one choice lasts
+LEAST_VIDEO_S = 4.0  # in a segment, since seeking and reading the frames round it cost about a second's
 COMPILE_S = 1.0  # of the clock, for an effort's first use
-TRIAL_SHARE = 0.1  # of the spare time, at most, goes on trying an effort
+SLOW_PACE = 10.0  # assumed until a speed is measured: a slow CPU's seconds for a second of video at cost 1
 MEASURED_S = 1.0  # of video, before any speed is believed
 LEARNING_S = 8.0  # of video, after which a change of speed is the machine's and not the effort's own
 
@@ -60,31 +62,46 @@ class Budget:
         raise OutOfTime("out of time before any video was read; give a larger budget")
 
 
-class Planner:
-    """Chooses the best effort at which all the video that is left would end in time.
+class Plan(NamedTuple):
+    """For one segment."""
 
-    Whatever time that leaves over builds up until the next effort fits, so the budget gets used, and the
-    dearer work comes last, when there is least to go wrong. `costs` are rough, relative and best first.
+    effort: str
+    video_s: float  # its length
+    allowed_s: float = math.inf  # of the clock. After that it is broken off, and the rest is planned again.
+
+
+class Planner:
+    """Chooses, for each segment, the best effort at which all the video that is left would end in time.
+
+    When that leaves much time over, the segment gets the next better one, so the budget gets used. `costs`
+    are rough, relative and best first, and `extra` is the share by which other work adds to the scoring.
 
     If nothing can cover the video, a run that happens only `once` covers what it can. Any other will be
     run again, so it keeps to its best effort, and none of its work needs doing twice.
     """
 
     def __init__(
-        self, costs: Mapping[str, float], first: str, budget: Budget, workers: int = 1, once: bool = True
+        self,
+        costs: Mapping[str, float],
+        usual: str,
+        budget: Budget,
+        workers: int = 1,
+        once: bool = True,
+        extra: float = 0.0,
     ) -> None:
-        self.ladder, self.effort = list(costs), first
-        self._budget, self._workers, self._once = budget, workers, once
-        self._paces = dict(costs)  # a worker's seconds for a second of video, once any is measured
+        self._ladder, self._usual = list(costs), usual
+        self._budget, self._workers, self._once, self._extra = budget, workers, once, extra
+        self._paces = {effort: SLOW_PACE * cost for effort, cost in costs.items()}  # a worker's, as above
         self._timed_s = dict.fromkeys(costs, 0.0)
         self._remembered_s = dict.fromkeys(costs, 0.0)  # the video that each pace rests on
 
-    @property
-    def is_measured(self) -> bool:
-        return sum(self._timed_s.values()) >= MEASURED_S
-
-    def needs(self, effort: str, video_s: float) -> float:
-        return self._paces[effort] * video_s / self._workers
+    def plan(self, rest_s: float) -> Plan:
+        """The next segment, with so much video still to score."""
+        effort = self._choose(rest_s * (1 + self._extra))
+        video_s = self._length(effort)
+        if effort == self._ladder[-1]:
+            return Plan(effort, video_s)
+        return Plan(effort, video_s, 2 * self._paces[effort] * video_s + COMPILE_S)
 
     def record(self, effort: str, video_s: float, took_s: float) -> None:
         """Take in a timing. Older ones fade over a twentieth of the time left."""
@@ -94,43 +111,27 @@ class Planner:
         change = (old_s + max(took_s, 1e-6) / self._paces[effort]) / (old_s + video_s)
         learning = self._timed_s[effort] < LEARNING_S
         self._timed_s[effort] += video_s
-        timed = [rung for rung, one in enumerate(self.ladder) if self._timed_s[one]]
-        for rung, other in enumerate(self.ladder):  # an effort that has not been timed follows the nearest
-            if not learning or self.ladder[min(timed, key=lambda one: abs(one - rung))] == effort:
+        timed = [rung for rung, one in enumerate(self._ladder) if self._timed_s[one]]
+        for rung, other in enumerate(self._ladder):  # an effort that has not been timed follows the nearest
+            if not learning or self._ladder[min(timed, key=lambda one: abs(one - rung))] == effort:
                 self._paces[other] *= change
 
-    def choose(self, video_s: float) -> str:
-        """The effort for now, with `video_s` still to score."""
-        if not self.is_measured:
-            return self.effort
-        quickest, left_s = self.ladder[-1], self._budget.left()
-        least_s = self.needs(quickest, video_s)
-        safe_s = SLOWDOWN * (least_s + self.needs(quickest, SWITCH_S * self._workers) + COMPILE_S)
-        if not self._once and least_s > HOPELESS * left_s:
-            self.effort = self.ladder[0]
-        elif safe_s > (RISE_SHARE if self.effort == quickest else 1) * left_s:
-            self.effort = quickest
-        else:
-            self.effort = self._to_try(video_s) or self.best_that_fits(video_s)
-        return self.effort
-
-    def best_that_fits(self, video_s: float) -> str:
-        """The quickest, if none does."""
-        left_s = self._budget.left() - (
-            RESERVE_SHARE * self._budget.seconds if self._budget.is_limited else 0
-        )
-        now = self.ladder.index(self.effort)
-        for rung, effort in enumerate(self.ladder):
-            rising = rung < now
-            need_s = self.needs(effort, video_s + rising * SWITCH_S * self._workers)
-            if need_s <= (RISE_SHARE if rising else STAY_SHARE) * left_s:
+    def _choose(self, rest_s: float) -> str:
+        ladder, left_s = self._ladder, self._budget.left()
+        needs = {effort: pace * rest_s / self._workers for effort, pace in self._paces.items()}
+        room_s = FIT_SHARE * (left_s - RESERVE_SHARE * self._budget.seconds)
+        fits = next((rung for rung, effort in enumerate(ladder) if needs[effort] <= room_s), len(ladder) - 1)
+        if sum(self._timed_s.values()) < MEASURED_S:
+            return ladder[min(fits, ladder.index(self._usual))]
+        if not self._once and needs[ladder[-1]] > HOPELESS * left_s:
+            return ladder[0]
+        has_spare = needs[ladder[fits]] <= SPARE_SHARE * room_s
+        for effort in ladder[max(fits - has_spare, 0) : -1]:
+            segment_s = self._paces[effort] * min(self._length(effort), rest_s) + COMPILE_S
+            if SLOWDOWN * (segment_s + needs[ladder[-1]]) <= left_s:
                 return effort
-        return self.ladder[-1]
+        return ladder[-1]
 
-    def _to_try(self, video_s: float) -> str | None:
-        """The effort above the one that fits, if its cost is still a guess and finding out is cheap."""
-        fits = self.best_that_fits(video_s)
-        better = self.ladder[max(self.ladder.index(fits) - 1, 0)]
-        trial_s = self.needs(better, (SWITCH_S + MEASURED_S) * self._workers) + COMPILE_S
-        cheap = trial_s <= TRIAL_SHARE * (self._budget.left() - self.needs(fits, video_s))
-        return better if cheap and self._timed_s[better] < MEASURED_S else None
+    def _length(self, effort: str) -> float:
+        clock_s = max(SEGMENT_SHARE * self._budget.left(), LEAST_SEGMENT_S)
+        return max(clock_s / self._paces[effort], LEAST_VIDEO_S)

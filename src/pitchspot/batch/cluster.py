@@ -15,6 +15,7 @@ from pitchspot.formats.ensemble import Ensemble
 from pitchspot.formats.shipped import SHIPPED
 from pitchspot.inference.ensemble import LoadedEnsemble
 from pitchspot.inference.local import LocalScorer
+from pitchspot.inference.scorer import MakeReader, Ran, what_ran
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.postprocess.events import margin_of
 from pitchspot.scores import Scores, join, row_at
@@ -44,7 +45,7 @@ class DaskScorer:
         from distributed import Client
 
         loaded = LoadedEnsemble(weights)
-        self.ensemble, self.files, self.rate = loaded.ensemble, loaded.files, loaded.rate
+        self.ensemble, self.rate = loaded.ensemble, loaded.rate
         self.readers = loaded.readers
         self.margin_s = margin_of(loaded.classes, self.ensemble.radii)
         given = tuple(Path(one).resolve() if str(one) != SHIPPED else one for one in loaded.given)
@@ -58,13 +59,18 @@ class DaskScorer:
         except TimeoutError as error:
             raise PitchspotError(f"{address}: no worker joined within {FIRST_WORKER_S} s") from error
         self.workers = sum(self._client.nthreads().values())
-        self.effort, self.costs, self.fingerprint = self._submit(_describe).result()
+        self.effort, self.costs, self.fingerprint, self._device = self._submit(_describe).result()
+        self.ran: Ran = set()
 
     def close(self) -> None:
         self._client.close()
 
+    def what_ran(self) -> str:
+        where = f"{self._device}, in {self.workers} threads of Dask workers"
+        return "; ".join(filter(None, [what_ran([self]), where]))  # type: ignore[list-item]
+
     def score_segment(
-        self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event
+        self, video: Recording, span: Span, effort: str, readers: Sequence[MakeReader], stop: threading.Event
     ) -> Generator[Scores, None, None]:
         """One task for each piece, so that each is saved as it comes back."""
         video = Recording(tuple(file.absolute() for file in video.chapters), video.rotate)
@@ -76,7 +82,8 @@ class DaskScorer:
                 if stop.is_set():
                     return
                 with suppress(TimeoutError):
-                    scores = task.result(timeout=1)
+                    scores, ran = task.result(timeout=1)
+                    self.ran |= ran
             yield scores
             start = end if scores.cut else math.inf
 
@@ -84,16 +91,18 @@ class DaskScorer:
         return self._client.submit(function, self._order, *args, retries=RETRIES, pure=False)
 
 
-def _describe(order: _Order) -> tuple[str, dict[str, float], str]:
-    spotter = _worker_spotter(order)
-    return spotter.effort, spotter.costs, spotter.fingerprint
+def _describe(order: _Order) -> tuple[str, dict[str, float], str, str]:
+    local = _worker_scorer(order)
+    return local.effort, local.costs, local.fingerprint, str(local)
 
 
-def _score(order: _Order, video: Recording, span: Sequence[float], *options: Any) -> Scores:
-    return join(list(_worker_spotter(order).score_segment(video, Span(*span), *options)))
+def _score(order: _Order, video: Recording, span: Sequence[float], *options: Any) -> tuple[Scores, Ran]:
+    local = _worker_scorer(order)
+    scores = join(list(local.score_segment(video, Span(*span), *options)))
+    return scores, {shown for scorer in local.scorers for shown in tuple(scorer.ran)}
 
 
-def _worker_spotter(order: _Order) -> LocalScorer:
+def _worker_scorer(order: _Order) -> LocalScorer:
     with _loading:
         return _load(order)
 
@@ -102,10 +111,10 @@ def _worker_spotter(order: _Order) -> LocalScorer:
 def _load(order: _Order) -> LocalScorer:
     from distributed import get_worker
 
-    spotter = LocalScorer(order.weights, threads=get_worker().state.nthreads, **dict(order.options))
-    if _digests(spotter.ensemble) != order.digests:
-        raise WeightsError(f"{spotter.files[0]}: a worker's weights differ from this machine's")
-    return spotter
+    local = LocalScorer(order.weights, threads=get_worker().state.nthreads, **dict(order.options))
+    if _digests(local.ensemble) != order.digests:
+        raise WeightsError(f"{local.files[0]}: a worker's weights differ from this machine's")
+    return local
 
 
 def _digests(ensemble: Ensemble) -> tuple[tuple[str, ...], ...]:

@@ -25,13 +25,16 @@ class ProgressBar:
             delay=0.5,
             disable=False if force else None,
         )
-        self._first: tuple[float, float] | None = None  # when the work began, and what was done before it
+        self._start_s: float | None = None  # the video that was done before
+        self._first: tuple[float, float] | None = None  # the first progress, whose wait included compiling
         self._logged = time.monotonic()
 
     def __call__(self, done_s: float, total_s: float) -> None:
         now = time.monotonic()
-        if self._first is None or done_s < self._first[1]:
-            self._first = now, done_s
+        self._start_s = done_s if self._start_s is None else self._start_s
+        if done_s <= self._start_s:
+            return
+        self._first = self._first or (now, done_s)
         elapsed_s, gained_s = now - self._first[0], done_s - self._first[1]
         if not (elapsed_s > 0 and gained_s > 0):
             return
@@ -43,7 +46,7 @@ class ProgressBar:
         if not self._bar.disable:
             self._bar.set_description_str(line, refresh=False)
             self._bar.update(min(done_s / total_s, 1) - self._bar.n)
-        elif now - self._logged >= max(LOG_EVERY_S, elapsed_s / 20):
+        elif min(now - self._logged, 2 * elapsed_s) >= max(LOG_EVERY_S, elapsed_s / 20):
             self._logged = now
             log.info(line)
 

@@ -3,20 +3,23 @@
 import math
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from queue import Empty, SimpleQueue
-from typing import Any, Protocol
+from typing import Protocol
 
-from pitchspot.batch.budget import TICK_S, Budget, Planner
+from pitchspot.batch.budget import TICK_S, Budget, Plan, Planner
 from pitchspot.batch.job import Job, Piece
+from pitchspot.batch.store import Store
 from pitchspot.errors import PitchspotError
+from pitchspot.formats.ensemble import Ensemble
+from pitchspot.inference.scorer import MakeReader
 from pitchspot.scores import LOST, Scores, join, row_at
 from pitchspot.spans import Span, merge_spans
 from pitchspot.threads import in_background
 from pitchspot.times import format_duration
-from pitchspot.video import Recording
+from pitchspot.video import Recording, Video, as_recording, probe
 
 SHORTEST_S, LONGEST_S = 10.0, 600.0  # of a segment
 PIECE_S = 30.0  # of video, or of the clock: all workers together never hold more than this unsaved
@@ -24,22 +27,31 @@ PASSED_OVER_S = 30.0  # of video, after a failure
 MOST_FAILURES = 3  # in a row, before the rest of a video is given up
 STALL_SHARE, SHORTEST_STALL_S = 0.1, 60.0  # with a budget, a worker that is silent this long is given up
 
+Progress = Callable[[float, float], None]  # is told the seconds of video that are done, and those in all
+
 
 class SegmentScorer(Protocol):
-    """What a run needs of a `Spotter`, of a cluster, or of a test's stand-in."""
+    """What a run needs of a `LocalScorer`, of a cluster, or of a test's stand-in."""
 
     workers: int  # how many segments it scores at once
     rate: float  # rows a second
     effort: str  # its default
     costs: dict[str, float]  # the efforts that a budget may choose, best first, with rough relative times
+    fingerprint: str  # changes with anything that changes its scores
+    ensemble: Ensemble
+    margin_s: float  # how far from an event the scores can decide whether it is one
+    readers: Sequence[MakeReader]  # of the picture, which teams and outcomes need
 
     def score_segment(
-        self, video: Recording, span: Span, effort: str, readers: Sequence[Any], stop: threading.Event
+        self, video: Recording, span: Span, effort: str, readers: Sequence[MakeReader], stop: threading.Event
     ) -> Generator[Scores, None, None]:
         """The rows with `span.start <= time < span.end`, a few at a time, as a whole pass would give them.
 
         `readers` ride on the same decoding. Once `stop` is set, it may end early.
         """
+
+    def what_ran(self) -> str:
+        """The models and their pictures' sizes, the runtime and the device."""
 
 
 @dataclass(eq=False)
@@ -47,6 +59,7 @@ class _Segment:
     job: Job
     rest: Span
     effort: str
+    due: float  # when it is broken off
     heard: float  # when it began, or last gave rows
     warm: bool = False  # whether it has given any: the first wait includes seeking and compiling
     unsaved: list[Scores] = field(default_factory=list)
@@ -58,83 +71,98 @@ def on_grid(spans: Iterable[Sequence[float]], rate: float) -> list[Span]:
     return merge_spans([time if time == math.inf else row_at(time, rate) / rate for time in s] for s in spans)
 
 
-class Schedule:
-    """One round of work. `keep` is given each piece as it is made, and `show` the seconds still to score.
+def score_spans(
+    scorer: SegmentScorer,
+    video: Video,
+    spans: Sequence[Span],
+    effort: str,
+    readers: Sequence[MakeReader] = (),
+) -> Scores:
+    """One video's scores inside `spans`, on all the workers. Nothing is saved, and a failure is raised."""
+    job = Job("", as_recording(video), on_grid(spans, scorer.rate), probe(video).duration)
+    list(Schedule(scorer, effort, readers, Budget()).run([job]))
+    if job.error:
+        raise job.error
+    return job.scores([effort])
 
-    `choose` names the effort, given those seconds. When its answer changes, the running segments are broken
-    off, and go on from where they were.
-    """
+
+class Schedule:
+    """Scores what the jobs lack, at `effort` unless a `planner` chooses one for each segment."""
 
     def __init__(
         self,
         scorer: SegmentScorer,
-        planner: Planner,
+        effort: str,
+        readers: Sequence[MakeReader],
         budget: Budget,
-        choose: Callable[[float], str],
-        readers: Sequence[Any] = (),
-        keep: Callable[[Job, Piece], None] = lambda job, piece: None,
-        show: Callable[[float], None] = lambda rest_s: None,
+        planner: Planner | None = None,
+        store: Store | None = None,
+        progress: Progress | None = None,
     ) -> None:
-        self._scorer, self._planner, self._budget, self._readers = scorer, planner, budget, readers
-        self._choose, self._keep, self._show = choose, keep, show
+        self._scorer, self._effort, self._readers, self._budget = scorer, effort, readers, budget
+        self._planner, self._store, self._progress = planner, store, progress
         self._waiting: deque[tuple[Job, Span]] = deque()
         self._waiting_s = 0.0
         self._running: list[_Segment] = []
         self._open: Counter[Job] = Counter()  # each job's segments, waiting and running
-        self._ended: deque[Job] = deque()
+        self._changed: dict[Job, None] = {}  # the jobs that have grown or ended, in order
         self._news: SimpleQueue[tuple[_Segment, float, Scores | BaseException | None]] = SimpleQueue()
         self._saved = budget.clock()
 
-    def run(self, work: Sequence[tuple[Job, Span]]) -> Generator[Job, None, None]:
-        """Score the spans in order, and yield each job once nothing more will be done for it."""
-        self._open.update(dict.fromkeys((job for job, _ in work), 0))  # in their order
-        for job, span in reversed(work):
-            self._put_first(job, span)
+    def run(self, jobs: Sequence[Job]) -> Generator[tuple[Job, bool], None, None]:
+        """Yield a job when it gains a piece or ends, with whether it has ended. Each ends once."""
+        total_s = sum(job.seconds(job.wanted) for job in jobs)
+        self._changed = dict.fromkeys(job for job in jobs if not job.missing())
+        for job in reversed(jobs):
+            for span in reversed(job.missing()):
+                self._put_first(job, span)
         try:
             while self._open and self._budget.left() > 0:
-                self._plan()
+                self._start_segments(total_s)
+                yield from self._changes()
                 with suppress(Empty):
                     self._hear(*self._news.get(timeout=TICK_S))
-                while self._ended:
-                    yield self._ended.popleft()
         finally:
             for segment in self._running:
                 segment.stop.set()
-            for segment, when, news in self._unheard():
+            for segment, when, news in [self._news.get() for _ in range(self._news.qsize())]:
                 if isinstance(news, Scores):
                     self._hear(segment, when, news)
             self._save_all()
-        yield from self._open
+        yield from ((job, True) for job in jobs if job in self._open or job in self._changed)
 
-    def _unheard(self) -> Iterator[tuple[_Segment, float, Any]]:
-        return (self._news.get() for _ in range(self._news.qsize()))
+    def _changes(self) -> list[tuple[Job, bool]]:
+        changed, self._changed = self._changed, {}
+        return [(job, job not in self._open) for job in changed]
 
-    def _plan(self) -> None:
-        rest_s = self._waiting_s + sum(one.job.inside(one.rest).length for one in self._running)
-        effort, now = self._choose(rest_s), self._budget.clock()
-        patience_s = max(STALL_SHARE * self._budget.seconds, SHORTEST_STALL_S)
+    def _start_segments(self, total_s: float) -> None:
+        now, patience_s = self._budget.clock(), max(STALL_SHARE * self._budget.seconds, SHORTEST_STALL_S)
         for segment in self._running[::-1]:
-            if segment.effort != effort and segment.rest.start < segment.rest.end:
+            if now - segment.heard > patience_s and self._news.empty():
+                self._fail(segment, PitchspotError(f"no progress for {format_duration(now - segment.heard)}"))
+            elif segment.heard > segment.due and segment.rest.start < segment.rest.end:
                 self._put_first(segment.job, segment.rest)
                 self._end(segment)
-            elif now - segment.heard > patience_s and self._news.empty():
-                self._fail(segment, PitchspotError(f"no progress for {format_duration(now - segment.heard)}"))
-        self._show(rest_s)
+        rest_s = self._waiting_s + sum(one.job.inside(one.rest).length for one in self._running)
         while self._waiting and len(self._running) < self._scorer.workers:
-            self._running.append(segment := _Segment(*self._take(), effort, now))
+            plan = self._planner.plan(rest_s) if self._planner else Plan(self._effort, LONGEST_S)
+            segment = _Segment(*self._take(plan.video_s), plan.effort, now + plan.allowed_s, now)
+            self._running.append(segment)
             in_background(self._work, segment, segment.rest)
+        if self._progress:
+            self._progress(max(total_s - rest_s, 0), total_s)
 
     def _put_first(self, job: Job, span: Span) -> None:
         self._waiting.appendleft((job, span))
         self._waiting_s += job.inside(span).length
         self._open[job] += 1
 
-    def _take(self) -> tuple[Job, Span]:
+    def _take(self, longest_s: float) -> tuple[Job, Span]:
         """Segments shrink towards the end of the work, so that several workers end together."""
-        length_s = min(max(self._waiting_s / self._scorer.workers, SHORTEST_S), LONGEST_S)
+        length_s = min(max(self._waiting_s / self._scorer.workers, SHORTEST_S), LONGEST_S, longest_s)
         job, span = self._waiting.popleft()
         self._waiting_s -= job.inside(span).length
-        if job.inside(span).length > length_s + SHORTEST_S / 2:
+        if job.inside(span).length > length_s + min(length_s, SHORTEST_S) / 2:
             span = self._split(job, span, length_s)
         return job, span
 
@@ -170,10 +198,12 @@ class Schedule:
         elif isinstance(news, BaseException):
             raise news
         else:
-            if segment.warm and len(news) and LOST not in news.state:
+            reached = min(Piece(segment.effort, news).span.end, segment.rest.end)
+            is_fair = segment.warm or reached == segment.rest.end  # or it would never be timed
+            if self._planner and is_fair and len(news) and LOST not in news.state:
                 self._planner.record(segment.effort, len(news) / news.rate, when - segment.heard)
             segment.heard, segment.warm, segment.job.failures_in_a_row = when, True, 0
-            segment.rest = Span(min(Piece(segment.effort, news).span.end, segment.rest.end), segment.rest.end)
+            segment.rest = Span(reached, segment.rest.end)
             segment.unsaved.append(news)
             unsaved_s = sum(_seconds(one.unsaved) for one in self._running)
             if max(unsaved_s, when - self._saved) >= PIECE_S:
@@ -195,7 +225,7 @@ class Schedule:
         self._open[segment.job] -= 1
         if not self._open[segment.job]:
             del self._open[segment.job]
-            self._ended.append(segment.job)
+            self._changed[segment.job] = None
 
     def _save_all(self) -> None:
         self._saved = self._budget.clock()
@@ -205,8 +235,9 @@ class Schedule:
     def _save(self, segment: _Segment) -> None:
         if segment.unsaved:
             segment.job.pieces.append(piece := Piece(segment.effort, join(segment.unsaved)))
-            segment.unsaved = []
-            self._keep(segment.job, piece)
+            segment.unsaved, self._changed[segment.job] = [], None
+            if self._store:
+                self._store.save(segment.job, piece)
 
 
 def _seconds(parts: Sequence[Scores]) -> float:

@@ -45,6 +45,7 @@ def demo(
     """Render a short simulated match, score its spotted events, and leave a review page and a report."""
     from pitchspot.api.spotter import Spotter
     from pitchspot.batch.run import RunOptions, run_videos
+    from pitchspot.batch.writers import ScoresFolder
     from pitchspot.formats import outputs, write_events
     from pitchspot.metrics import evaluate
     from pitchspot.postprocess import MIN_SCORE
@@ -66,9 +67,8 @@ def demo(
     log.info("Spotting its events")
     with tempfile.TemporaryDirectory() as saved:
         began = time.perf_counter()
-        outcome = run_videos(
-            spotter, {video.stem: video}, RunOptions(MIN_SCORE, save_scores=Path(saved, "scores"))
-        )
+        folder_of_scores = ScoresFolder(Path(saved, "scores"), spotter.ensemble)
+        outcome = run_videos(spotter, {video.stem: video}, RunOptions(MIN_SCORE), [folder_of_scores])
         took = time.perf_counter() - began
         if outcome.problems:  # each has had its line
             raise typer.Exit(1)

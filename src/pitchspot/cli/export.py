@@ -46,6 +46,7 @@ def export(
     fps: options.Fps = None,
 ) -> None:
     """Write events in another format, or pick them from saved scores."""
+    from pitchspot.coverage import WHY_PARTIAL, covered
     from pitchspot.formats import output_format, write_events
     from pitchspot.formats.outputs import check_events_output
     from pitchspot.formats.selection import filtered, id_of_video, renamed
@@ -73,6 +74,8 @@ def export(
     if not _holds_already(output, chosen):
         check_events_output(output, video_ids=() if is_timeline else chosen.video_ids, inputs=[events])
     write_events(chosen, output, lead=lead, lag=lag)
+    if partial := [id for id, table in chosen.events.table.groupby("video_id") if covered(table)]:
+        log.warning(f"{events}: covers only a part of {listed(partial)}: {WHY_PARTIAL}")
     if not len(chosen.events):
         scores = everything.events.table["score"]
         too_high = len(scores) and min_score is not None and scores.max() < min_score

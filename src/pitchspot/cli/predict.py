@@ -20,7 +20,7 @@ from pitchspot.threads import exit_even_if_stalled
 from pitchspot.times import format_time, parse_duration
 
 if TYPE_CHECKING:
-    from pitchspot.batch.run import Outcome
+    from pitchspot.batch.results import Outcome
     from pitchspot.events import Events
 
 log = logging.getLogger(__name__)
@@ -111,15 +111,15 @@ def predict(
     exit_even_if_stalled(1)
 
     from pitchspot.batch.cluster import DaskScorer
-    from pitchspot.batch.output import BallOutput
     from pitchspot.batch.progress import ProgressBar
-    from pitchspot.batch.run import RunOptions, Spotting, run_videos
+    from pitchspot.batch.run import RunOptions, run_videos
+    from pitchspot.batch.schedule import SegmentScorer
+    from pitchspot.batch.writers import BallFile, EventsFile, ScoresFolder
     from pitchspot.files import check_folder
     from pitchspot.formats import output_format, outputs, write_events
     from pitchspot.formats.ensemble import origin_path
     from pitchspot.inference.local import LocalScorer
     from pitchspot.possession.names import parse_teams, warn_of_unseen
-    from pitchspot.postprocess.ball import find_ball
     from pitchspot.spans import span_between
     from pitchspot.video import find_recordings
 
@@ -149,7 +149,7 @@ def predict(
         "decoder": decoder,
     }
     with ExitStack() as stack:
-        scorer: Spotting
+        scorer: SegmentScorer
         if scheduler:
             scorer = stack.enter_context(
                 closing(limit.call(partial(DaskScorer, scheduler, weights, **settings)))
@@ -158,27 +158,31 @@ def predict(
             scorer = limit.call(partial(LocalScorer, weights, **settings))
         options = RunOptions(
             min_score,
-            output,
-            partial(write_events, format=format),
             span,
             limit,
             skip_replays=skip_replays,
-            save_scores=save_scores,
-            progress=stack.enter_context(closing(ProgressBar())),
             teams=teams,
             receptions=output is not None and output_format(output, format) == "soccernet",
-            ball=BallOutput(ball, find_ball) if ball else None,
+            progress=stack.enter_context(closing(ProgressBar())),
         )
+        events_file = output and EventsFile(output, found, partial(write_events, format=format))
+        scores_folder = save_scores and ScoresFolder(save_scores, scorer.ensemble)
+        writers = [one for one in (events_file, scores_folder, ball and BallFile(ball, found)) if one]
         try:
-            outcome = run_videos(scorer, found, options)
+            outcome = run_videos(scorer, found, options, writers)
         except KeyboardInterrupt:
             exit_even_if_stalled(130)
             raise
 
-    if len(outcome.events) and not output:
-        print(events_table(outcome.events))
-    _sum_up(outcome, min_score, output)
-    warn_of_unseen(teams, outcome.events)
+    if len(events := outcome.events) and not output:
+        print(events_table(events))
+    warn_of_unseen(teams, events)
+    if outcome.found:
+        if skip_replays:
+            log.info(outcome.left_out)
+        _sum_up(
+            outcome, min_score, output if events_file and events_file.written else None, scorer.what_ran()
+        )
     exit_even_if_stalled(status := int(bool(outcome.problems)))
     raise typer.Exit(status)
 
@@ -192,15 +196,18 @@ def events_table(events: "Events") -> str:
     return table.to_string(index=False, formatters=text, float_format="{:.2f}".format, na_rep="-")
 
 
-def _sum_up(outcome: "Outcome", min_score: float, output: Path | None) -> None:
-    if outcome.read and not len(outcome.events):
+def _sum_up(outcome: "Outcome", min_score: float, written: Path | None, ran: str) -> None:
+    from pitchspot.batch.results import counted
+
+    counts = outcome.events.table["event"].value_counts()
+    if outcome.unfinished:
+        log.warning(f"{written or 'This run'} is unfinished. The same command goes on from the saved work.")
+    if counts.empty:
         log.info(_no_event(outcome.best_score, min_score))
-    elif outcome.written:
-        counts = outcome.events.table["event"].value_counts()
-        kinds = ", ".join(f"{count} {name}" for name, count in counts.items())
-        log.info(f"Wrote {counts.sum()} event{'s' * int(counts.sum() != 1)} to {output} ({kinds}).")
-    if outcome.read and outcome.unfinished:
-        log.warning(f"{output or 'This list'} is unfinished. The same command goes on from the saved work.")
+    events = counted(int(counts.sum()), "event")
+    kinds = ", ".join(f"{count} {name}" for name, count in counts.items())
+    done = f"Wrote {events} to {written}" if written else f"Found {events}"
+    log.info(f"{done}{f' ({kinds})' if kinds else ''}, with {outcome.effort}: {ran}.")
 
 
 def _no_event(best: float, min_score: float) -> str:

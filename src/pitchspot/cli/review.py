@@ -54,10 +54,12 @@ def review(
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write a page for checking and correcting events, which exports labels to train on."""
+    from pitchspot.coverage import part_note, scored_time
     from pitchspot.formats.outputs import REVIEW, check_output
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.page import write_page
     from pitchspot.scores import Scores
+    from pitchspot.spans import Span
 
     chosen = choose_events(
         videos,
@@ -76,14 +78,21 @@ def review(
     page = (output or Path(f"{reader.path.stem.strip()}-review")) / "index.html"
     check_output(page, REVIEW, [*chosen.inputs, truth, ball])
     problems: list[str] = []
+    notes, curves, track = [*chosen.notes], None, None
+    if chosen.scores_file:
+        curves = Scores.load(chosen.scores_file)
+        notes = notes or part_note("The score curves are", scored_time(curves), reader.duration)
+    if ball and len(track := _track_of(reader, ball, video_id)):
+        tracked = Span(track["time"].min(), track["time"].max())
+        notes += part_note("The ball's track is", [tracked], reader.duration)
     write_page(
         reader,
         chosen.labels.events,
         page,
-        scores=Scores.load(chosen.scores_file) if chosen.scores_file else None,
+        scores=curves,
         truth=_labels_of(reader.path, truth, video_id, fps, problems) if truth else None,
-        ball=_track_of(reader, ball, video_id) if ball else None,
-        notes=chosen.notes,
+        ball=track,
+        notes=notes,
         copy=copy,
     )
     print(page)

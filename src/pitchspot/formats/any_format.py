@@ -10,6 +10,7 @@ from typing import TypeAlias
 import pandas as pd
 
 from pitchspot.classes import Role, role_of
+from pitchspot.coverage import warn_if_unfinished
 from pitchspot.errors import UsageError
 from pitchspot.events import SOURCE, Events, Labels
 from pitchspot.files import refuse_overwrite, write_bytes
@@ -22,7 +23,6 @@ from pitchspot.formats.sportscode import read_sportscode, write_sportscode
 from pitchspot.formats.text import listed, read_json
 from pitchspot.formats.webvtt import write_webvtt
 from pitchspot.times import Time, parse_time
-from pitchspot.unfinished import warn_if_unfinished
 
 log = logging.getLogger(__name__)
 

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pitchspot.coverage import warn_if_unfinished
 from pitchspot.files import write_bytes
 from pitchspot.formats.columns import plain
 from pitchspot.formats.fields import DIGITS, number_texts, parse_fields
@@ -32,6 +33,7 @@ def read_ball(path: str | Path) -> pd.DataFrame:
     def lacks(header: list[str], _in_section: bool) -> list[str]:
         return [name for name in _NEEDED if name not in map(plain, header)]
 
+    warn_if_unfinished(path)
     parts = []
     for block in read_blocks(path, lacks):
         names = [plain(cell) for cell in block.header]

@@ -15,7 +15,7 @@ from pitchspot.inference.ensemble import LoadedEnsemble, Member
 from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
 from pitchspot.inference.ladder import asked_effort, choose_ladder
 from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
-from pitchspot.inference.scorer import NotFiniteError
+from pitchspot.inference.scorer import MakeReader, NotFiniteError, Scorer, what_ran
 from pitchspot.inference.sources import ArraySource, FileSource
 from pitchspot.machine import DecoderChoice
 from pitchspot.models.checkpoint import WeightsArgument
@@ -90,6 +90,13 @@ class LocalScorer:
             shown += f", decoded by {' and '.join(sorted(self.decoders))}"
         return shown
 
+    def what_ran(self) -> str:
+        return "; ".join(filter(None, [what_ran(self.scorers), str(self)]))
+
+    @property
+    def scorers(self) -> list[Scorer]:
+        return [member.scorer for members in self.members.values() for member in members]
+
     def __getstate__(self) -> Any:
         return self._made_from  # another process loads the models again
 
@@ -101,7 +108,7 @@ class LocalScorer:
         video: Recording,
         span: Span,
         effort: str,
-        readers: Sequence[Any] = (),
+        readers: Sequence[MakeReader] = (),
         stop: threading.Event | None = None,
     ) -> Generator[Scores, None, None]:
         """One decoding pass on the least busy device. Everything that scores a file goes through this."""
@@ -148,7 +155,13 @@ class LocalScorer:
             log.warning(f"{video}: NVDEC failed on a part of it, which was decoded in software")
 
     def _pass(
-        self, source: Any, device: Device, span: Span, effort: str, readers: Sequence[Any], live: bool = False
+        self,
+        source: Any,
+        device: Device,
+        span: Span,
+        effort: str,
+        readers: Sequence[MakeReader],
+        live: bool = False,
     ) -> Decoding:
         return Decoding(source, self.members[device], self.classes, self.rate, span, effort, readers, live)
 

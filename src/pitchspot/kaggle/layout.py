@@ -59,11 +59,11 @@ class Layout:
 class Writer:
     """Writes the events of weights that have `classes`.
 
-    The DFL metric fails if a video has no row. With `fill`, one without events gets a row of score 0.
+    The DFL metric fails if a video has no row, so one without events gets a row of score 0.
     """
 
-    def __init__(self, layout: Layout, classes: Sequence[str], fill: bool) -> None:
-        self._layout, self._fill = layout, fill
+    def __init__(self, layout: Layout, classes: Sequence[str]) -> None:
+        self._layout = layout
         if "event" not in layout.first and len(classes) > 1:
             if not layout.choices.classes:
                 raise FormatError(f"{layout.source}: has no column of classes; choose one with --class")
@@ -94,10 +94,9 @@ class Writer:
         events = events[events.table["event"].isin(self._names)]
         if "score" not in layout.first:  # every row then counts as certain
             events = events.above(DEFAULT_MIN_SCORE)
-        if self._fill:
-            filler = "play" if "play" in self._names else next(iter(self._names))
-            blank = set(layout.videos).difference(events.video_ids)
-            events = Events.concat([events, Events.from_rows((one, 0.0, filler, 0.0) for one in blank)])
+        filler = "play" if "play" in self._names else next(iter(self._names))
+        blank = set(layout.videos).difference(events.video_ids)
+        events = Events.concat([events, Events.from_rows((one, 0.0, filler, 0.0) for one in blank)])
         events = events.sorted()
         table = pd.DataFrame(
             {column.name: self._cells(column, events) for column in layout.columns}, dtype=object

@@ -144,7 +144,7 @@ def _check_layout(
         option = {"columns": "column"}.get(unchecked[0], unchecked[0].replace("_", "-"))
         raise UsageError(f"--{option} needs --sample, so that it can be checked before the upload")
     layout = Layout(read_sample(sample) if sample else NO_SAMPLE, choices, {}, competition in (DFL, None))
-    writer = Writer(layout, classes, fill=False)
+    writer = Writer(layout, classes)
     if sample:
         log.info(writer)
     elif competition not in (DFL, None):

@@ -3,12 +3,11 @@
 import argparse
 import importlib.util
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import fields
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from pitchspot.batch.budget import Budget
 from pitchspot.errors import PitchspotError, UsageError
@@ -17,14 +16,12 @@ from pitchspot.inference.presets import Effort
 from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.choices import HELP, Choices, TimeUnit
 from pitchspot.kaggle.inputs import read_inputs
-from pitchspot.kaggle.layout import Writer
+from pitchspot.kaggle.layout import Layout, Writer
 from pitchspot.machine import DecoderChoice
 from pitchspot.messages import run_program
+from pitchspot.spans import WHOLE
 from pitchspot.threads import exit_even_if_stalled
 from pitchspot.times import parse_duration
-
-if TYPE_CHECKING:
-    from pitchspot.inference.local import LocalScorer
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +30,7 @@ KAGGLE_BUDGET = "8h30m"  # code competitions allow nine hours
 
 
 def main(arguments: Sequence[str], kaggle: Path, started: float) -> int:
-    """The exit status: 0 if the submission holds any video, since Kaggle discards a failed run's output."""
+    """The exit status: 0 if any video was read, since Kaggle discards a failed run's output."""
     options = _parser().parse_args(arguments)
     exit_even_if_stalled(status := run_program(lambda: 0 if _submit(options, kaggle, started) else 1))
     return status
@@ -68,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
-    """Write the submission, and return how many videos it holds."""
+    """Write the submission, and return how many videos were read."""
     on_kaggle = any(kaggle.glob("input/*"))  # Colab has this folder too, but empty
     if not (on_kaggle or options.input):
         raise UsageError("this is not Kaggle, so name the folder of videos with --input")
@@ -83,48 +80,42 @@ def _submit(options: argparse.Namespace, kaggle: Path, started: float) -> int:
         where = bundle.folder if bundle else "this copy of pitchspot"
         raise PitchspotError(f"PyAV is not installed, and {where} has no av-*.whl; `pitchspot pack` adds it")
     choices = Choices(**{field.name: getattr(options, field.name) for field in fields(Choices)})
-    videos, layout = budget.call(
-        read_inputs, options.input or kaggle / "input", not options.input, options.sample, choices, bundle
-    )
+    root = options.input or kaggle / "input"
+    videos, layout = read_inputs(root, not options.input, options.sample, choices, bundle)
     kind = Kind("a submission", (), lambda path: path.name == SUBMISSION or layout.could_have_made(path))
     check_output(output, kind, [layout.sample.path, *videos.values()])
-    from pitchspot.inference.local import LocalScorer
-
     weights = options.weights or (bundle.weights if bundle else None)
-    spotter = budget.call(
-        partial(
-            LocalScorer,
-            weights,
-            options.device,
-            options.exact,
-            effort=options.effort,
-            decoder=options.decoder,
-        )
-    )
-    write = Writer(layout, spotter.classes, fill=on_kaggle or bool(layout.sample.path))
-    if layout.sample.path or write.left_out:
-        log.info(write)
-    written = _spot(spotter, videos, output, write, budget, layout.needs_play)
-    if written:
-        print(f"{output}: {written} of {len(videos)} videos ({spotter})")
-    return written
+    return _spot(options, weights, videos, layout, output, budget)
 
 
 def _spot(
-    spotter: "LocalScorer",
+    options: argparse.Namespace,
+    weights: Sequence[Path] | None,
     videos: Mapping[str, Path],
+    layout: Layout,
     output: Path,
-    write: Callable[..., None],
     budget: Budget,
-    read_play: bool,
 ) -> int:
-    """Call `write(events, output)` with all the events so far as videos end. Return how many it holds."""
     from pitchspot.batch.progress import ProgressBar
     from pitchspot.batch.run import RunOptions, run_videos
+    from pitchspot.batch.writers import EventsFile
+    from pitchspot.inference.ensemble import LoadedEnsemble
+    from pitchspot.inference.local import LocalScorer
     from pitchspot.postprocess import MIN_SCORE
 
+    write = Writer(layout, LoadedEnsemble(weights).classes)
+    submission = EventsFile(output, videos, write)
+    submission.begin()  # from here on there is a valid file, however little time is left
+    settings = {"effort": options.effort, "decoder": options.decoder}
+    scorer = budget.call(partial(LocalScorer, weights, options.device, options.exact, **settings))
+    if layout.sample.path or write.left_out:
+        log.info(write)
     with closing(ProgressBar()) as bar:
-        options = RunOptions(
-            MIN_SCORE, output, write, budget=budget, spend_budget=True, read_play=read_play, progress=bar
+        wanted = RunOptions(
+            MIN_SCORE, WHOLE, budget, spend_budget=True, read_play=layout.needs_play, progress=bar
         )
-        return run_videos(spotter, videos, options).written
+        outcome = run_videos(scorer, videos, wanted, [submission])
+    if submission.written:
+        held = f"{submission.written} of {len(videos)} videos"
+        print(f"{output}: {held}, with {outcome.effort}: {scorer.what_ran()}")
+    return len(outcome.found)

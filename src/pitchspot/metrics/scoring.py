@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from pitchspot.classes import class_key
+from pitchspot.coverage import WHY_PARTIAL, covered
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import Source, name_of, read_events, read_whole
@@ -15,6 +16,7 @@ from pitchspot.metrics.choice import choose_labels
 from pitchspot.metrics.evaluator import METRICS, Evaluator, Matches
 from pitchspot.metrics.grounding import evaluate_grounding
 from pitchspot.metrics.result import Counts, Result
+from pitchspot.spans import within
 from pitchspot.times import Time, parse_duration
 
 TEAM = "team"
@@ -150,6 +152,14 @@ class Comparison:
                 )
         return Result(TEAM, sum(per_class.values()) / max(len(per_class), 1), per_class, counts)
 
+    def _labels_not_covered(self) -> int:
+        evaluator, count = self.evaluator, 0
+        for video_id, table in self.events.table.groupby("video_id"):
+            if (spans := covered(table)) and (index := evaluator.video_index([video_id])[0]) >= 0:
+                times = evaluator.labels.events.of_video(evaluator.video_ids[index]).table["time"]
+                count += int((~within(spans, times)).sum())
+        return count
+
     def _notes(self) -> Iterator[str]:
         """What changes a score without being the model's doing."""
         evaluator, events, labels = self.evaluator, self.events, self.evaluator.labels
@@ -158,6 +168,8 @@ class Comparison:
         predicted = {evaluator.video_ids[index] for index in videos if index >= 0}
         if silent := set(labels.video_ids).intersection(evaluator.video_ids) - predicted:
             yield f"no predictions for {listed(silent)}; their labels count as missed"
+        if unscored := self._labels_not_covered():
+            yield f"{self._names[1]} is partial, and does not cover {unscored} of the labels: {WHY_PARTIAL}"
         if empty := predicted.difference(labels.video_ids):
             yield f"{listed(empty)}: an empty half of a labelled game; its predictions are false alarms"
         if unknown := [name for name, index in zip(video_ids, videos, strict=True) if index < 0]:

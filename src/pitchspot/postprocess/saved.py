@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from pitchspot.coverage import COVERS, scored_time, stamped
 from pitchspot.errors import UsageError
 from pitchspot.events import Events
 from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble
@@ -14,7 +15,6 @@ from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.postprocess.events import events_of
 from pitchspot.scores import SUFFIX, Scores
 from pitchspot.scores.folders import files_in
-from pitchspot.unfinished import warn_if_unfinished
 
 
 def is_saved_scores(source: Path) -> bool:
@@ -27,7 +27,6 @@ def saved_scores(source: Path) -> dict[str, Path]:
     """The files of a folder of saved scores, or the one file, by video_id."""
     if not os.path.isdir(source):
         return {Scores.load(source).video_id: source}
-    warn_if_unfinished(source)
     return files_in(source)
 
 
@@ -46,7 +45,8 @@ def events_from(
     origin = file.with_name(file.stem + ORIGIN_SUFFIX)  # an ensemble may have tuned how peaks are picked
     radii = Ensemble.load(origin, check=False).radii if origin.is_file() else None
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
-    return events_of(Scores.load(file), least, radii, teams, receptions)
+    scores = Scores.load(file)
+    return Events(stamped(events_of(scores, least, radii, teams, receptions).table, scored_time(scores)))
 
 
 def with_weaker(events: Events, video_id: str, file: Path, min_score: float) -> Events:
@@ -54,7 +54,7 @@ def with_weaker(events: Events, video_id: str, file: Path, min_score: float) -> 
     lowest = events.table["score"].min() if len(events) else 1.0
     if min_score >= lowest or (len(events) and lowest >= 1):  # labels all score 1, and are complete
         return events
-    found = events_from(file, min_score).table.assign(video_id=video_id)
+    found = events_from(file, min_score).table.assign(video_id=video_id).drop(columns=COVERS, errors="ignore")
     found["team"] = found["team"].replace(_own_names(events.of_video(video_id), found))
     # A file may hold its scores to four places, so its weakest event can be a hair below `lowest`.
     return Events.concat([events, Events(found[found["score"] < lowest - 1e-4])]).sorted()

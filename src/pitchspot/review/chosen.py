@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from pitchspot.coverage import covered, lacking, part_note
 from pitchspot.errors import UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_whole
@@ -15,7 +16,6 @@ from pitchspot.match_clock import Half, MatchClock
 from pitchspot.possession.names import Teams, named_teams, warn_of_unseen
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.postprocess.saved import events_from, is_saved_scores, scores_file_of, with_weaker
-from pitchspot.unfinished import NOTE, work_folder
 from pitchspot.video import VideoReader, find_recordings
 from pitchspot.video.find import Paths
 
@@ -85,6 +85,9 @@ def choose_events(
             f"{source}: left out {len(times)} of its events, the first at {times.min():.2f} s, "
             f"because {reader.path} lasts {reader.duration:.2f} s"
         )
+    spans = covered(unfiltered.table)
+    if spans is None and is_file and lacking(source).keys() & {"", own_id}:  # a file that cannot say which
+        spans = []
     sources = [path for path in (source if is_file else None, scores) if path]
     return Chosen(
         reader,
@@ -92,7 +95,7 @@ def choose_events(
         unfiltered,
         clock,
         bool(inside.all()) and not problems,
-        _unfinished_notes(sources),
+        [] if spans is None else part_note("These events are", spans, reader.duration),
         [*reader.recording.chapters, *sources],
         scores_file,
     )
@@ -106,9 +109,3 @@ def _open(videos: Paths, join: bool, rotate: int) -> VideoReader:
             "or --join if they are the chapters of one recording"
         )
     return VideoReader(first, fps=None)
-
-
-def _unfinished_notes(sources: Sequence[Path]) -> list[str]:
-    if not any((work_folder(source) / NOTE).is_file() for source in sources):
-        return []
-    return ["These events are partial: the run that found them stopped early, so some of the video has none."]

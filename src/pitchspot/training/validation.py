@@ -14,7 +14,7 @@ import numpy as np
 from torch import nn
 
 from pitchspot.api.spotter import Spotter
-from pitchspot.batch.run import score_spans
+from pitchspot.batch.schedule import score_spans
 from pitchspot.events import Events
 from pitchspot.metrics import Result, evaluate
 from pitchspot.models.checkpoint import save_model
