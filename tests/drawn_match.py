@@ -83,7 +83,7 @@ class ScriptConfig:
 
 
 class ScriptScorer:
-    runtime = "numpy"
+    runtime, ran = "numpy", frozenset()
 
     def __init__(self, checkpoint):
         self.checkpoints = [checkpoint]

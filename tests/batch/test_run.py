@@ -191,10 +191,10 @@ class TestNothingIsLost:
 
     def test_a_junk_file_does_not_leave_a_season_unfinished(self, videos, output, tmp_path):
         (tmp_path / "junk.mp4").write_text("not a video")
-        for _ in range(2):
-            outcome = Metronome().run(videos | find_videos(tmp_path / "junk.mp4"), output)
-            assert (len(outcome.problems), outcome.unfinished) == (1, False)
-            assert os.listdir(output.parent) == ["events.csv"]
+        for seconds in (24, 0):
+            outcome = (spotter := Metronome()).run(videos | find_videos(tmp_path / "junk.mp4"), output)
+            assert (len(outcome.problems), outcome.unfinished, spotter.seconds()) == (1, False, seconds)
+            assert not warn_if_unfinished(output)
 
 
 class TestOneLongVideo:

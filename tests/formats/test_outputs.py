@@ -152,11 +152,9 @@ def test_saved_scores_add_only_what_a_file_s_threshold_left_out(tmp_path):
     assert events.table[["time", "event", "team"]].values.tolist() == [[1.02, "shot", "red"], [2, "play", ""]]
 
 
-@pytest.mark.parametrize("source", ["events.csv", "scores"])
-def test_a_partial_output_is_called_so(command, source):
-    write_events(EVENTS, "events.csv")
+def test_a_partial_output_is_called_so(command):
+    write_events(EVENTS, source := "events.csv")
     write_events(EVENTS, "truth.csv")
-    saved_scores("scores")
     write_text(work_folder(source) / NOTE, "m lacks 0:03.00 to 0:04.00\n")
     for arguments in (("export", source, "-o", "o.csv"), ("evaluate", "truth.csv", source)):
         assert command(*arguments).stderr.count(f"{source}: unfinished (m lacks 0:03.00 to 0:04.00)") == 1

@@ -122,21 +122,6 @@ def test_no_event_comes_with_the_best_score_and_a_next_step(weights, video, capl
     assert re.search(advice, caplog.text)
 
 
-def test_a_later_command_says_that_the_output_is_unfinished(weights, video, tmp_path, caplog):
-    output = tmp_path / "events.csv"
-    late = tmp_path / "late.mp4"
-    assert predict(video, late, "--weights", weights, "-o", output).exit_code == 1
-    assert "events.csv is unfinished" in caplog.text
-    for finished in (False, True):
-        caplog.clear()
-        CliRunner().invoke(
-            app, ["export", str(output), "-o", str(tmp_path / "copy.csv")], catch_exceptions=False
-        )
-        assert ("events.csv: unfinished (" in caplog.text) != finished
-        shutil.copy(video, late)
-        assert not predict(video, late, "--weights", weights, "-o", output).exit_code
-
-
 @pytest.mark.parametrize(
     ("options", "message"),
     [

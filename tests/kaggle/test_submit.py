@@ -62,7 +62,8 @@ def test_a_bad_video_is_named_and_the_run_still_succeeds(submit):
     assert status == 0 and "bad.mp4" in line
     table = pd.read_csv("submission.csv")
     assert ",".join(table) == HEADER
-    assert table[["video_id", "event"]].to_numpy().tolist() == [["a", "play"]]
+    assert table[["video_id", "event"]].to_numpy().tolist() == [["a", "play"], ["bad", "play"]]
+    assert table["score"][1] == 0
     assert table["time"][0] == pytest.approx(0.8, abs=0.1)
 
 

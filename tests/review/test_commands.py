@@ -9,7 +9,6 @@ import numpy as np
 import pytest
 from videos import damage, encode, number_of, numbered, numbered_video
 
-from pitchspot.coverage import NOTE, work_folder
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_events, write_events
@@ -116,11 +115,10 @@ def test_review_takes_weaker_events_from_saved_scores_and_says_that_they_are_par
     assert found == [(2, "red", "false alarm"), (6, None, "hit"), (6, None, "miss")]
     assert (messages, data["notes"], data["ball"]["times"]) == ("", [], "0AcAAA==")
 
-    work_folder(tmp_path / "scores").mkdir()
-    (work_folder(tmp_path / "scores") / NOTE).write_text("the last minute")
+    Scores("match ", ("play",), 25, curve[:175, None], cut=True).save_in(tmp_path / "scores")
     data, messages = page("scores")
     assert ([event["time"] for event in data["events"]], len(data["curves"])) == ([2], 1)
-    assert messages.count("unfinished (the last minute)") == 1 and "partial" in data["notes"][0]
+    assert messages.count("only 0:00.00 to 0:07.00") == 1 and "partial" in data["notes"][0]
 
 
 def test_review_leaves_somebody_s_own_page_alone(command, video, events, tmp_path):

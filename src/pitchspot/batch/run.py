@@ -73,7 +73,7 @@ def run_videos(
             for problem in (problem for writer in writers for problem in writer.close()):
                 complain(problem)
                 outcome.add(Result("").lack(problem))
-        if not outcome.unfinished:
+        if not (outcome.unfinished or outcome.errors):  # with a refused file put right, it alone is scored
             store.discard(outcome.found)
     return outcome
 

@@ -137,7 +137,7 @@ class BallFile(_GrowingFile):
             return None
         if BALL not in scores.auxiliary and not self._tables:
             log.warning(f"{self.path}: these weights do not look for the ball, so its places are empty")
-        return find_ball(scores)
+        return stamped(find_ball(scores), scored_time(scores))
 
     def _write(self, tables: list[pd.DataFrame], video_ids: list[str]) -> None:
         write_ball(pd.concat(tables) if tables else pd.DataFrame({"video_id": []}), self.path)

@@ -54,12 +54,11 @@ def review(
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write a page for checking and correcting events, which exports labels to train on."""
-    from pitchspot.coverage import part_note, scored_time
+    from pitchspot.coverage import covered, part_note, scored_time
     from pitchspot.formats.outputs import REVIEW, check_output
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.page import write_page
     from pitchspot.scores import Scores
-    from pitchspot.spans import Span
 
     chosen = choose_events(
         videos,
@@ -82,9 +81,8 @@ def review(
     if chosen.scores_file:
         curves = Scores.load(chosen.scores_file)
         notes = notes or part_note("The score curves are", scored_time(curves), reader.duration)
-    if ball and len(track := _track_of(reader, ball, video_id)):
-        tracked = Span(track["time"].min(), track["time"].max())
-        notes += part_note("The ball's track is", [tracked], reader.duration)
+    if ball and (tracked := covered(track := _track_of(reader, ball, video_id))):
+        notes += part_note("The ball's track is", tracked, reader.duration)
     write_page(
         reader,
         chosen.labels.events,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from pitchspot.coverage import warn_if_unfinished
+from pitchspot.coverage import COVERS, warn_if_unfinished
 from pitchspot.files import write_bytes
 from pitchspot.formats.columns import plain
 from pitchspot.formats.fields import DIGITS, number_texts, parse_fields
@@ -13,7 +13,7 @@ from pitchspot.formats.table import as_cell, csv_bytes, from_cell, read_blocks
 _NEEDED = ("time", "x", "y")
 _ON_THE_PITCH = ("pitch_x", "pitch_y")
 _NUMBERS = (*_NEEDED, "score", *_ON_THE_PITCH)
-_READ = ("video_id", *_NEEDED, *_ON_THE_PITCH)
+_READ = ("video_id", *_NEEDED, *_ON_THE_PITCH, COVERS)
 
 
 def write_ball(track: pd.DataFrame, path: str | Path) -> None:
@@ -21,7 +21,9 @@ def write_ball(track: pd.DataFrame, path: str | Path) -> None:
     video_ids = track["video_id"].map({name: as_cell(name) for name in track["video_id"].unique()})
     columns = track.reindex(columns=_NUMBERS).items()
     numbers = (number_texts(column, DIGITS.get(name, 3)) for name, column in columns)
-    write_bytes(path, csv_bytes(["video_id", *_NUMBERS], zip(video_ids, *numbers, strict=True)))
+    part = {COVERS: track[COVERS].fillna("")} if COVERS in track else {}
+    rows = zip(video_ids, *numbers, *part.values(), strict=True)
+    write_bytes(path, csv_bytes(["video_id", *_NUMBERS, *part], rows))
 
 
 def read_ball(path: str | Path) -> pd.DataFrame:
@@ -50,4 +52,4 @@ def read_ball(path: str | Path) -> pd.DataFrame:
             {"video_id": filler, "event": filler, **cells}, where, block.separator == ";"
         ).table
         parts.append(table if "video_id" in places else table.assign(video_id=""))
-    return pd.concat(parts, ignore_index=True)[list(_READ)]
+    return pd.concat(parts, ignore_index=True).filter(_READ)
