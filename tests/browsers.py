@@ -84,6 +84,12 @@ class Tab:
         box = self.box(selector)
         self._click(round(box["x"] + x * box["width"]), round(box["y"] + y * box["height"]), count)
 
+    def drag(self, selector, start, end, y):
+        """Sideways, between these shares of the element."""
+        box = self.box(selector)
+        across = [round(box["x"] + share * box["width"]) for share in (start, (start + end) / 2, end)]
+        self._drag(across, round(box["y"] + y * box["height"]))
+
     def screenshot(self, selector="html"):
         """In grey."""
         return cv2.imdecode(np.frombuffer(self.png(self.box(selector)), np.uint8), cv2.IMREAD_GRAYSCALE)
@@ -118,6 +124,13 @@ class ChromiumTab(Tab):
 
     def _click(self, x, y, count):
         self.page.mouse.click(x, y, click_count=count)
+
+    def _drag(self, across, y):
+        self.page.mouse.move(across[0], y)
+        self.page.mouse.down()
+        for x in across[1:]:
+            self.page.mouse.move(x, y)
+        self.page.mouse.up()
 
     def _resize(self, width, height):
         self.page.set_viewport_size({"width": width, "height": height})
@@ -221,6 +234,12 @@ class FirefoxTab(Tab):
         for detail in range(2, count + 1):  # Firefox would count them by the clock
             click = f"new MouseEvent('click', {{ bubbles: true, detail: {detail} }})"
             self.js(f"document.elementFromPoint({x}, {y}).dispatchEvent({click})")
+
+    def _drag(self, across, y):
+        first, *moves = ({"type": "pointerMove", "x": x, "y": y} for x in across)
+        actions = [first, {"type": "pointerDown", "button": 0}, *moves, {"type": "pointerUp", "button": 0}]
+        self._do("input.performActions", actions=[{"type": "pointer", "id": "mouse", "actions": actions}])
+        self._do("input.releaseActions")
 
     def _resize(self, width, height):
         self._do("browsingContext.setViewport", viewport={"width": width, "height": height})

@@ -3,8 +3,10 @@
 import pandas as pd
 from videos import number_of
 
-from pitchspot.events import Events
+from pitchspot.events import Events, Labels
 from pitchspot.formats import read_labels
+from pitchspot.match_clock import MatchClock
+from pitchspot.review.chosen import Chosen
 from pitchspot.review.page import write_page
 from pitchspot.video import VideoReader
 
@@ -15,6 +17,11 @@ ROWS = [
     (14.0, "throwin", 0.7, 0.9, 0.1),
     (18.0, "play", 0.2, 0.1, 0.2),
 ]
+# Whether all of an element is in the window, and nothing covers or cuts off its middle or its ends.
+IN_REACH = """(node, box = node.getBoundingClientRect()) => box.width > 0 && box.top >= 0 && box.left >= 0
+    && box.bottom <= innerHeight + 1 && box.right <= innerWidth + 1
+    && [box.left + 3, box.x + box.width / 2, box.right - 3].every(
+        (x) => node.contains(document.elementFromPoint(x, box.y + box.height / 2)))"""
 # The video's clock moves a tenth of a second each time the page is drawn, however busy the machine is.
 STEADY_CLOCK = """(() => {
   let [time, paused] = [video.currentTime, true];
@@ -33,9 +40,11 @@ STEADY_CLOCK = """(() => {
 })()"""
 
 
-def build(video, rows, folder, **options):
+def build(video, rows, folder, halves=(), **options):
     events = rows if isinstance(rows, Events) else Events.from_rows(("match", *row) for row in rows)
-    write_page(VideoReader(video, fps=None), events, folder / "index.html", **options)
+    reader = VideoReader(video, fps=None)
+    clock = MatchClock(events, *halves, duration=reader.duration)
+    write_page(Chosen(reader, Labels(events), events, clock), folder / "index.html", **options)
     return folder
 
 
@@ -96,10 +105,4 @@ def selected(tab):
 
 
 def in_reach(tab, selector):
-    """Whether all of the element is in the window, and nothing covers its middle."""
-    return tab.js(
-        f"""((node, box = node.getBoundingClientRect()) => box.width > 0 && box.top >= 0 && box.left >= 0
-            && box.bottom <= innerHeight + 1 && box.right <= innerWidth + 1
-            && node.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))
-        )(document.querySelector({selector!r}))"""
-    )
+    return tab.js(f"({IN_REACH})(document.querySelector({selector!r}))")

@@ -13,6 +13,7 @@ __all__ = [
     "Scores",
     "Spotter",
     "evaluate",
+    "report",
     "spot",
     "train",
 ]
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from pitchspot.errors import PitchspotError
     from pitchspot.events import Events, Labels
     from pitchspot.metrics import Result, evaluate
+    from pitchspot.reporting.page import report
     from pitchspot.scores import Scores
     from pitchspot.training.api import train
 else:
@@ -32,6 +34,7 @@ else:
         "events": ["Events", "Labels"],
         "api.spotter": ["Event", "Spotter", "spot"],
         "metrics": ["Result", "evaluate"],
+        "reporting.page": ["report"],
         "scores": ["Scores"],
         "training.api": ["train"],
     }

@@ -1,18 +1,22 @@
 """`pitchspot report`, read back from its HTML."""
 
 import base64
+import re
 
 import browsers
 import cv2
 import numpy as np
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
 from typer.testing import CliRunner
 from videos import damage, encode, number_of, numbered, numbered_video
 
+import pitchspot
 from pitchspot.cli.app import app
 from pitchspot.coverage import NOTE, work_folder
 from pitchspot.errors import UsageError
+from pitchspot.review.names import SHIRTS
 
 HEADER = "video_id,time,event,score,x,y,team,outcome,end_time"
 # White has the ball for 6 s and then 2 s; red for 3 s and then 6 s.
@@ -30,6 +34,7 @@ MATCH = [
     "30,shot,0.9,0.5,0.5,white,,",
     "35,play,0.9,,,,,",
 ]
+REVIEWED = {"rows": [f"{row},0" for row in MATCH], "header": f"{HEADER},undecided"}
 
 
 @pytest.fixture(scope="module")
@@ -65,7 +70,9 @@ def frames_in(page, selector):
 
 
 def test_the_figures_by_team_and_half(report):
-    page = report(MATCH, "--first-half", "0:01-0:15", "--second-half", "20s")
+    page = report(
+        REVIEWED["rows"], "--first-half", "0:01-0:15", "--second-half", "20s", header=REVIEWED["header"]
+    )
     assert words(page, ".sides bdi") == ["red", "white"]
     assert figures(page) == {
         "Possession": ["53%", "47%"],
@@ -82,7 +89,7 @@ def test_the_figures_by_team_and_half(report):
         "Pass completion 100% 67% 0% \N{EN DASH}",
         "Shots 1 0 0 1",
     ]
-    assert words(page, "#standing b") == ["Not reviewed."]
+    assert words(page, "#standing b") == ["Reviewed."]
     assert words(page, "#shots figcaption") == ["0:10 red", "45:10 white"]
     assert words(page, "#moves h3") == ["white 3 passes in 6 s, from 0:01, ending in a lost pass"]
     assert (frames_in(page, "#shots")[0], frames_in(page, "#moves")) == (55, [10, 20, 30])
@@ -90,13 +97,36 @@ def test_the_figures_by_team_and_half(report):
     assert bars == "sssffffs"
 
 
+def test_an_unreviewed_report_leaves_out_the_figures_that_a_model_gets_wrong(report):
+    page = report(MATCH)
+    assert words(page, "#standing b") == ["Not reviewed."]
+    assert list(figures(page)) == ["Passes", "Shots", "Throw-ins", "Challenges"]
+    assert "played more passes" in words(page, "#momentum p")[0]
+    assert "".join(bar["class"][0][0] for bar in page.select("#momentum rect")) == "sssfff"
+
+
+def test_named_teams_keep_their_kits_and_stand_in_the_title_s_order(report):
+    page = report(MATCH, "--teams", "Sevilla=red,Real Madrid=white", "--title", "Sevilla v Real Madrid")
+    assert words(page, ".sides bdi") == ["Sevilla", "Real Madrid"]
+    assert page.body["style"] == f"--first: {SHIRTS['red']}; --second: {SHIRTS['white']}"
+    assert "Sevilla had no move of 3 passes or more." in words(page, "#moves p")
+
+
+def test_a_report_is_made_from_python(video, tmp_path):
+    found = pd.DataFrame({"video_id": "match", "time": [12.0], "event": "shot", "score": 0.9, "team": "red"})
+    path = pitchspot.report(video, found, tmp_path / "r.html", teams={"Rovers": "red"}, second_half=10)
+    assert words(BeautifulSoup(path.read_text("utf-8"), "html.parser"), "#shots figcaption") == [
+        "45:02 Rovers"
+    ]
+
+
 def test_without_teams_or_outcomes_it_counts_what_there_is_and_says_what_is_missing(report):
     page = report(
         [row.rsplit(",", 5)[0] for row in MATCH if "shot" not in row], header="video_id,time,event,score"
     )
-    assert figures(page) == {"Passes": ["7"], "Throw-ins": ["1"], "Challenges": ["1"]}
+    assert figures(page) == {"Passes": ["7"], "Throw-in": ["1"], "Challenge": ["1"]}
     assert words(page, "h2") == ["Tempo", "Longest runs of passes"]
-    assert all(part in words(page, "#gaps")[0] for part in ("no teams", "no completion", "no shots"))
+    assert all(part in words(page, "#gaps")[0] for part in ("no teams", "no maps", "no shots"))
 
 
 @pytest.mark.parametrize(
@@ -119,15 +149,38 @@ def test_no_events_give_a_page_that_says_so(report):
 @pytest.mark.parametrize(
     ("rows", "title", "said"),
     [
-        (["2,play,", "30,play,"], "Tagged events.", "does not say"),
-        (["1,start,", "2,play,", "30,play,", "31,end,"], "Reviewed.", "Only events that were accepted"),
-        (["1,start,", "2,play,", "3,end,"], "Partly reviewed.", "did not reach 7 s of these 40 s"),
-        (["1,start,", "2,play,by score", "30,play,", "31,end,"], "Partly reviewed.", "Of 2 events, 1 "),
+        (["2,play,,", "30,play,,"], "Tagged events.", "does not say"),
+        (["1,start,,", "2,play,,", "39,end,,"], "Reviewed.", "Only events that were accepted"),
+        (["1,start,,", "2,play,,0", "3,end,,"], "Reviewed.", "Only events that were accepted"),
+        (["1,start,,", "2,play,,7", "39,end,,"], "Partly reviewed.", "7 events were left undecided"),
+        (["2,play,,7"], "Partly reviewed.", "Only the 1 accepted"),
+        (["19,start,,", "20,play,,", "21,end,,"], "Partly reviewed.", "cover 2 s of these 40 s"),
+        (["1,start,,", "2,play,by score,0", "30,play,,0", "31,end,,"], "Partly reviewed.", "Of 2 events, 1 "),
     ],
 )
 def test_it_says_whether_its_events_were_reviewed(report, rows, title, said):
-    page = report(rows, header="video_id,time,event,accepted")
+    page = report(rows, header="video_id,time,event,accepted,undecided")
     assert words(page, "#standing b") == [title] and said in words(page, "#standing")[0]
+    assert ("trusted" in page.select_one("#standing")["class"]) == (title == "Reviewed.")
+
+
+def test_one_verdict_a_minute_is_no_review_of_a_match(report, tmp_path):
+    video = numbered_video(tmp_path / "match.mp4", 600, fps=1)
+    rows = [
+        f"{time + offset},{name}"
+        for time in range(30, 600, 60)
+        for offset, name in ((-0.3, "start"), (0, "play"), (0.3, "end"))
+    ]
+    page = report(rows, header="video_id,time,event", videos=[video])
+    assert words(page, "#standing b") == ["Partly reviewed."]
+    assert "cover 6 s of these 10 min" in words(page, "#standing")[0]
+
+
+def test_a_stretch_is_not_reported_as_the_whole(report):
+    rows = [f"{time},play,0.9,0:00.00 to 0:10.00" for time in (2, 4)]
+    page = report(rows, "--first-half", 0, "--second-half", 20, header="video_id,time,event,score,covers")
+    assert words(page, ".about")[0].startswith("10 s of video") and "0:10" in words(page, "#standing")[0]
+    assert words(page, "#halves thead th") == ["1st half"] and len(page.select("#momentum .unscored")) == 2
 
 
 def test_the_review_page_s_kick_offs_give_the_halves_and_the_clock(report):
@@ -146,6 +199,8 @@ def test_the_review_page_s_kick_offs_give_the_halves_and_the_clock(report):
         ["--second-half", "50"],
         ["--first-half", "1-30", "--second-half", "20"],
         ["-o", "r.pdf"],
+        ["--min-score", "2"],
+        ["--min-score", "nan"],
     ],
 )
 def test_halves_that_cannot_be_and_other_outputs_are_refused(report, options):
@@ -202,3 +257,30 @@ def test_names_stay_text_and_the_page_fits_a_phone_and_needs_nothing_else(report
         assert tab.js("document.documentElement.scrollWidth") == 360
         assert tab.js("[...document.images].map((image) => image.naturalWidth > 0)") == [True, True]
         assert tab.profile.faults == []
+
+
+def test_club_names_are_whole_and_a_short_report_prints_on_one_page(report, tmp_path):
+    rows = [
+        row.replace("red", "Riverside Athletic").replace("white", "Wolverhampton Wanderers")
+        for row in REVIEWED["rows"]
+    ]
+    report(
+        [row for row in rows if "White" not in row],
+        "--first-half",
+        0,
+        "--second-half",
+        20,
+        header=REVIEWED["header"],
+    )
+    with browsers.chromium() as new_profile:
+        tab = new_profile().open(tmp_path / "report.html")
+        for width in (390, 794, 1280):
+            tab.resize(width, 800)
+            assert tab.js(
+                """[...document.querySelectorAll(".team")].every((name) => {
+                    const room = name.closest("th, h2, h3, p, figure").getBoundingClientRect();
+                    const cut = [name, name.lastChild].some((part) => part.scrollWidth > part.clientWidth);
+                    return name.getBoundingClientRect().right <= room.right + 1 && !cut;
+                })"""
+            )
+        assert len(re.findall(rb"/Type\s*/Page\b", tab.page.pdf(format="A4"))) == 1

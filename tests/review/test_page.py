@@ -1,12 +1,15 @@
 """What the review page shows and plays, in real browsers."""
 
 import csv
+import json
 import re
 
 import numpy as np
 import pandas as pd
 import pytest
+from match_days import DAYS, KICK_OFF
 from review_page import (
+    IN_REACH,
     ROWS,
     build,
     export,
@@ -19,8 +22,9 @@ from review_page import (
 )
 from videos import encode, numbered, numbered_video
 
-from pitchspot.events import Events
+from pitchspot.events import Events, Labels
 from pitchspot.formats import read_labels
+from pitchspot.match_clock import MatchClock
 from pitchspot.scores import Scores
 from pitchspot.video import Recording, VideoReader
 
@@ -105,20 +109,39 @@ def test_filters_clock_and_timeline(visit, folder):
     tab.press("+ Shift+ArrowRight")
     assert tab.text("#match-clock") == "45:01"
     assert tab.js("playhead.style.left") == "60%"
-    assert tab.js("matchClock(2775, [5, null])") == "45+1:10"
 
 
 def test_the_ruler_keeps_the_match_clock_at_every_zoom(visit, folder):
     tab = visit(folder)
-    tab.press("Shift+H")
+    tab.press("Shift+H Shift+ArrowRight")
     tab.js("(written = []) && !(CanvasRenderingContext2D.prototype.fillText = (text) => written.push(text))")
     for _ in range(4):
         tab.drawn()
         tab.js("written = []")
         tab.press("+")
         written = tab.wait("written.length && written")
-        assert all(re.fullmatch(r"(44:5|45:[01])\d(\.\d)?", text) for text in written), written
-    assert {"45:00.0", "45:00.2"} <= set(written)
+        assert all(re.fullmatch(r"(0:0[01]|45:[01]\d)(\.\d)?", text) for text in written), written
+    assert {"45:01.0", "45:01.2"} <= set(written)
+
+
+def test_the_page_and_the_commands_have_one_match_clock(visit, folder):
+    tab, moments = visit(folder), list(range(0, 6700, 97))
+    for times, second, end in DAYS.values():
+        events = json.dumps([{"time": time, "status": "accepted"} for time in times])
+        halves = f"halvesOf({json.dumps([[KICK_OFF], second and [second]])}, {events})"
+        assert tab.js(f"{halves}[0]") == [KICK_OFF, end]
+        clock = MatchClock(Events.from_rows(("match", time, "play") for time in times), KICK_OFF, second)
+        stamped = clock.stamped(
+            Events.from_rows(("match", time, "play") for time in moments if time < times[-1])
+        )
+        readings = tab.js(f"{stamped.table['time'].tolist()}.map((time) => matchClock(time, {halves}) ?? '')")
+        assert readings == stamped.table["match_clock"].tolist()
+
+
+def test_a_drag_along_a_lane_scrubs_even_from_a_pin(visit, folder):
+    tab = visit(folder)
+    tab.drag("#lanes", 0.5, 0.8, 0.6)
+    assert frame_on_show(tab) == pytest.approx(400, abs=2) and selected(tab) == "0:02.00"
 
 
 def test_what_is_shown_is_what_is_filtered_and_one_frame_has_one_time(visit, video, tmp_path):
@@ -163,6 +186,36 @@ def test_picture_list_and_help_are_in_reach_in_small_windows(visit, video, tmp_p
         assert tab.js("document.documentElement.scrollHeight") == size[1]
     tab.click("#toggle-timeline")
     assert in_reach(tab, "#lanes") and in_reach(tab, "#picture")
+
+
+def test_every_control_is_in_view_at_any_width_with_long_names_and_a_match_clock(visit, video, tmp_path):
+    clubs = ("Riverside Athletic Reserves", "Wolverhampton Wanderers")
+    rows = [
+        (2 + 2 * index, name, 0.9, 0.5, 0.5, clubs[index % 2], "complete")
+        for index, name in enumerate(("challenge", "play", "shot", "throwin"))
+    ]
+    truth = Labels(Events.from_rows([("match", 4, "play")]))
+    tab = visit(build(video, rows, tmp_path, halves=(0, 1), truth=truth))
+    controls = "[...document.querySelectorAll('header button, main button, main input, #match-clock')]"
+    in_view = set()
+    for width in (390, 480, 600, 768, 860, 861, 960, 1024, 1101, 1280):
+        tab.resize(width, 720)
+        for _ in range(2 if width <= 860 else 1):  # there the list and the timeline take turns
+            shown = f"{controls}.filter((node) => node.offsetParent)"
+            assert (
+                tab.js(f"{shown}.filter((node) => !({IN_REACH})(node)).map((node) => node.outerHTML)") == []
+            )
+            in_view |= {
+                (width, name) for name in tab.js(f"{shown}.map((node) => node.dataset.action ?? node.id)")
+            }
+            if width <= 860:
+                tab.click("#toggle-timeline")
+        needed = ("kickOff", "secondHalf", "nextOutcome", "nameTeam", "zoomAll", "acceptAll", "match-clock")
+        assert {(width, name) for name in needed} <= in_view
+        assert tab.js(
+            "[...rows.querySelectorAll('.name')].every((name) => name.scrollWidth <= name.clientWidth)"
+        )
+        assert tab.box("#picture")["width"] > 340 and in_reach(tab, "[aria-selected=true]"), width
 
 
 def test_many_classes_leave_a_usable_picture(visit, video, tmp_path):

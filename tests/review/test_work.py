@@ -4,7 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from review_page import (
     ROWS,
     build,
@@ -18,9 +20,13 @@ from review_page import (
     texts,
     verdicts,
 )
+from videos import encode, number_of, numbered
 
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_events, read_labels
+from pitchspot.possession.names import named_teams
+from pitchspot.training.dataset import load_labelled
+from pitchspot.video import Recording, VideoReader
 
 VERSION_1 = Path(__file__).with_name("version1")
 PLACE = ("time", "event", "x", "y")
@@ -47,7 +53,7 @@ def test_review_by_keyboard_reload_and_export(visit, folder, tmp_path):
         (10.04, "challenge", None, None),
         (11.12, "throwin", None, None),
     ]
-    assert (tmp_path / "labels.csv").read_text().startswith("video_id,time,event,event_attributes,x,y\n")
+    assert (tmp_path / "labels.csv").read_text().startswith("video_id,time,event,event_attributes,x,y,")
     moments = [1.7, 2, 4, 6, 8, 10.04, 11.12, 14, 18]
     covered = read_labels(tmp_path / "labels.csv").covers(
         Events.from_rows(("match", time, "play") for time in moments)
@@ -117,6 +123,33 @@ def test_a_double_click_is_one_verdict(visit, folder):
     tab.click("#accept", count=2)
     tab.click("#reject", count=2)
     assert verdicts(tab) == "aruuu"
+
+
+def test_a_steady_run_of_clicks_goes_on_giving_verdicts(visit, folder):
+    tab = visit(folder)
+    for count in range(1, 6):  # as a desktop numbers clicks that are 350 ms apart
+        click = f"new MouseEvent('click', {{ detail: {count} }})"
+        tab.js(
+            f"accept.dispatchEvent(Object.defineProperty({click}, 'timeStamp', {{ value: {350 * count} }}))"
+        )
+    assert verdicts(tab) == "aaaau"
+
+
+def test_a_double_click_picks_its_row_though_the_list_shifts(visit, folder):
+    tab = visit(folder)
+    tab.press("v o")
+    tab.click("[aria-posinset='2']", count=2)
+    assert selected(tab) == "0:06.00"
+
+
+def test_a_key_changes_the_event_on_show_or_shows_the_one_that_it_changed(visit, folder, tmp_path):
+    tab = visit(folder)
+    tab.click("#lanes", 0.7, 0.05)  # on the ruler, above a pin
+    tab.press("o")
+    assert exported(tab, tmp_path) == [(14, "throwin")]
+    tab.click("#lanes", 0.2, 0.05)
+    tab.press("o")
+    assert tab.text("#video-time") == "0:14.00" and "Changed the throwin at 0:14.00" in tab.text("#toast")
 
 
 @pytest.mark.parametrize(
@@ -277,6 +310,119 @@ def test_one_key_corrects_a_team_and_every_column_reaches_the_export(visit, vide
         ("challenge", "red", "", None, None, None, "", "", "1"),
         ("Corner", "white", "", None, None, None, "-7", "", "2"),
     ]
+
+
+def placed_passes(**more):
+    rows = [
+        ("match", 2, "play", 0.9, 0.25, 0.75, "Rovers", "lost", 3, 0.5, 0.25, 30.5, 20, 50, 40.25),
+        ("match", 6, "play", 0.9, 0.25, 0.75, "white", "complete", 7, 0.5, 0.25, 60, 10, 70, 5),
+        ("match", 9, "challenge", 0.9, 0.5, 0.5, "Rovers", "", None, None, None, 80, 30, None, None),
+    ]
+    return Events(Events.from_rows(rows).table.assign(kit=["red", "", "red"], **more))
+
+
+def test_what_a_slip_of_a_key_hides_comes_back_with_its_correction(visit, video, tmp_path):
+    tab = visit(build(video, placed_passes(), tmp_path))
+    columns = [name for name in placed_passes().table if name != "score"]
+    tab.press("a ArrowUp")
+    settle(tab)
+    before = exported(tab, tmp_path, columns)
+    assert before == [tuple(placed_passes().table.loc[0, columns])]
+    away, back = "Shift+ArrowRight Shift+ArrowRight t", "Shift+ArrowLeft Shift+ArrowLeft t"
+    for slip, correction in (("1", "2"), ("o", "o"), ("x", "x"), (away, back)):
+        tab.press(slip)
+        assert exported(tab, tmp_path, columns[:-1]) != [before[0][:-1]]
+        tab.reload()
+        tab.press(correction)
+        assert exported(tab, tmp_path, columns) == before
+
+
+def test_a_moved_event_keeps_no_stale_place(visit, video, tmp_path):
+    tab = visit(build(video, placed_passes(), tmp_path))
+    tab.press(". . ArrowDown p")
+    tab.click("#picture", 0.6, 0.4)
+    tab.press("ArrowDown")
+    settle(tab)
+    tab.press("Shift+ArrowRight t")
+    assert exported(tab, tmp_path, ("time", "x", "pitch_x", "pitch_y", "end_pitch_x")) == [
+        (2.08, 0.25, 30.5, 20, 50),
+        (6, pytest.approx(0.6, abs=0.01), None, None, 70),
+        (10, None, None, None, None),
+    ]
+
+
+def test_a_renamed_team_takes_all_its_events_and_its_kit_along(visit, video, tmp_path):
+    tab = visit(build(video, placed_passes(), tmp_path))
+    tab.press("x ArrowDown")
+    with tab.answering("United"):
+        tab.click("#name-team")
+    tab.press("x ArrowDown a")
+    teams = [("United", "white"), ("Rovers", "red"), ("Rovers", "red")]
+    assert (
+        tab.text("#team-picker") == "RoversUnitedNo team"
+        and exported(tab, tmp_path, ("team", "kit")) == teams
+    )
+
+    build(video, named_teams(placed_passes(), "City=white"), tmp_path)  # the work still says white
+    tab.reload()
+    assert (
+        tab.text("#team-picker") == "UnitedRoversNo team"
+        and exported(tab, tmp_path, ("team", "kit")) == teams
+    )
+
+
+def test_the_report_is_told_of_every_event_without_a_verdict(command, visit, video, events, tmp_path):
+    def standing():
+        assert command("report", video, export(tab, tmp_path), "-o", "report.html").returncode == 0
+        return (
+            BeautifulSoup((tmp_path / "report.html").read_text("utf-8"), "html.parser")
+            .select_one("#standing")
+            .text
+        )
+
+    assert command("review", video, events, "-o", ".", "--min-score", 0.75).returncode == 0
+    tab = visit(tmp_path)
+    tab.press("a a")
+    assert tab.text("#progress-text").startswith("2 of 3 reviewed")
+    assert "Partly reviewed. 1 event was left undecided" in standing()
+
+    assert command("review", video, events, "-o", ".").returncode == 0
+    tab.reload()
+    tab.press("] " * 15)
+    assert tab.text("#progress-text").startswith("2 of 5 reviewed")
+    assert "3 events were left undecided" in standing() and "3 undecided" in tab.text("#toast")
+    tab.press("[ " * 15 + "n r r r")
+    assert standing().strip().startswith("Reviewed.")
+
+
+def test_a_copy_of_the_work_is_downloaded_unasked(visit, folder, tmp_path):
+    def log_after(keys):
+        return json.loads(tab.download(lambda: tab.press(keys), tmp_path / "copy.json").read_text())["work"][
+            "log"
+        ]
+
+    tab = visit(folder)
+    press = "document.body.dispatchEvent(new KeyboardEvent('keydown', { key: 'o', bubbles: true }))"
+    tab.js(f"[...Array(99)].forEach(() => {press})")
+    assert len(log_after("o")) == 100
+    tab.press("o")
+    tab.js("(later = Date.now() + 16 * 60000) && !(Date.now = () => later)")
+    assert len(log_after("r")) == 102
+
+
+@pytest.mark.parametrize("browser", ["chromium"], indirect=True)
+def test_labels_of_turned_chapters_train_on_the_picture_that_was_labelled(visit, tmp_path):
+    chapters = [
+        encode(tmp_path / name, (np.rot90(numbered(first + n)) for n in range(30)))
+        for name, first in (("match.mp4", 0), ("match b.mp4", 30))
+    ]
+    tab = visit(build(Recording(tuple(chapters), 90), [(1.6, "play", 0.9, 0.25, 0.75)], tmp_path / "page"))
+    tab.press("a")
+    labels, (copy,) = export(tab, tmp_path), (tmp_path / "page").glob("*.mp4")
+    for videos in (None, chapters[0], copy.rename(copy.with_name("match.mp4"))):
+        (labelled_video,) = load_labelled(labels, videos).videos
+        assert number_of(VideoReader(labelled_video.path).read([40])[0]) == 40
+        assert labelled_video.positions.tolist() == [[0.25, 0.75]]
 
 
 def test_teams_can_be_tagged_from_nothing(visit, folder, tmp_path):

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping
-from pathlib import Path
 
 from tqdm import tqdm
 
@@ -11,12 +10,13 @@ from pitchspot.events import Events, Labels
 from pitchspot.postprocess import MIN_SCORE
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import describe_spans
+from pitchspot.video import Video
 
 log = logging.getLogger(__name__)
 
 
 def score_labelled(
-    spotter: Spotter, videos: Mapping[str, Path], labels: Labels, effort: str | None = None
+    spotter: Spotter, videos: Mapping[str, Video], labels: Labels, effort: str | None = None
 ) -> tuple[dict[str, Scores], Events]:
     """Each labelled video's scores, and all their events down to the score that a metric needs."""
     scores = {}

@@ -20,7 +20,6 @@ from pitchspot.times import format_time
 
 if TYPE_CHECKING:
     from pitchspot.events import Events, Labels
-    from pitchspot.scores import Scores
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +48,9 @@ def demo(
     from pitchspot.formats import outputs, write_events
     from pitchspot.metrics import evaluate
     from pitchspot.postprocess import MIN_SCORE
+    from pitchspot.reporting.page import write_report
+    from pitchspot.review.chosen import choose_events
+    from pitchspot.review.page import write_page
     from pitchspot.scores import load_folder
     from pitchspot.simulation.dataset import stage_shot, write_match
     from pitchspot.video.mark import mark_as_ours
@@ -76,7 +78,9 @@ def demo(
 
     found = outcome.events.above(DEFAULT_MIN_SCORE)
     write_events(found, table)
-    _write_pages(video, found, scores, truth, *pages)
+    chosen = choose_events(video, table)
+    write_page(chosen, pages[0], scores=scores, truth=truth)
+    write_report(chosen, pages[1], "A simulated match", DEFAULT_MIN_SCORE)
     if not as_json:
         print(*comparison(truth, found), "", sep="\n")
         print(f"Average precision, which also ranks the peaks under {DEFAULT_MIN_SCORE}:")
@@ -87,23 +91,6 @@ def demo(
     print(f"{speed}. This video is simulated.", "", *lines, sep="\n", file=sys.stderr if as_json else None)
     for page in pages if open_pages else ():
         webbrowser.open(page.resolve().as_uri())
-
-
-def _write_pages(
-    video: Path, found: "Events", scores: "Scores", truth: "Labels", review: Path, report: Path
-) -> None:
-    from pitchspot.events import Labels
-    from pitchspot.match_clock import MatchClock
-    from pitchspot.reporting.page import write_report
-    from pitchspot.review.page import write_page
-    from pitchspot.video import VideoReader
-
-    reader = VideoReader(video, fps=None)
-    write_page(reader, found, review, scores=scores, truth=truth)
-    whole = MatchClock(found, duration=reader.duration)
-    write_report(
-        reader, Labels(found), report, clock=whole, min_score=DEFAULT_MIN_SCORE, title="A simulated match"
-    )
 
 
 def comparison(truth: "Labels", found: "Events") -> Iterator[str]:

@@ -35,9 +35,10 @@ def mistakes(
     from pitchspot.formats.outputs import SHEET, check_output
     from pitchspot.metrics.scoring import Comparison
     from pitchspot.review.mistakes import worst_mistakes, write_sheet
+    from pitchspot.video import as_recording
 
     dataset = read_dataset(data, videos)
-    check_output(output, SHEET, [data, *dataset.videos.values()])
+    check_output(output, SHEET, [data, *(as_recording(video).path for video in dataset.videos.values())])
     _, events = score_labelled(Spotter(weights, effort=effort), dataset.videos, dataset.labels)
     comparison = Comparison(dataset.labels, events)
     result = comparison.result(min_score)

@@ -38,11 +38,9 @@ def report(
     rotate: Rotate = 0,
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
-    """Write one page for the coach: passes, possession and shots by team and half, with pictures."""
-    from pitchspot.formats.outputs import REPORT, check_output
+    """Write one page for the coach: passes and shots by team and half, on a pitch and in pictures."""
     from pitchspot.reporting.page import write_report
     from pitchspot.review.chosen import choose_events
-    from pitchspot.spans import describe_spans
 
     chosen = choose_events(
         videos,
@@ -56,31 +54,12 @@ def report(
         second_half=second_half,
         min_score=min_score,
     )
-    reader = chosen.reader
-    name = reader.path.stem.strip()
-    output = output or Path(f"{name}-report.html")
-    check_output(output, REPORT, chosen.inputs)
-    labels, whole, clock = chosen.labels, chosen.whole, chosen.clock
-    if len(clock.halves) < 2 and reader.duration > _LONGER_THAN_A_HALF_S:
+    output = write_report(chosen, output, title, min_score)
+    if len(chosen.clock.halves) < 2 and chosen.reader.duration > _LONGER_THAN_A_HALF_S:
         log.info(
             "for figures by half, give --first-half and --second-half, or mark the kick-offs in the review"
         )
-
-    notes = chosen.notes
-    if not whole:
-        notes.append("Some events of the file could not be used, and are not counted.")
-    if reader.lost:
-        notes.append(f"The video is damaged or missing from {describe_spans(reader.lost)}.")
-    write_report(
-        reader,
-        labels,
-        output,
-        clock=clock,
-        min_score=min_score,
-        title=title or name,
-        notes=notes,
-    )
     print(output)
     if open_page:
         webbrowser.open(output.resolve().as_uri())
-    options.finish(reader, whole)
+    options.finish(chosen.reader, chosen.whole)

@@ -84,8 +84,7 @@ def review(
     if ball and (tracked := covered(track := _track_of(reader, ball, video_id))):
         notes += part_note("The ball's track is", tracked, reader.duration)
     write_page(
-        reader,
-        chosen.labels.events,
+        chosen,
         page,
         scores=curves,
         truth=_labels_of(reader.path, truth, video_id, fps, problems) if truth else None,

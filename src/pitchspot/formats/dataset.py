@@ -4,19 +4,24 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
+import pandas as pd
+
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import LABEL_FILES, read_labels
+from pitchspot.formats.fields import BETWEEN_VALUES
 from pitchspot.formats.games import pair_unnamed, pair_videos
-from pitchspot.video import find_videos, one_a_half, videos_in
+from pitchspot.video import Recording, find_videos, one_a_half, videos_in
+from pitchspot.video.mark import is_ours
 
 _USUAL_NAMES = ("train.csv", "labels.csv", "train.json")
 _NOT_LABELS = ("sample_submission.csv", "submission.csv")
+_ROTATION, _CHAPTERS = "video_rotation", "video_chapters"
 
 
 @dataclass(frozen=True)
 class Dataset:
-    videos: dict[str, Path]  # by the video_id that the labels use
+    videos: dict[str, Path | Recording]  # by the video_id that the labels use
     labels: Labels
 
 
@@ -48,7 +53,33 @@ def read_dataset(data: str | Path, videos: str | Path | None = None, labels: Lab
     events = Events(labels.events.table.assign(video_id=labels.events.table["video_id"].map(pairs)))
     intervals = labels.intervals.assign(video_id=labels.intervals["video_id"].map(pairs))
     labels = Labels(events, intervals, pairs.values(), labels.metric)
-    return Dataset({video_id: files[video_id] for video_id in labels.video_ids}, labels)
+    return Dataset(
+        {name: _as_labelled(files[name], events.of_video(name), source) for name in labels.video_ids}, labels
+    )
+
+
+def recording_cells(recording: Recording) -> dict[str, str]:
+    """The columns in which labels say that their times and places are of a turned or joined recording."""
+    names = [Path(os.path.relpath(path, recording.path.parent)).as_posix() for path in recording.chapters]
+    return {
+        _ROTATION: str(recording.rotate or ""),
+        _CHAPTERS: BETWEEN_VALUES.join(names) if names[1:] else "",
+    }
+
+
+def _as_labelled(file: Path, events: Events, source: Path) -> Path | Recording:
+    """The video as the labels saw it. The review page's copy of it is turned and joined already."""
+    rotation, chapters = (
+        next((cell for cell in events.table.get(column, ()) if pd.notna(cell) and cell != ""), "")
+        for column in (_ROTATION, _CHAPTERS)
+    )
+    if not (rotation or chapters) or is_ours(file):
+        return file
+    degrees = pd.to_numeric(rotation or 0, errors="coerce")
+    if degrees not in (0, 90, 180, 270):
+        raise FormatError(f"{source}: its {_ROTATION} is {rotation}, and not 90, 180 or 270")
+    later = str(chapters).split(BETWEEN_VALUES)[1:]
+    return Recording((file, *(file.parent / name for name in later)), int(degrees))
 
 
 def find_labels(folder: Path) -> Path:

@@ -41,18 +41,22 @@ def counted_kinds(match: Match) -> list[str]:
     return [*usual, *(kind for kind in present if kind not in usual)][:MOST_CLASSES]
 
 
-def figures(match: Match, period: int | None = None) -> list[Figure]:
-    """For one period or all. Each period has the same rows; a figure that the events cannot give has none."""
+def figures(match: Match, checked: bool, period: int | None = None) -> list[Figure]:
+    """For one period or all. Each period has the same rows; a figure that the events cannot give has none.
+
+    Possession and completion are given only for events that were `checked`.
+    """
     table = match.table if period is None else match.table[match.table["period"] == period]
     periods = match.periods if period is None else [match.periods[period]]
     two_sides = len(match.teams) == 2
-    rows = [_possession(match, periods)] if two_sides and len(match.spells) else []
+    rows = [_possession(match, periods)] if checked and two_sides and len(match.spells) else []
     for kind in counted_kinds(match):
         events = table[table["kind"] == kind]
         sides = [events[events["team"] == team] for team in match.teams] if two_sides else [events]
-        title = class_title(match.table["event"][match.table["kind"] == kind].iloc[0], plural=True)
+        overall = match.table[match.table["kind"] == kind]
+        title = class_title(overall["event"].iloc[0], plural=two_sides or len(overall) > 1)
         known = int((events["team"] != "").sum())
-        if two_sides and not (match.table["team"][match.table["kind"] == kind] != "").any():
+        if two_sides and not (overall["team"] != "").any():
             rows.append(Figure(title, [len(events)], note="both teams"))
         elif two_sides:
             note = f"and {len(events) - known:,} with no team" if known < len(events) else ""
@@ -61,7 +65,7 @@ def figures(match: Match, period: int | None = None) -> list[Figure]:
             rows.append(
                 Figure(title, [len(events)], note=f"{known:,} by {match.teams[0]}" if match.teams else "")
             )
-        if kind == "play" and _judged(match.table[match.table["kind"] == kind]):
+        if checked and kind == "play" and _judged(overall):
             rows.append(_completion(sides if len(rows[-1].values) == len(sides) else [events]))
     return rows
 

@@ -1,12 +1,15 @@
 """A video's events as a match: two sides, its periods, the spells on the ball and the moves."""
 
+import re
+from collections.abc import Sequence
+
 import pandas as pd
 
-from pitchspot.classes import KICKS, class_key
+from pitchspot.classes import KICKS, PASSES, class_key
 from pitchspot.events import Events
-from pitchspot.match_clock import MatchClock
+from pitchspot.match_clock import MatchClock, Period
 from pitchspot.possession.spells import LONGEST_HOLD_S, possession
-from pitchspot.spans import Span
+from pitchspot.spans import WHOLE, Span, subtract_spans
 
 SHORTEST_MOVE = 3  # passes
 
@@ -14,20 +17,25 @@ SHORTEST_MOVE = 3  # passes
 class Match:
     """`table` holds the events that lie in a period, with `kind`, their class's key, and `period`, its index.
 
-    `teams` are the two commonest, or fewer; an event of any other has no team here.
+    `teams` are the two commonest, or fewer, in the order that `title` names them; an event of any other has
+    no team here. `covered` is the time that was looked at for events.
     """
 
-    def __init__(self, events: Events, clock: MatchClock) -> None:
+    def __init__(
+        self, events: Events, clock: MatchClock, covered: Sequence[Span] = (WHOLE,), title: str = ""
+    ) -> None:
         table = events.sorted().table
         period = clock.period_at(table["time"])
         table = table.assign(kind=table["event"].map(class_key), period=period)[period >= 0]
-        team = table["team"].groupby(table["team"].str.casefold()).transform("first")
+        table = table.assign(is_pass=table["kind"].isin(PASSES) & (table["kind"] != "throwin"))
+        team = table["team"]
         commonest = (
             team[team != ""].value_counts(sort=False).sort_values(ascending=False, kind="stable").index
         )
 
         self.periods, self.left_out = clock.periods, int((period < 0).sum())
-        self.teams: list[str] = sorted(commonest[:2], key=str.casefold)
+        self.teams: list[str] = sorted(commonest[:2], key=lambda team: _place_in(title, team))
+        self.unscored = subtract_spans([part.span for part in self.periods], covered)
         self.other_teams: list[str] = list(commonest[2:])
         self.table = table.assign(team=team.where(team.isin(self.teams), ""))
         # No spell runs on from one period into the next.
@@ -35,6 +43,11 @@ class Match:
 
     def clock(self, event: pd.Series) -> str:
         return self.periods[event["period"]].clock(event["time"])
+
+    def seconds_in(self, periods: Sequence[Period], within: Sequence[Span] = (WHOLE,)) -> float:
+        """Of the time that was looked at."""
+        left_out = [*self.unscored, *subtract_spans([WHOLE], within)]
+        return sum(span.length for span in subtract_spans([period.span for period in periods], left_out))
 
     def seconds_on_ball(self, team: str, span: Span) -> float:
         spells = self.spells[self.spells["team"] == team]
@@ -53,7 +66,12 @@ class Match:
             & (before["outcome"] != "lost")
         )
         move = (~goes_on).cumsum()
-        counted = (kicks["kind"] == "play") & ((kicks["team"] != "") | (not self.teams))
+        counted = kicks["is_pass"] & ((kicks["team"] != "") | (not self.teams))
         passes = counted.groupby(move).sum().sort_values(ascending=False, kind="stable")
         runs = kicks.groupby(move)
         return [runs.get_group(number) for number in passes[passes >= SHORTEST_MOVE].index]
+
+
+def _place_in(title: str, team: str) -> tuple[int, str]:
+    named = re.search(rf"(?<!\w){re.escape(team)}(?!\w)", title, re.IGNORECASE)
+    return named.start() if named else len(title), team.casefold()

@@ -1,6 +1,5 @@
 """The report as one HTML file, with no script and nothing outside it."""
 
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,42 +7,78 @@ import jinja2
 import numpy as np
 import pandas as pd
 
-from pitchspot.events import Labels
+from pitchspot.coverage import covered
+from pitchspot.events import Events
 from pitchspot.files import write_text
-from pitchspot.match_clock import MatchClock
+from pitchspot.formats.any_format import Source
+from pitchspot.formats.outputs import REPORT, check_output
+from pitchspot.match_clock import Half
 from pitchspot.messages import one_line
+from pitchspot.pitch.markings import LENGTH, WIDTH
+from pitchspot.possession.names import Teams, kits_of
 from pitchspot.possession.spells import LONGEST_HOLD_S
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.reporting.caveats import gaps, standing
 from pitchspot.reporting.figures import figures, in_words
-from pitchspot.reporting.match import Match
+from pitchspot.reporting.maps import MARGIN, arrows, pitch_lines, side_maps
+from pitchspot.reporting.match import SHORTEST_MOVE, Match
 from pitchspot.reporting.momentum import momentum
 from pitchspot.reporting.pictures import pictures_of
-from pitchspot.review.names import class_title, team_colours
-from pitchspot.spans import Span
-from pitchspot.video import VideoReader
+from pitchspot.review.chosen import Chosen, choose_events
+from pitchspot.review.names import SHIRTS, class_title, team_colours
+from pitchspot.spans import WHOLE, describe_spans
+from pitchspot.video.find import Paths
 
 MOST_SHOTS = 40
 MOVES = 4  # shared between the teams
 PICTURES_OF_A_MOVE = 4
+_PALE = 170  # in luma: a lighter kit needs a dark edge on the drawn pitch
 
 
-def write_report(
-    reader: VideoReader,
-    labels: Labels,
-    path: Path,
+def report(
+    video: Paths,
+    events: Source,
+    output: str | Path | None = None,
     *,
-    clock: MatchClock,
-    min_score: float,
-    title: str,
-    notes: Sequence[str] = (),
-) -> None:
-    """`labels` holds this one video's events, at `min_score` or above, and the time that was reviewed.
+    title: str | None = None,
+    teams: Teams = None,
+    first_half: Half = None,
+    second_half: Half = None,
+    min_score: float = DEFAULT_MIN_SCORE,
+    video_id: str | None = None,
+    fps: float | None = None,
+    join: bool = False,
+    rotate: int = 0,
+) -> Path:
+    """Write the coach's page, as `pitchspot report` does, and return its path.
 
-    `notes` are warnings for the top of the page.
+    `events` is a file, saved scores, or a DataFrame such as `spot` returns.
     """
-    match = Match(labels.events, clock)
-    periods = clock.periods
-    labelled = [Span(*span) for span in labels.intervals[["start", "end"]].to_numpy()]
+    chosen = choose_events(
+        video,
+        events,
+        join=join,
+        rotate=rotate,
+        video_id=video_id,
+        fps=fps,
+        teams=teams,
+        first_half=first_half,
+        second_half=second_half,
+        min_score=min_score,
+    )
+    return write_report(chosen, output, title, min_score)
+
+
+def write_report(chosen: Chosen, output: str | Path | None, title: str | None, min_score: float) -> Path:
+    """`min_score` is the one that the events were chosen by."""
+    reader, periods, name = chosen.reader, chosen.clock.periods, chosen.reader.path.stem.strip()
+    path = Path(output or f"{name}-report.html")
+    check_output(path, REPORT, chosen.inputs)
+    match = Match(
+        chosen.labels.events, chosen.clock, covered(chosen.unfiltered.table) or [WHOLE], title or name
+    )
+    trust, kits = standing(match, chosen.labels, min_score), kits_of(Events(match.table))
+    colours = team_colours({team: kits.get(team) for team in match.teams})
     all_shots = match.table[match.table["kind"] == "shot"]
     shots = all_shots.nlargest(MOST_SHOTS, "score").sort_index()
     moves = _longest_moves(match)
@@ -54,7 +89,7 @@ def write_report(
         return {"picture": pictures.get(event.name), "clock": match.clock(event), "caption": caption}
 
     def strip(move: pd.DataFrame, shown: pd.DataFrame) -> dict[str, Any]:
-        numbers, last = (move["kind"] == "play").cumsum(), move.iloc[-1]
+        numbers, last = move["is_pass"].cumsum(), move.iloc[-1]
         return {
             "team": last["team"],
             "passes": numbers.iloc[-1],
@@ -66,32 +101,47 @@ def write_report(
             if last["outcome"] == "lost"
             else "",
             "cards": [
-                card(kick, f"Pass {numbers[index]}" if kick["kind"] == "play" else class_title(kick["event"]))
+                card(kick, f"Pass {numbers[index]}" if kick["is_pass"] else class_title(kick["event"]))
                 for index, kick in shown.iterrows()
             ],
         }
 
+    notes = [*chosen.notes]
+    if not chosen.whole:
+        notes.append("Some events of the file could not be used, and are not counted.")
+    if reader.lost:
+        notes.append(f"The video is damaged or missing from {describe_spans(reader.lost)}.")
     page = _template().render(
-        title=title,
-        length=in_words(sum(period.span.length for period in periods)),
-        has_clock=bool(clock.halves),
+        title=title or name,
+        length=in_words(match.seconds_in(periods)),
+        has_clock=bool(chosen.clock.halves),
         count=len(match.table),
         teams=match.teams,
-        colours=team_colours(match.teams),
-        standing=standing(match, labelled, min_score),
+        colours=colours,
+        pale=[team for team, colour in colours.items() if _luma(colour) > _PALE],
+        standing=trust,
         notes=notes,
-        gaps=list(gaps(match)),
-        figures=figures(match),
+        gaps=list(gaps(match, trust.checked)),
+        figures=figures(match, trust.checked),
         halves=[
-            (period.title, figures(match, index)) for index, period in enumerate(periods) if len(periods) > 1
+            (period.title, figures(match, trust.checked, index))
+            for index, period in enumerate(periods)
+            if len(periods) > 1 and match.seconds_in([period])
         ],
-        chart=momentum(match),
+        maps=side_maps(match),
+        shows_outcomes=trust.checked and (match.table["outcome"] == "lost").any(),
+        clock=match.clock,
+        chart=momentum(match, trust.checked),
         shot_count=len(all_shots),
         shots=[card(shot, shot["team"]) | {"team": shot["team"]} for _, shot in shots.iterrows()],
         moves=list(map(strip, moves, pictured)),
-        longest_hold=in_words(LONGEST_HOLD_S),
     )
     write_text(path, page)
+    return path
+
+
+def _luma(colour: str) -> float:
+    return float(np.dot(list(bytes.fromhex(colour[1:])), (0.299, 0.587, 0.114)))
 
 
 def _longest_moves(match: Match) -> list[pd.DataFrame]:
@@ -119,4 +169,13 @@ def _template() -> jinja2.Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    environment.globals |= {
+        "shirts": SHIRTS,
+        "longest_hold": in_words(LONGEST_HOLD_S),
+        "shortest_move": SHORTEST_MOVE,
+        "size": (LENGTH, WIDTH),
+        "margin": MARGIN,
+        "pitch_lines": pitch_lines(),
+        "arrows": arrows,
+    }
     return environment.get_template("report.html")

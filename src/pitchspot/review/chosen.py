@@ -72,7 +72,7 @@ def choose_events(
     if min_score is not None and not (0 <= min_score <= 1 or given.events.table["score"].max() > 1):
         raise UsageError(f"--min-score is {min_score:g}, but the scores of {source} run from 0 to 1")
 
-    named = named_teams(given.events, teams)
+    named = named_teams(_one_spelling(given.events), teams)
     unfiltered = named.of_video(own_id)
     warn_of_unseen(teams, unfiltered)
     clock = MatchClock(unfiltered, first_half, second_half, reader.duration)
@@ -109,3 +109,9 @@ def _open(videos: Paths, join: bool, rotate: int) -> VideoReader:
             "or --join if they are the chapters of one recording"
         )
     return VideoReader(first, fps=None)
+
+
+def _one_spelling(events: Events) -> Events:
+    """`Red` and `red` are one team."""
+    team = events.table["team"]
+    return Events(events.table.assign(team=team.groupby(team.str.casefold()).transform("first")))

@@ -10,27 +10,44 @@ from pitchspot.events import Events, Labels
 
 Entry = dict[str, Any]
 
+# For each column of numbers, its field in an entry and its decimals.
+NUMBERS = {
+    "x": ("x", 4),
+    "y": ("y", 4),
+    "end_time": ("endTime", 3),
+    "end_x": ("endX", 4),
+    "end_y": ("endY", 4),
+    "pitch_x": ("pitchX", 2),
+    "pitch_y": ("pitchY", 2),
+    "end_pitch_x": ("endPitchX", 2),
+    "end_pitch_y": ("endPitchY", 2),
+}
+UNDECIDED = "undecided"  # the export's column for how many events were left without a verdict
+
 
 def entries_of(events: Events, pattern: str = "{time:.3f} {label}") -> list[Entry]:
-    """What is unknown is left out, but for the place. `more` holds the user's own columns."""
+    """What is unknown is left out, but for x and y. `more` holds the user's own columns."""
     entries, columns = [], events.extra_columns
     seen: Counter[str] = Counter()
     for row in events.table.to_dict("records"):
-        x, y = _place(row["x"], row["y"])
-        entry = {"time": round(row["time"], 3), "label": row["event"], "score": row["score"], "x": x, "y": y}
+        entry = {"time": round(row["time"], 3), "label": row["event"], "score": row["score"]}
         seen[name := pattern.format(**entry)] += 1
-        end_x, end_y = _place(row["end_x"], row["end_y"])
-        optional = {
-            "team": row["team"] or None,
-            "outcome": row["outcome"] or None,
-            "endTime": None if math.isnan(row["end_time"]) else round(row["end_time"], 3),
-            "endX": end_x,
-            "endY": end_y,
-            "more": [(str(c), str(row[c])) for c in columns if pd.notna(row[c]) and row[c] != ""] or None,
-        }
-        known = {key: value for key, value in optional.items() if value is not None}
-        entries.append({"id": f"{name} {seen[name]}", **entry, **known})
+        more = [(str(c), str(row[c])) for c in columns if pd.notna(row[c]) and row[c] != ""]
+        optional = {"team": row["team"], "outcome": row["outcome"], "more": more}
+        entry |= {"x": None, "y": None} | {key: value for key, value in optional.items() if value}
+        for column, (key, decimals) in NUMBERS.items():
+            other_axis = column.translate(str.maketrans("xy", "yx"))
+            if not math.isnan(row[column] + row[other_axis]):
+                entry[key] = round(row[column], decimals)
+        entries.append({"id": f"{name} {seen[name]}", **entry})
     return entries
+
+
+def undecided_in(events: Events) -> int | None:
+    """How many events the review that exported these left without a verdict; None if they do not say."""
+    counts = pd.to_numeric(events.table.get(UNDECIDED, pd.Series()), errors="coerce")
+    counts = counts[counts.between(0, math.inf, inclusive="left")]
+    return int(counts.max()) if len(counts) else None
 
 
 def against_truth(entries: list[Entry], events: Events, truth: Labels) -> list[Entry]:
@@ -55,7 +72,3 @@ def against_truth(entries: list[Entry], events: Events, truth: Labels) -> list[E
         if hit:
             misses[row]["foundBy"] = entry["id"]
     return [entry | mark for entry, mark in zip(entries, marks, strict=True)] + misses
-
-
-def _place(x: float, y: float) -> tuple[float, float] | tuple[None, None]:
-    return (None, None) if math.isnan(x + y) else (round(x, 4), round(y, 4))

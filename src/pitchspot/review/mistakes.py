@@ -17,7 +17,7 @@ from pitchspot.messages import one_line
 from pitchspot.metrics import Evaluator
 from pitchspot.review.captions import text_plate
 from pitchspot.times import format_time
-from pitchspot.video import Frame, VideoReader
+from pitchspot.video import Frame, Video, VideoReader
 
 LAGS_S = (-0.32, -0.16, 0.0, 0.16, 0.32)
 TILE = (192, 144)
@@ -45,7 +45,7 @@ def worst_mistakes(evaluator: Evaluator, events: Events, min_score: float, count
     )
 
 
-def write_sheet(mistakes: pd.DataFrame, videos: Mapping[str, Path], path: Path) -> None:
+def write_sheet(mistakes: pd.DataFrame, videos: Mapping[str, Video], path: Path) -> None:
     """Misses run down the left, and false alarms down the right."""
     width, height = len(LAGS_S) * TILE[0] + 8, TILE[1] + CAPTION_ROWS
     mistakes = mistakes.assign(row=mistakes.groupby("mistake").cumcount())

@@ -1,24 +1,12 @@
 """How classes and teams are shown to a coach: their names and colours."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 from pitchspot.classes import class_key
+from pitchspot.possession.colours import SWATCHES
 
-SHIRTS = {
-    "white": "#f1f3f5",
-    "black": "#24282e",
-    "red": "#d92d3a",
-    "blue": "#2563d9",
-    "navy": "#1c2f6b",
-    "skyblue": "#69b7ec",
-    "green": "#1a9850",
-    "yellow": "#f2cc1d",
-    "orange": "#f0801a",
-    "purple": "#7d3fc4",
-    "pink": "#f06fb2",
-    "grey": "#8d96a1",
-}
-TEAM_PALETTE = ("#0f7f94", "#e0851c", "#8a6fc0", "#7c8a2a")  # for teams that are not called by their shirts
+SHIRTS = {name: "#{:02x}{:02x}{:02x}".format(*rgb) for name, rgb in SWATCHES.items()}
+TEAM_PALETTE = ("#0f7f94", "#e0851c", "#8a6fc0", "#7c8a2a")  # for teams whose kit is not known
 
 _NAMES = {
     "play": ("Pass", "Passes"),
@@ -34,8 +22,9 @@ def class_title(name: str, plural: bool = False) -> str:
     return _NAMES.get(class_key(name), (name, name))[plural]
 
 
-def team_colours(teams: Sequence[str]) -> dict[str, str]:
+def team_colours(kits: Mapping[str, str | None]) -> dict[str, str]:
+    """From each team's kit, if it is known."""
     return {
-        team: SHIRTS.get(team.lower(), TEAM_PALETTE[index % len(TEAM_PALETTE)])
-        for index, team in enumerate(teams)
+        team: SHIRTS.get(kit or team.lower(), TEAM_PALETTE[index % len(TEAM_PALETTE)])
+        for index, (team, kit) in enumerate(kits.items())
     }

@@ -16,12 +16,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from pitchspot.classes import Role, role_of
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Events, Labels
+from pitchspot.events import Labels
 from pitchspot.files import check_replaceable, write_text
+from pitchspot.formats.dataset import recording_cells
 from pitchspot.formats.timeline import PALETTE
+from pitchspot.possession.names import kits_of
+from pitchspot.postprocess import DEFAULT_MIN_SCORE
+from pitchspot.review.chosen import Chosen
 from pitchspot.review.earlier import earlier_reviews
-from pitchspot.review.entries import against_truth, entries_of
+from pitchspot.review.entries import NUMBERS, against_truth, entries_of, undecided_in
 from pitchspot.review.names import SHIRTS, TEAM_PALETTE
 from pitchspot.review.playable import playable_video
 from pitchspot.scores import SCORED, Scores, resample
@@ -37,8 +42,7 @@ _UNSEEN = 0xFFFF
 
 
 def write_page(
-    reader: VideoReader,
-    events: Events,
+    chosen: Chosen,
     path: Path,
     *,
     scores: Scores | None = None,
@@ -49,12 +53,13 @@ def write_page(
 ) -> None:
     """Write the page, and beside it a copy of the video if browsers need one or `copy` asks for it.
 
-    `reader` has `fps=None`; the other arguments hold this one video alone. `ball` has time, x and y.
+    The other arguments hold this one video alone. `ball` has time, x and y.
     `notes` are warnings that stand at the top of the page.
     """
     check_replaceable(path)
     replaced = _data_in(path)
-    events, key = events.sorted(), _key(reader.recording)
+    reader, events, kits = chosen.reader, chosen.labels.events.sorted(), kits_of(chosen.unfiltered)
+    key, likely = _key(reader.recording), chosen.unfiltered.above(DEFAULT_MIN_SCORE)
     entries = entries_of(events)
     earlier = earlier_reviews(reader.path, key, entries, replaced) if reader.recording.is_plain else []
     if truth is not None:
@@ -76,9 +81,18 @@ def write_page(
         "earlier": earlier,
         "video": _video(reader, playable_video(reader, path.parent, copy), path.parent),
         "notes": list(notes),
+        "halves": _halves(chosen),
+        "undecided": undecided_in(events) or 0,
+        # Those that --min-score kept off the page are undecided too.
+        "unlisted": [
+            entry["id"] for entry in entries_of(likely[~likely.table["time"].isin(events.table["time"])])
+        ],
+        "whole": bool(len(events)) and not chosen.notes,
+        "numbers": NUMBERS,
+        "challenges": ["challenge", *(name.lower() for name in classes if role_of(name) is Role.CHALLENGE)],
         "classes": classes,
         "palette": PALETTE,
-        "teams": teams,
+        "teams": [(team, kits.get(team)) for team in teams],
         "shirts": SHIRTS,
         "teamPalette": TEAM_PALETTE,
         "events": entries,
@@ -122,6 +136,13 @@ def _data_in(page: Path) -> dict[str, Any] | None:
     return data
 
 
+def _halves(chosen: Chosen) -> list[Sequence[float] | None]:
+    """Each half's start, and its end if that leaves out an event. Otherwise the page works the end out."""
+    last = chosen.unfiltered.table["time"].max()
+    spans = {half.half: half.span if last > half.span.end else half.span[:1] for half in chosen.clock.halves}
+    return [spans.get(1), spans.get(2)]
+
+
 def _video(reader: VideoReader, playable: Path, folder: Path) -> dict[str, Any]:
     originals = [reader.path] if reader.recording.is_plain else []
     return {
@@ -132,6 +153,7 @@ def _video(reader: VideoReader, playable: Path, folder: Path) -> dict[str, Any]:
         "duration": math.floor(reader.duration * 1000 + 1e-6) / 1000,
         "fps": frame_rate(reader),
         "aspect": reader.info.aspect,
+        "cells": list(recording_cells(reader.recording).items()),
     }
 
 

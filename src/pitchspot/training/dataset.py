@@ -22,7 +22,7 @@ from pitchspot.metrics import choose_labels
 from pitchspot.spans import merge_spans, within
 from pitchspot.times import format_duration
 from pitchspot.training.heads import matching_rows
-from pitchspot.video import VideoReader
+from pitchspot.video import Video, VideoReader
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ Floats = NDArray[np.float64]
 @dataclass(frozen=True, eq=False)
 class LabelledVideo:
     video_id: str
-    path: Path
+    path: Video
     duration: float
     aspect: float
     times: Floats  # of the events, ascending; all lie in `spans`

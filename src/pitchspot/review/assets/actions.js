@@ -1,6 +1,6 @@
 // Everything the analyst can do. Keys and buttons call these by name.
 
-const WORK_FILE = { format: "pitchspot-review", version: 2 };
+const WORK_FILE = { format: "pitchspot-review", version: 3 }; // version 2 could not rename a team
 
 /** The item after `item`, going round; the first if `item` is not there. */
 const after = (items, item) => items[(items.indexOf(item) + 1) % items.length];
@@ -29,11 +29,26 @@ function makeActions({ work, view, player, timeline }) {
     try {
       const file = JSON.parse(text);
       const whole = file.work.log.concat(file.work.undone).every(({ ids = [], doubts = [] }) => [...ids, ...doubts].every((id) => file.work.known[id].id));
-      return whole && Array.isArray(file.work.watched) && file.format === WORK_FILE.format && file.version === WORK_FILE.version && file;
+      return whole && Array.isArray(file.work.watched) && file.format === WORK_FILE.format && [2, 3].includes(file.version) && file;
     } catch {
       return null;
     }
   }
+
+  function saveWork() {
+    download(`${video.id}.review.json`, JSON.stringify({ ...WORK_FILE, key, work: work.saved }), "application/json");
+    work.copied();
+  }
+
+  function replaceWork(other) {
+    if (work.saved.log.length) saveWork();
+    work.replace(other);
+  }
+
+  work.onCopyDue = () => {
+    saveWork();
+    toast(`Saved a copy of your work to your downloads, as ${video.id}.review.json.`, 5);
+  };
 
   return {
     ...makeCorrections({ work, view, player }, nextUndecided),
@@ -73,12 +88,13 @@ function makeActions({ work, view, player, timeline }) {
       const open = work.opened === null ? "" : ` The stretch from ${formatTime(work.opened)} is still open, and counts once M ends it.`;
       if (!work.labelled.length) return toast(`Nothing is reviewed yet.${open || " Accept or reject an event first."}`, 6);
       const name = `${video.id}.labels.csv`;
-      const [accepted, left] = [work.events.filter(({ status }) => status === "accepted"), view.confident.filter(undecided)];
+      const accepted = work.events.filter(({ status }) => status === "accepted");
+      const left = work.undecided ? `, without the ${work.undecided} undecided, so a report will say "Partly reviewed"` : "";
       download(name, labelsCsv(work), "text/csv");
-      toast(`Exported ${accepted.length} accepted as ${name}${left.length ? `, without the ${left.length} undecided` : ""}.${open}`, 8);
+      toast(`Exported ${accepted.length} accepted as ${name}${left}.${open}${missingKickOff(work)}`, 10);
     },
 
-    saveWork: () => download(`${video.id}.review.json`, JSON.stringify({ ...WORK_FILE, key, work: work.saved }), "application/json"),
+    saveWork,
     chooseWork: () => $("work-file").click(),
 
     async openWork(chosen) {
@@ -87,12 +103,12 @@ function makeActions({ work, view, player, timeline }) {
       if (!file) return toast(`${chosen.name} is not a copy of a review.`, 6);
       if (file.key !== key && !confirm(`${chosen.name} is a review of another video file. Open it all the same?`)) return;
       if (work.saved.log.length && !confirm(`Replace the work on this page with ${chosen.name}?`)) return;
-      work.replace(file.work);
+      replaceWork(file.work);
       toast(`Opened ${chosen.name}.`);
     },
 
     startOver() {
-      if (confirm("Erase every verdict and correction for this video? This cannot be undone.")) work.replace();
+      if (confirm("Erase every verdict and correction for this video? A copy goes to your downloads first.")) replaceWork();
     },
   };
 }

@@ -1,7 +1,6 @@
 // The actions that change labels. Each is one step of undo.
 
 const MARKERS = ["start", "end"]; // the rows that bound labelled time, so no class may take their names
-const NO_ARRIVAL = { outcome: null, endTime: null, endX: null, endY: null };
 
 function makeCorrections({ work, view, player }, nextUndecided) {
   const { video } = work.data;
@@ -22,6 +21,10 @@ function makeCorrections({ work, view, player }, nextUndecided) {
     const other = ("time" in set || "label" in set) && occupant(time, label, event);
     if (other?.status === "accepted") return toast(`There is already a ${describe(other)}.`);
     const rejected = event.status === "rejected";
+    if (!("time" in set) && !inReplay(player.time, event)) {
+      player.show(event.time);
+      toast(`Changed the ${describe(event)}, which was selected. U takes it back.`, 5);
+    }
     work.edit([event], rejected ? set : { ...set, status: "accepted", inBulk: false });
     if (rejected) toast("Changed, but still rejected. Press A to accept it.");
     return true;
@@ -30,32 +33,41 @@ function makeCorrections({ work, view, player }, nextUndecided) {
   function decide(status) {
     const event = view.selected;
     if (!event) return;
+    const unseen = !inReplay(player.time, event);
     if (event.status !== status || event.inBulk) work.edit([event], { status, inBulk: false });
     nextUndecided();
+    if (unseen) toast(`The ${describe(event)} was selected, and is ${status}. U takes it back.`, 5);
   }
 
   function moveTo(time) {
-    if (correct({ time: +frameTime(time, video).toFixed(3) })) player.show(view.selected.time);
+    if (correct({ time: +frameTime(time, video).toFixed(3), moved: true })) player.show(view.selected.time);
   }
 
-  /** A challenge goes nowhere, so it loses the arrival that it had as a pass. */
-  function setClass(label) {
-    if (label) correct(label === "challenge" && view.selected?.endTime ? { label, ...NO_ARRIVAL } : { label });
-  }
+  const setClass = (label) => label && correct({ label });
 
-  function ask(kind, known) {
-    const name = prompt(`Name of the new ${kind}`)?.trim();
+  function ask(question, known, answer = "") {
+    const name = prompt(question, answer)?.trim();
     return name && (known.find((other) => other.toLowerCase() === name.toLowerCase()) ?? name);
   }
 
   function askForClass() {
-    const label = ask("class", work.classes);
+    const label = ask("Name of the new class", work.classes);
     return MARKERS.includes(label?.toLowerCase()) ? toast(`"${label}" has a meaning of its own in a label file.`) : label;
   }
 
   function newTeam() {
-    const team = view.selected && ask("team", work.teams);
+    const team = view.selected && ask("Name of the new team", [...work.teams.keys()]);
     if (team) correct({ team });
+  }
+
+  /** Every event of the selected event's team follows. Another team's name makes one of the two. */
+  function nameTeam() {
+    const team = view.selected?.team;
+    if (!team) return newTeam();
+    const name = ask(`New name for ${team}`, [...work.teams.keys()].filter((other) => other !== team), team);
+    if (!name || name === team) return;
+    work.renameTeam(team, name);
+    toast(`Every event of ${team} is now of ${name}.`);
   }
 
   function startPlacing() {
@@ -64,13 +76,14 @@ function makeCorrections({ work, view, player }, nextUndecided) {
   }
 
   function markKickOff(half) {
-    const [first, second] = work.kickOffs.with(half, player.time);
-    if (first !== null && second !== null && second <= first) return toast("The second half must start after the first.");
+    const [first, second] = work.halves.map((span) => span?.[0]).with(half, player.time);
+    if (second <= first) return toast("The second half must start after the first.");
     work.markKickOff(half, player.time);
-    toast(`The ${half ? "second" : "first"} half starts at ${formatTime(player.time, 2)}.`);
+    toast(`The ${half ? "second" : "first"} half starts at ${formatTime(player.time, 2)}.${missingKickOff(work)}`, 6);
   }
 
-  function whatWas({ ids, set, adds, opened, stretches }) {
+  function whatWas({ ids, set, adds, opened, stretches, team }) {
+    if (team) return `renaming ${team}`;
     if (!ids) return stretches ? "ending a stretch" : opened === undefined ? "marking a kick-off" : "starting a stretch";
     const corrects = Object.keys(set).some((key) => key !== "status" && key !== "inBulk");
     const verb = adds ? "adding" : corrects ? "correcting" : set.status === "accepted" ? "accepting" : "rejecting";
@@ -95,8 +108,9 @@ function makeCorrections({ work, view, player }, nextUndecided) {
     nextClass: () => setClass(after(work.classes, view.selected?.label)),
     newClass: () => view.selected && setClass(askForClass()),
     setTeam: (team) => correct({ team }),
-    newTeam,
-    nextOutcome: () => correct({ outcome: after(["complete", "lost", null], view.selected?.outcome ?? null) }),
+    nameTeam,
+    nextOutcome: () => correct({ outcome: after(["complete", "lost"], view.selected?.outcome) }),
+    noOutcome: () => correct({ outcome: null }),
     nudgeBack: () => view.selected && moveTo(view.selected.time - 1 / video.fps),
     nudgeForward: () => view.selected && moveTo(view.selected.time + 1 / video.fps),
     moveHere: () => moveTo(player.time),
@@ -109,7 +123,7 @@ function makeCorrections({ work, view, player }, nextUndecided) {
 
     /** The other team. While there is no other, ask for its name. */
     nextTeam() {
-      const team = after(work.teams, view.selected?.team);
+      const team = after([...work.teams.keys()], view.selected?.team);
       if (team && team !== view.selected?.team) correct({ team });
       else newTeam();
     },

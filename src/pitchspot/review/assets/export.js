@@ -7,23 +7,16 @@ function textCell(text) {
 }
 
 /** An event's cells after its class, by column. Those with nothing in them are left out. */
-function cellsOf(event, { kickOffs, data }) {
-  const cells = new Map([
-    ["x", event.x?.toFixed(4)],
-    ["y", event.y?.toFixed(4)],
-    ["team", event.team],
-    ["outcome", event.outcome],
-  ]);
-  const movedPastArrival = event.time > (event.endTime ?? Infinity);
-  if (!movedPastArrival) {
-    cells.set("end_time", event.endTime?.toFixed(3)).set("end_x", event.endX?.toFixed(4)).set("end_y", event.endY?.toFixed(4));
-  }
-  for (const [column, text] of event.more ?? []) cells.set(column, text);
-  const time = frameTime(event.time, data.video);
-  const half = halfAt(time, kickOffs);
-  if (half !== null) cells.set("half", `${half + 1}`).set("match_clock", matchClock(time, kickOffs));
+function cellsOf(event, { halves, teams, undecided, data }) {
+  const cells = new Map([["team", event.team], ["outcome", event.outcome], ...(event.more ?? []), ...data.video.cells]);
+  for (const [column, [field, decimals]] of Object.entries(data.numbers)) cells.set(column, event[field]?.toFixed(decimals));
+  const [time, kit] = [frameTime(event.time, data.video), teams.get(event.team)];
+  cells.set("kit", kit !== event.team && kit);
+  if (halves.some(Boolean)) cells.set("half", `${halfAt(time, halves) || ""}`).set("match_clock", matchClock(time, halves));
   if (event.inBulk) cells.set("accepted", "by score");
   else if (cells.get("accepted") === "by score") cells.delete("accepted");
+  // That nothing is left to decide speaks for the match only if the events are of all of it.
+  cells.set("undecided", (undecided || data.whole) && `${undecided}`);
   return new Map([...cells].filter(([, text]) => text));
 }
 
@@ -38,7 +31,7 @@ function labelsCsv(work) {
     ...labelled.map(([, end]) => end).map(marker("end")),
   ].sort((a, b) => a.time - b.time);
   const used = new Set(rows.flatMap(({ cells }) => [...cells.keys()]));
-  const ours = ["team", "outcome", "end_time", "end_x", "end_y"].filter((column) => used.has(column));
+  const ours = ["team", "outcome", ...Object.keys(data.numbers)].filter((column) => used.has(column));
   const columns = [...new Set(["event_attributes", "x", "y", ...ours, ...used])];
   const lines = [
     ["video_id", "time", "event", ...columns],

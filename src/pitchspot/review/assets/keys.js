@@ -23,8 +23,9 @@ const KEYS = {
     ["nextClass", "Change the class", "C", "1–9"],
     ["newClass", "New class", "Shift+C"],
     ["nextTeam", "Change the team", "X"],
-    ["newTeam", "New team", "Shift+X"],
+    ["nameTeam", "Rename the team", "Shift+X"],
     ["nextOutcome", "Complete or lost", "O"],
+    ["noOutcome", "Outcome unknown", "Shift+O"],
     ["nudgeBack", "A frame earlier", ","],
     ["nudgeForward", "A frame later", "."],
     ["moveHere", "Move to this frame", "T"],
@@ -52,7 +53,8 @@ const KEYS = {
 const KEY_NAMES = { ArrowDown: "↓", ArrowUp: "↑", ArrowLeft: "←", ArrowRight: "→", " ": "Space", Escape: "Esc" };
 // Holding a key must not pass verdicts on events that nobody has seen.
 const REPEATABLE = /^(next|previous|(step|skip|nudge)(Back|Forward)|zoom(In|Out)|(lower|raise)Threshold)$/;
-// Nor must a double click, which is one press of these.
+// Nor must a double click, which is one press of these. A desktop counts on through a steady run of clicks.
+const FLURRY_MS = 250;
 const SINGLE_CLICK = /^(accept|reject|acceptAll|add|place|markStretch|nextTeam|nextOutcome|exportLabels)$/;
 
 /** A key press as the table spells it. Shift and AltGr are left out where they only choose the symbol. */
@@ -80,8 +82,11 @@ function bindKeys(actions) {
   for (const button of document.querySelectorAll("[data-action]")) {
     const [, description, key] = bindings.find(([action]) => action === button.dataset.action) ?? [];
     if (key) button.title = `${description} (${key})`;
-    button.addEventListener("click", ({ detail }) => {
-      if (detail < 2 || !SINGLE_CLICK.test(button.dataset.action)) actions[button.dataset.action]();
+    let lastClick = 0;
+    button.addEventListener("click", ({ detail, timeStamp }) => {
+      const doubled = detail === 2 || (detail > 2 && timeStamp - lastClick < FLURRY_MS);
+      lastClick = timeStamp;
+      if (!doubled || !SINGLE_CLICK.test(button.dataset.action)) actions[button.dataset.action]();
     });
   }
   // A control that the mouse used gives the keys back to the page.

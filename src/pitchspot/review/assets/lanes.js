@@ -31,20 +31,20 @@ class Sheet {
     for (const [start, end] of spans) pen.fillRect(this.x(start), top, this.x(end) - this.x(start), height);
   }
 
-  /** Ticks on the match clock once a kick-off is marked, and on the video's time before that. */
-  ruler(kickOffs) {
+  /** Ticks on the match clock in the halves, and on the video's time outside them. */
+  ruler(halves) {
     const step = TICK_STEPS_S.find((step) => this.x(step) - this.x(0) > 70) ?? TICK_STEPS_S.at(-1);
     const decimals = step < 1 ? 1 : 0;
-    // Each half's ticks count from its own kick-off.
-    const [first, second] = kickOffs;
-    const parts = first === null || second === null ? [[first ?? second ?? 0, -Infinity, Infinity]] : [[first, -Infinity, second - step], [second, second, Infinity]];
-    for (const [origin, from, to] of parts) {
-      const last = (Math.min(to, this.end) - origin) / step;
-      for (let tick = Math.floor((Math.max(from, this.start) - origin) / step); tick <= last; tick++) {
+    const known = halves.filter(Boolean);
+    const outside = Spans.subtract([[0, Infinity]], known).map(([from, to]) => [0, from && from + step / 2, to]);
+    for (const [origin, from, to] of [...known.map(([from, to]) => [from, from, to]), ...outside]) {
+      const last = (Math.min(to - 0.8 * step, this.end) - origin) / step;
+      for (let tick = Math.ceil((Math.max(from, this.start - step) - origin) / step); tick <= last; tick++) {
         const time = origin + tick * step;
         const x = Math.round(this.x(time));
         this.ink(this.theme.line, 0.7).fillRect(x, 6, 1, this.height);
-        this.ink(this.theme.muted).fillText(matchClock(time + 1e-9, kickOffs, decimals) ?? formatTime(time, decimals), x + 6, 15);
+        const clock = matchClock(time + 1e-9, halves, decimals);
+        this.ink(this.theme.muted, clock || !known.length ? 1 : 0.5).fillText(clock ?? formatTime(time, decimals), x + 6, 15);
       }
     }
   }
@@ -96,7 +96,7 @@ function drawLanes(sheet, { work, shown, selected }, curves, { lanes, laneHeight
   const floors = new Map(lanes.flatMap((classes, lane) => classes.map((label) => [label, RULER_HEIGHT + (lane + 1) * laneHeight - 1])));
   const height = laneHeight - 9;
   sheet.spans(work.labelled, RULER_HEIGHT, sheet.height, sheet.theme.good, 0.1);
-  sheet.ruler(work.kickOffs);
+  sheet.ruler(work.halves);
   sheet.spans(work.labelled, RULER_HEIGHT - 3, 3, sheet.theme.good, 1);
   if (work.opened !== null) sheet.spans([[work.opened, player.time]], RULER_HEIGHT - 3, 3, sheet.theme.warn, 1);
   for (const [label, floor] of floors) {

@@ -50,7 +50,8 @@ class EventList {
 
   #newRow(id) {
     const row = $("row").content.firstElementChild.cloneNode(true);
-    row.addEventListener("click", () => this.onPick(this.view.work.byId.get(id)));
+    // The list may shift at the first click of two, and bring another row under the second.
+    row.addEventListener("click", ({ detail }) => detail < 2 && this.onPick(this.view.work.byId.get(id)));
     return $("rows").appendChild(row);
   }
 

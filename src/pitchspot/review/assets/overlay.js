@@ -39,15 +39,15 @@ function renderOverlay({ work, selected, settings, placing }, { time }, ball) {
   $("picture").style.transformOrigin = `${left} ${top}`;
   $("picture").classList.toggle("placing", placing);
 
-  const inReplay = placed && time >= selected.time - REPLAY_S - 0.1 && time <= replayEnd(selected) + 0.1;
-  show("ring", inReplay);
-  if (inReplay) {
+  const ringed = placed && inReplay(time, selected);
+  show("ring", ringed);
+  if (ringed) {
     Object.assign($("ring").style, { left, top, opacity: Math.max(0.35, 1 - Math.abs(time - selected.time) / RING_FADE_S) });
     const caption = [selected.label, selected.team].filter(Boolean).join(" · ");
     tinted($("ring"), work.colour(selected.label)).firstElementChild.textContent = caption;
   }
 
-  const arrow = inReplay && Number.isFinite(selected.endX) && arrowPath(point([selected.x, selected.y]), point([selected.endX, selected.endY]));
+  const arrow = ringed && Number.isFinite(selected.endX) && arrowPath(point([selected.x, selected.y]), point([selected.endX, selected.endY]));
   show("arrow", arrow);
   if (arrow) {
     for (const path of $("arrow").children) path.setAttribute("d", arrow);

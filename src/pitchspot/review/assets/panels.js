@@ -21,13 +21,15 @@ function acceptable({ shown, settings }) {
   return shown.filter((event) => event.status === "undecided" && passes(event));
 }
 
-function renderProgress({ work, confident }) {
-  const count = (status) => confident.filter((event) => event.status === status).length;
-  const decided = confident.length - count("undecided");
+/** Of every event, whatever the filters hide. */
+function renderProgress({ work }) {
+  const count = (status) => work.events.filter((event) => event.status === status).length;
+  const decided = count("accepted") + count("rejected");
+  const total = decided + work.undecided;
   const labelled = formatTime(Spans.length(work.labelled));
-  $("progress-text").textContent = `${decided} of ${confident.length} reviewed · ${labelled} labelled`;
+  $("progress-text").textContent = `${decided} of ${total} reviewed · ${labelled} labelled`;
   for (const status of ["accepted", "rejected"]) {
-    $(`progress-${status}`).style.width = `${(100 * count(status)) / (confident.length || 1)}%`;
+    $(`progress-${status}`).style.width = `${(100 * count(status)) / (total || 1)}%`;
   }
   $("undo").disabled = !work.saved.log.length;
   $("redo").disabled = !work.saved.undone.length;
@@ -62,14 +64,17 @@ function renderVerdict({ work, selected, placing }, actions) {
     const key = index < 9 ? element("kbd", {}, index + 1) : "";
     return chip(label, work.colour(label), key, label === selected?.label, () => actions.setClass(index));
   });
-  const teams = work.teams.map((team) => chip(team, work.teamColour(team), "", team === selected?.team, () => actions.setTeam(team)));
+  const teams = [...work.teams.keys()].map((team) => chip(team, work.teamColour(team), "", team === selected?.team, () => actions.setTeam(team)));
   if (teams.length) teams.push(chip("No team", "var(--muted)", "", !selected?.team, () => actions.setTeam(null)));
   for (const [picker, chips] of [[$("class-picker"), classes], [$("team-picker"), teams]]) {
     setButtons(picker, chips);
     const pressed = chips.find((button) => button.isConnected && button.ariaPressed === "true");
-    if (pressed) picker.scrollLeft = clamp(picker.scrollLeft, pressed.offsetLeft + pressed.offsetWidth - picker.clientWidth, pressed.offsetLeft);
+    const lines = picker.closest(".chips");
+    if (pressed) lines.scrollTop = clamp(lines.scrollTop, pressed.offsetTop + pressed.offsetHeight - lines.clientHeight, pressed.offsetTop);
   }
   $("verdict").disabled = !selected;
+  $("next-team").hidden = work.teams.size > 1;
+  Object.assign($("name-team"), { hidden: !work.teams.size, disabled: !selected?.team });
   $("outcome").firstChild.textContent = { complete: "Complete", lost: "Lost" }[selected?.outcome] ?? (selected?.outcome || "Outcome");
   $("outcome").dataset.outcome = selected?.outcome ?? "";
   $("event-time").textContent = selected ? formatTime(frameTime(selected.time, work.data.video), 2) : "–";
@@ -79,7 +84,7 @@ function renderVerdict({ work, selected, placing }, actions) {
 }
 
 function renderPlayback({ work }, { time, video }) {
-  const clock = matchClock(time, work.kickOffs);
+  const clock = matchClock(time, work.halves);
   $("video-time").textContent = formatTime(time, 2);
   Object.assign($("match-clock"), { hidden: clock === null, textContent: clock });
   $("play-icon").setAttribute("href", video.paused ? "#icon-play" : "#icon-pause");

@@ -16,6 +16,8 @@ function replayEnd({ time, endTime }) {
   return clamp((endTime ?? time) + MOMENT_S, time + REPLAY_S, time + LONGEST_FLIGHT_S);
 }
 
+const inReplay = (time, event) => time >= event.time - REPLAY_S - 0.1 && time <= replayEnd(event) + 0.1;
+
 class Player extends Observable {
   #replaying = null; // the event to come back to when its replay ends
   #played = null; // the span played since the last seek or pause

@@ -3,10 +3,12 @@
 const FIRST_WINDOW_S = 90;
 const NARROWEST_WINDOW_S = 2;
 const PICK_REACH_PX = 7;
+const DRAG_PX = 4;
 const LANE_HEIGHT = { least: 16, most: 42, shareOfWindow: 0.14 };
 
 class Timeline {
   #followed = null;
+  #pressedAt = null; // until the press becomes a drag
 
   #draw = batched(() => {
     if (!$("lanes").clientWidth) return;
@@ -22,7 +24,8 @@ class Timeline {
     [this.start, this.length] = [0, Math.min(video.duration, FIRST_WINDOW_S)];
     this.curves = new Map(curves.map(({ label, rate, base64 }) => [label, { rate, values: decodeBytes(base64) }]));
 
-    onDrag($("lanes"), (pointer) => this.#point(pointer));
+    onDrag($("lanes"), (pointer) => this.#drag(pointer));
+    $("lanes").addEventListener("click", (pointer) => this.#pressedAt !== null && this.#click(pointer));
     onDrag($("overview"), ({ offsetX }) => {
       this.#look((offsetX / $("overview").clientWidth) * this.duration - this.length / 2, this.length);
     });
@@ -89,17 +92,24 @@ class Timeline {
     return this.start + clamp(offsetX / $("lanes").clientWidth, 0, 1) * this.length;
   }
 
-  #point({ type, offsetX, offsetY }) {
+  #drag({ type, offsetX }) {
+    if (type === "pointerdown") this.#pressedAt = offsetX;
+    else if (Math.abs(offsetX - this.#pressedAt) > DRAG_PX) this.#pressedAt = null;
+    if (this.#pressedAt === null) this.player.show(this.#timeAt(offsetX));
+  }
+
+  /** A pin plays its event. Elsewhere the video goes to that time, and an event that is on show there is selected. */
+  #click({ offsetX, offsetY }) {
+    const { shown, selected } = this.view;
     const time = this.#timeAt(offsetX);
     const classes = this.lanes[Math.floor((offsetY - RULER_HEIGHT) / this.laneHeight)] ?? [];
     const reach = (PICK_REACH_PX / $("lanes").clientWidth) * this.length;
     const distance = (event) => Math.abs(event.time - time);
-    if (type === "pointerdown") {
-      const near = this.view.shown.filter((event) => classes.includes(event.label) && distance(event) <= reach);
-      this.picked = near.sort((a, b) => distance(a) - distance(b))[0];
-      if (this.picked) this.onPick(this.picked);
-    }
-    if (!this.picked) this.player.show(time);
+    const near = shown.filter((event) => distance(event) <= reach).sort((a, b) => distance(a) - distance(b));
+    const pin = near.find((event) => classes.includes(event.label));
+    if (pin) return this.onPick(pin);
+    if (near.length && distance(near[0]) <= REPLAY_S && distance(selected) > MOMENT_S) this.view.select(near[0].id);
+    this.player.show(time);
   }
 
   #wheel(wheel) {

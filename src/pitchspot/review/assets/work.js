@@ -3,17 +3,20 @@
 // A copy is kept of each event that the log names, so the work outlives the list of events it was done on.
 
 const SAME_EVENT_S = 0.2; // two runs of a model may time one event this far apart
+const COPY_AFTER = { edits: 100, ms: 15 * 60 * 1000 }; // the most work that the browser alone may hold
 
 const blankWork = () => ({ log: [], undone: [], watched: [], known: {}, taken: {} });
 const isTrueEvent = (event) => event.id.startsWith("true ");
 
 /**
  * An edit is one of: {ids, set} changes events, and makes them if it `adds`; {opened} begins a stretch;
- * {stretches} ends it, with the spans that count as reviewed; {half, time} marks a kick-off.
+ * {stretches} ends it, with the spans that count as reviewed; {half, time} marks a kick-off;
+ * {team, name} renames a team.
  * Its `doubts` are the undecided events beside it, which must keep their time unlabelled on any later page.
  */
 class Work extends Observable {
   unsaved = false;
+  onCopyDue = () => {};
 
   constructor(data) {
     super();
@@ -56,6 +59,15 @@ class Work extends Observable {
     this.#apply({ half, time });
   }
 
+  renameTeam(team, name) {
+    this.#apply({ team, name });
+  }
+
+  /** Note that a file now holds all of this. */
+  copied() {
+    this.#change((saved) => (saved.uncopied = { edits: 0 }));
+  }
+
   /** Take back the last edit and return it, if there is one. */
   undo() {
     return this.#change(({ log, undone }) => log.length && undone[undone.push(log.pop()) - 1]);
@@ -81,8 +93,8 @@ class Work extends Observable {
 
   teamColour(team) {
     const { shirts, teamPalette } = this.data;
-    const shirt = team.toLowerCase();
-    return Object.hasOwn(shirts, shirt) ? shirts[shirt] : teamPalette[this.teams.indexOf(team) % teamPalette.length];
+    const shirt = this.teams.get(team) || team.toLowerCase();
+    return Object.hasOwn(shirts, shirt) ? shirts[shirt] : teamPalette[[...this.teams.keys()].indexOf(team) % teamPalette.length];
   }
 
   #apply(edit, reviewed = [], added = null) {
@@ -93,9 +105,13 @@ class Work extends Observable {
     const sources = this.sources;
     this.#change((saved) => {
       for (const id of [...edited, ...doubts]) saved.known[id] = sources.get(id) ?? added;
+      const { edits = saved.log.length, since = Date.now() } = saved.uncopied ?? {};
+      saved.uncopied = { edits: edits + 1, since };
       saved.log.push(doubts.length ? { ...edit, doubts } : edit);
       saved.undone = [];
     });
+    const { edits, since } = this.saved.uncopied;
+    if (edits >= COPY_AFTER.edits || Date.now() - since >= COPY_AFTER.ms) this.onCopyDue();
   }
 
   #change(job) {
@@ -123,25 +139,45 @@ class Work extends Observable {
     for (const id of carried) this.sources.set(id, known[id]);
     this.byId = new Map([...this.sources].map(([id, event]) => [id, { ...event, status: "undecided" }]));
 
-    [this.stretches, this.opened, this.kickOffs] = [[], null, [null, null]];
-    const [classes, teams] = [new Set(this.data.classes), new Set(this.data.teams)];
-    for (const { ids, set, opened, stretches, half, time } of log) {
-      if (ids) for (const id of ids) Object.assign(this.byId.get(id), set);
+    [this.stretches, this.opened] = [[], null];
+    const [classes, marked] = [new Set(this.data.classes), [...this.data.halves]];
+    this.teams = new Map(this.data.teams); // each with its kit's colour, if that is known
+    for (const id of carried) this.byId.get(id).team = this.#enlist(this.byId.get(id).team);
+    for (const { ids, set, opened, stretches, half, time, team, name } of log) {
+      const change = set?.team ? { ...set, team: this.#enlist(set.team) } : set;
+      if (ids) for (const id of ids) applyEdit(this.byId.get(id), change, this.data.challenges);
       else if (stretches) this.stretches.push(...stretches);
-      else if (opened === undefined) this.kickOffs[half] = time;
+      else if (name) this.#rename(this.#enlist(team), name);
+      else if (opened === undefined) marked[half] = [time];
       if (stretches || opened !== undefined) this.opened = opened ?? null;
       for (const id of ids ?? []) classes.add(this.byId.get(id).label);
-      if (set?.team) teams.add(set.team);
     }
     this.events = [...this.byId.values()].sort((a, b) => a.time - b.time);
     this.#dropRepeats(named, carried);
-    for (const { label, team } of this.events) {
-      classes.add(label);
-      if (team) teams.add(team);
+    for (const event of this.events) {
+      classes.add(event.label);
+      dropStale(event);
     }
-    [this.classes, this.teams] = [[...classes], [...teams]];
+    this.classes = [...classes];
+    this.halves = halvesOf(marked, this.events);
     this.labelled = labelledSpans(this, this.data.video.duration);
+    const unlisted = this.data.unlisted.filter((id) => !this.byId.has(id));
+    this.undecided = this.events.filter(isDoubt).length + unlisted.length + this.data.undecided;
     this.changed();
+  }
+
+  /** A team's name on this page. Earlier work may call it by its kit; any other is a new team. */
+  #enlist(team) {
+    if (!team || this.teams.has(team)) return team;
+    const [wearer] = [...this.teams].find(([, kit]) => kit === team) ?? [];
+    if (!wearer) this.teams.set(team, null);
+    return wearer ?? team;
+  }
+
+  #rename(team, name) {
+    for (const event of this.byId.values()) if (event.team === team) event.team = name;
+    if (name !== team && this.teams.has(name)) this.teams.delete(team);
+    else this.teams = new Map([...this.teams].map(([other, kit]) => [other === team ? name : other, kit]));
   }
 
   /** One pass has one row, however many lists have named it. The row that was worked on stays. */
