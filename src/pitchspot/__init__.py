@@ -15,6 +15,7 @@ __all__ = [
     "evaluate",
     "report",
     "spot",
+    "to_kloppy",
     "train",
 ]
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from pitchspot.api.spotter import Event, Spotter, spot
     from pitchspot.errors import PitchspotError
     from pitchspot.events import Events, Labels
+    from pitchspot.formats.to_kloppy import to_kloppy
     from pitchspot.metrics import Result, evaluate
     from pitchspot.reporting.page import report
     from pitchspot.scores import Scores
@@ -33,6 +35,7 @@ else:
         "errors": ["PitchspotError"],
         "events": ["Events", "Labels"],
         "api.spotter": ["Event", "Spotter", "spot"],
+        "formats.to_kloppy": ["to_kloppy"],
         "metrics": ["Result", "evaluate"],
         "reporting.page": ["report"],
         "scores": ["Scores"],

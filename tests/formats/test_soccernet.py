@@ -45,6 +45,8 @@ def test_a_submission_has_a_file_for_every_game_and_ball_names(tmp_path):
                 "gameTime": "2 - 07:41",
                 "label": "PASS",
                 "position": "461500",
+                "team": "left",
+                "team_name": "",
                 "half": "2",
                 "confidence": "0.75",
             }
@@ -150,7 +152,7 @@ def test_shots_receptions_and_teams_are_written(tmp_path):
     events = Events({"video_id": "g", "time": [1, 2], "event": ["shot", "reception"], "team": ["left", ""]})
     write_events(events, tmp_path / "g.json")
     written = json.loads((tmp_path / "g.json").read_text())["predictions"]
-    assert [(entry["label"], entry.get("team")) for entry in written] == [("SHOT", "left"), ("DRIVE", None)]
+    assert [(entry["label"], entry.get("team")) for entry in written] == [("SHOT", "left"), ("DRIVE", "left")]
 
 
 def test_a_video_whose_name_ends_in_a_space_finds_its_own_events(tmp_path):

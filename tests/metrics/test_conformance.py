@@ -6,7 +6,7 @@ from pitchspot.formats import read_events, read_labels
 from pitchspot.metrics import evaluate
 
 
-@pytest.mark.parametrize("metric", ["dfl", "ball", "tight", "loose"])
+@pytest.mark.parametrize("metric", ["dfl", "ball", "team", "tight", "loose"])
 def test_every_case_matches_the_organisers_code(shared, metric):
     cases = sorted((shared / "conformance" / metric).iterdir())
     assert cases

@@ -62,7 +62,7 @@ def test_soccernet_output_has_receptions_as_drives(command, video, weights, tmp_
     command("export", "scores", "-o", "exported.json")
     for name in ("own.json", "exported.json"):
         found = json.loads((tmp_path / name).read_bytes())["predictions"]
-        drives = [(one["position"], one["team"]) for one in found if one["label"] == "DRIVE"]
+        drives = [(one["position"], one["team_name"]) for one in found if one["label"] == "DRIVE"]
         assert drives == [("2000", "red"), ("4200", "white")] and len(found) == 7
 
 

@@ -43,6 +43,12 @@ def export(
     ] = None,
     first_half: FirstHalf = None,
     second_half: SecondHalf = None,
+    left: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="TEAM", help="Call the teams left and right: this one defends the left goal first."
+        ),
+    ] = None,
     fps: options.Fps = None,
 ) -> None:
     """Write events in another format, or pick them from saved scores."""
@@ -50,6 +56,7 @@ def export(
     from pitchspot.formats import output_format, write_events
     from pitchspot.formats.outputs import check_events_output
     from pitchspot.formats.selection import filtered, id_of_video, renamed
+    from pitchspot.formats.sides import known_sides, with_sides
     from pitchspot.formats.text import listed
     from pitchspot.match_clock import MatchClock
     from pitchspot.possession.names import warn_of_unseen
@@ -68,6 +75,13 @@ def export(
     if first_half or second_half:
         clock = MatchClock(everything.events, first_half, second_half)
         chosen = chosen.with_events(clock.stamped(chosen.events))
+    named = chosen.events[chosen.events.table["team"] != ""]
+    if left:
+        chosen = chosen.with_events(with_sides(chosen.events, left))
+    elif output_format(output) == "soccernet" and (guessed := known_sides(named).isna().sum()):
+        log.info(
+            f"{output}: the side of {guessed} events is a guess; --left TEAM says who starts on the left"
+        )
     chosen = chosen.with_events(renamed(chosen.events, rename or ()))
     if is_timeline and len(video_ids := chosen.events.video_ids) > 1:
         raise UsageError(f"{output}: holds one video; choose with --video-id from {listed(video_ids)}")

@@ -12,6 +12,7 @@ from pitchspot.files import write_text
 from pitchspot.formats.e2e_spot import frame_rate
 from pitchspot.formats.fields import field_texts, from_records, other_fields
 from pitchspot.formats.games import game_and_half, half_id, write_games
+from pitchspot.formats.sides import likeliest_sides
 from pitchspot.formats.text import entry_errors, parse_number
 from pitchspot.times import parse_time
 
@@ -36,6 +37,7 @@ BALL_NAMES = {
 }
 
 _LISTS = ("annotations", "actions", "predictions")  # SoccerTrack calls its labels actions
+_TEAM_NAME = "team_name"  # in our predictions, whose `team` has to be a side
 _READ = ("gameTime", "label", "position", "half", "confidence", "score", "frame")
 
 Games = Iterable[tuple[str, str, Any]]  # as from games.read_games
@@ -102,6 +104,8 @@ def _record(
     if scored:
         key = "score" if "score" in entry and "confidence" not in entry else "confidence"
         record["score"] = parse_number(entry[key], key)
+    if scored and _TEAM_NAME in entry:
+        return half, record | other_fields(entry, (*_READ, _TEAM_NAME)) | {"team": entry[_TEAM_NAME]}
     return half, record | other_fields(entry, _READ)
 
 
@@ -120,8 +124,9 @@ def write_results(events: Events, path: str | Path, video_ids: Iterable[str] = (
     """
     names = {name: _ball_name(name, events.classes) for name in events.classes}
     events = Events(events.table.assign(event=events.table["event"].map(names)))
+    sided = not set(events.classes) <= set(ACTION_CLASSES)
     games = {}
-    for game, rows in _by_game(events, path, video_ids).items():
+    for game, rows in _by_game(events, path, video_ids, sided).items():
         predictions = [entry | {"half": str(half), "confidence": repr(score)} for half, score, entry in rows]
         games[game] = {"UrlLocal": game, "predictions": predictions}
     if Path(path).suffix.lower() != ".json":
@@ -160,22 +165,25 @@ def games_of(video_ids: Iterable[str], path: str | Path) -> list[str]:
 
 
 def _by_game(
-    events: Events, path: str | Path, video_ids: Iterable[str]
+    events: Events, path: str | Path, video_ids: Iterable[str], sided: bool = False
 ) -> dict[str, list[tuple[int, float, dict[str, str]]]]:
+    """If `sided`, every entry's team is `left` or `right`, without which the team task's evaluator stops."""
     games: dict[str, list[Any]] = {game: [] for game in games_of([*video_ids, *events.video_ids], path)}
     events = events.sorted()
     others = {
-        f"{name} (own)" if name in _READ else str(name): texts
+        f"{name} (own)" if name in (*_READ, _TEAM_NAME) else str(name): texts
         for name in (*COLUMNS[4:], *events.extra_columns)
         if any(texts := field_texts(events, name))
     }
+    sides, teams = likeliest_sides(events).tolist() if sided else [], events.table["team"].tolist()
     halves = {video_id: game_and_half(video_id) for video_id in events.video_ids}
     for row, (video_id, time, label, score) in enumerate(events.table.iloc[:, :4].itertuples(index=False)):
         game, half = halves[video_id]
         position = round(time * 1000)
         clock = f"{half} - {position // 60000:02}:{position // 1000 % 60:02}"
         entry = {"gameTime": clock, "label": label, "position": str(position)}
-        games[game].append(
-            (half, score, entry | {name: texts[row] for name, texts in others.items() if texts[row]})
-        )
+        entry |= {name: texts[row] for name, texts in others.items() if texts[row]}
+        if sided and teams[row] != sides[row]:
+            entry |= {"team": sides[row], _TEAM_NAME: teams[row]}
+        games[game].append((half, score, entry))
     return games

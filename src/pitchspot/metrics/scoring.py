@@ -11,6 +11,7 @@ from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import Source, name_of, read_events, read_whole
 from pitchspot.formats.games import pair_unnamed
+from pitchspot.formats.sides import SIDES, known_sides, likeliest_sides
 from pitchspot.formats.text import listed
 from pitchspot.metrics.choice import choose_labels
 from pitchspot.metrics.evaluator import METRICS, Evaluator, Matches
@@ -126,10 +127,13 @@ class Comparison:
         teams = sorted({team.casefold() for team in labels.events.teams})
         if not teams:
             raise FormatError(f"{self._names[0]}: names no team, which the team metric needs")
+        if set(teams) <= set(SIDES) and known_sides(self.events).notna().any():  # as they would be written
+            self.events = Events(self.events.table.assign(team=likeliest_sides(self.events)))
         if len(self.events) and not {team.casefold() for team in self.events.teams}.intersection(teams):
             ours = listed(self.events.teams) or "none"
             raise FormatError(
                 f"{self._names[1]}: none of its teams ({ours}) is in {self._names[0]} ({listed(teams)})"
+                + "; `pitchspot export --left TEAM` gives them their sides" * (set(teams) <= set(SIDES))
             )
         # Videos are paired once, since a team's events may be of fewer of them.
         video_ids = np.array([*whole.video_ids, ""], object)[whole.video_index(self.events.video_ids)]
