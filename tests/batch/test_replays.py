@@ -67,7 +67,6 @@ def test_the_video_is_decoded_once_and_the_run_says_what_it_left_out(
     passes, frames_at = [], VideoReader.frames_at
     monkeypatch.setattr(VideoReader, "frames_at", lambda *args: passes.append(1) or frames_at(*args))
     monkeypatch.setattr(Changes, "measure", None)
-    monkeypatch.setattr("pitchspot.batch.run.warn_if_turned", lambda video: None)
     outcome = run(spotter, video, save_scores=tmp_path / "scores")
     assert outcome.events.table["time"].tolist() == pytest.approx([1.2], abs=0.05)
     assert (len(passes), compared) == (1, [(4, 6.4)])  # the scene with no event is not worth comparing

@@ -13,6 +13,7 @@ from stack_weights import random_weights
 from videos import noise_video
 
 from pitchspot import Spotter
+from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.inference import gpu_pictures
 from pitchspot.inference.gpu_pictures import grey_on_gpu, may_stay_on_gpu
 from pitchspot.video import VideoReader, reader, scale
@@ -20,16 +21,26 @@ from pitchspot.video.scaling import taps
 from pitchspot.video.source import Source
 
 
-def on_gpu(raw, pixel_format="nv12", interlaced=False):
+def on_gpu(raw, crop=UNCROPPED, pixel_format="nv12", interlaced=False):
     raw = raw.reformat(format=pixel_format)
     shown = {
         name: getattr(raw, name)
-        for name in ("planes", "width", "height", "color_range", "colorspace", "reformat")
+        for name in (
+            "planes",
+            "width",
+            "height",
+            "color_range",
+            "colorspace",
+            "reformat",
+            "color_trc",
+            "color_primaries",
+        )
     }
     return Source(
         SimpleNamespace(
             format=av.VideoFormat("cuda"), sw_format=raw.format, interlaced_frame=interlaced, **shown
-        )
+        ),
+        crop,
     )
 
 
@@ -49,17 +60,26 @@ def test_the_taps_give_what_scale_gives(width, height, new_width, new_height, ac
 @pytest.mark.parametrize("size", [(128, 128), (64, 40), (320, 160)])
 @pytest.mark.parametrize(
     "case",
-    [{}, {"format": "p010le"}, {"interlaced": True}, {"dark": True}, {"turns": 2}]
+    [
+        {},
+        {"format": "p010le"},
+        {"interlaced": True},
+        {"dark": True},
+        {"turns": 2},
+        {"crop": Crop(0.1, 0.25, 0.8, 0.5)},
+    ]
     + [{"turns": turns, "shift": (0.02, -0.05)} for turns in (0, 1, 3)],
     ids=str,
 )
 def test_a_picture_is_the_processor_s(video, size, case):
     (frame,) = VideoReader(video).frames([0])
     raw = av.VideoFrame.from_ndarray(frame.rgb() // 4, format="rgb24") if "dark" in case else frame.raw
-    source = on_gpu(raw, case.get("format", "nv12"), "interlaced" in case).shifted(case.get("shift", (0, 0)))
+    source = on_gpu(
+        raw, case.get("crop", UNCROPPED), case.get("format", "nv12"), "interlaced" in case
+    ).shifted(case.get("shift", (0, 0)))
     frame = replace(frame, source=source, header=replace(frame.header, turns=case.get("turns", 0)), mend=True)
     found = grey_on_gpu(frame, size).numpy()
-    assert source._host is None, "the frame was fetched"
+    assert source._planes is None, "the frame was fetched"
     gaps, gain = np.abs(found.astype(int) - frame.grey(size)), source.stretched_levels().gain
     assert (gain > 2) == ("dark" in case)
     # OpenCV 4 rounds a shifted place to 1/32 of a pixel, which shows at sharp edges.
@@ -83,7 +103,7 @@ def test_a_pass_over_frames_on_the_gpu_fetches_none_and_scores_the_same(
     spotter = Spotter(weights, "cpu", runtime="torch", precision="float32")
     expected = spotter.scores(video).probabilities
     request.getfixturevalue("nvdec")
-    monkeypatch.delattr(Source, "_in_memory")
+    monkeypatch.delattr(Source, "_whole_planes")
     np.testing.assert_allclose(spotter.scores(video).probabilities, expected, atol=0.03)
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
-from videos import numbered_video
+from videos import encode, numbered_video
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.formats.soccernet import BALL_CLASSES
@@ -35,6 +35,13 @@ def load(tmp_path, videos):
         return load_labelled(tmp_path / "train.csv", videos, **options)
 
     return load
+
+
+def test_a_label_between_black_bars_is_placed_in_the_part_that_models_see(tmp_path):
+    encode(tmp_path / "a.mp4", [np.pad(np.full((90, 160), 120, np.uint8), ((90, 90), (0, 0)))] * 9)
+    (tmp_path / "train.csv").write_text("video_id,time,event,x,y\na,0.2,play,0.3,0.6")
+    (video,) = load_labelled(tmp_path / "train.csv", tmp_path).videos
+    assert (video.aspect, *video.positions[0]) == pytest.approx((16 / 9, 0.3, 0.8))
 
 
 def ids(data):

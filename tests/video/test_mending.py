@@ -55,7 +55,7 @@ def test_a_stack_does_not_reach_into_damage_or_over_a_gap(tmp_path):
         [35] * 3,
         [36, 36, 37],
     ]
-    assert [frame.lost for frame in reader.frames([11, 12, 50], neighbours=True)] == [False, True, True]
+    assert [frame.lost for frame in reader.frames([11, 12, 50], neighbours=True)] == [False, True, False]
 
 
 def pitch(shift=0):

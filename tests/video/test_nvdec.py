@@ -90,6 +90,7 @@ def as_nvdec_gives(frame, pixel_format, on_gpu):
     raw = frame.raw.reformat(format=pixel_format)
     if on_gpu:
         names = "planes", "width", "height", "color_range", "colorspace", "interlaced_frame", "reformat"
+        names += "color_trc", "color_primaries"
         shown = {name: getattr(raw, name) for name in names}
         raw = SimpleNamespace(format=av.VideoFormat("cuda"), sw_format=raw.format, **shown)
     return Frame(0, 0.0, False, Source(raw), frame.header)
@@ -100,7 +101,7 @@ def as_nvdec_gives(frame, pixel_format, on_gpu):
 def test_nvdecs_formats_are_read_in_place(tmp_path, monkeypatch, pixel_format, on_gpu):
     (plain,) = VideoReader(noise_video(tmp_path / "a.mp4", 1, size=(88, 64))).frames()
     frame = as_nvdec_gives(plain, pixel_format, on_gpu)
-    monkeypatch.delattr(Source, "convert")
+    monkeypatch.delattr("pitchspot.video.source._converter")
     np.testing.assert_allclose(frame.grey((48, 32)), plain.grey((48, 32)).astype(int), atol=2)
     np.testing.assert_allclose(frame.patch((8, 8, 70, 40)), plain.patch((8, 8, 70, 40)).astype(int), atol=4)
     if on_gpu:

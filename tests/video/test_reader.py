@@ -182,12 +182,49 @@ def test_a_file_cut_short_reports_its_missing_end(tmp_path, name, threads):
     assert reader.lost == [pytest.approx((1.92, 2.88), abs=0.1)]
 
 
-def test_a_dropout_is_lost_and_not_a_frozen_picture(tmp_path):
-    times = [index / 25 + 2 * (index >= 24) for index in range(48)]
-    reader = VideoReader(numbered_video(tmp_path / "a.ts", 48, times=times))
-    assert [frame.index for frame in reader.frames() if frame.lost] == list(range(24, 74))
-    assert reader.lost == [(0.96, 2.96)]
-    assert numbers(reader.read([74])) == [24]
+def busy_video(path, times=None, **options):
+    """Numbered, and with as many bytes to a picture as real video has."""
+    noise = np.random.default_rng(0).integers(0, 256, (200, 32, 160), np.uint8)
+    pictures = [np.vstack([numbered(n), noise[n]]) for n in range(len(times or noise))]
+    return encode(path, pictures, times=times, **options)
+
+
+@pytest.mark.parametrize("audio", [False, True])
+@pytest.mark.parametrize("name", ["a.mp4", "a.mkv", "a.ts"])
+def test_a_paused_recording_holds_its_picture_and_is_not_damaged(tmp_path, name, audio):
+    times = [index / 25 + 2 * (index >= 20) for index in range(48)]
+    reader = VideoReader(busy_video(tmp_path / name, times, audio=audio))
+    assert numbers(reader) == [*range(20), *[19] * 50, *range(20, 48)]
+    assert numbers(next(reader.frames([60], neighbours=True)).stack[n].grey() for n in range(3)) == [19] * 3
+    assert (reader.lost, any(frame.lost for frame in reader.frames())) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("name", "removed"),
+    [("a.mkv", False), ("a.mkv", True), ("a.ts", False), ("a.ts", True), ("a.flv", True), ("a.avi", False)],
+)
+def test_a_dropout_is_lost_and_later_times_hold(tmp_path, name, removed):
+    path = busy_video(tmp_path / name, codec="mpeg4" if "avi" in name else "libx264")
+    data = path.read_bytes()
+    first = len(data) // 3 // 188 * 188
+    stop = (
+        first + (len(data) // 4 // 3008 * 16 + 5) * 188
+    )  # a transport stream counts its packets in sixteens
+    path.write_bytes(data[:first] + bytes(0 if removed else stop - first) + data[stop:])
+    reader = VideoReader(path)
+    assert numbers(reader.read([10, 140, 199])) == [10, 140, 199]
+    assert [frame.lost for frame in reader.frames([40, 90, 140])] == [False, True, False]
+    assert any(start < 2.9 and end > 4.4 for start, end in reader.lost)
+
+
+@pytest.mark.parametrize("indexed", [True, False])
+def test_one_picture_missing_from_an_avi_file_is_reported(tmp_path, indexed):
+    path = busy_video(tmp_path / "a.avi", codec="mpeg4", gop=1)
+    data, (offset, size) = path.read_bytes(), keyframes(path)[50]
+    path.write_bytes(data[: offset - 8] + bytes((size + 8) * indexed) + data[offset + size :])
+    reader = VideoReader(path)
+    assert reader.lost == [pytest.approx((2, 2.04) if indexed else (7.96, 8))]
+    assert numbers(reader.read([60])) == [60 if indexed else 61]
 
 
 def test_a_draft_is_close_to_the_exact_pictures_and_the_same_wherever_it_starts(tmp_path):

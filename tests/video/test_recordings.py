@@ -1,4 +1,3 @@
-import logging
 import struct
 
 import av
@@ -10,7 +9,7 @@ from videos import damage, encode, keyframes, number_of, numbered, numbered_vide
 
 from pitchspot.errors import UsageError, VideoError
 from pitchspot.formats import read_events
-from pitchspot.video import Recording, VideoReader, find_recordings, find_videos, probe, warn_if_turned
+from pitchspot.video import Recording, VideoReader, find_recordings, find_videos, probe
 
 
 def chapter(path, numbers, size=(160, 96), **options):
@@ -247,26 +246,6 @@ def test_a_real_dav_file_is_read(shared):
     reader = VideoReader(shared / "inputs" / "camera.dav")
     assert len(list(reader)) >= 25
     assert reader.lost == []
-
-
-@pytest.mark.parametrize("bars", [0, 16])
-@pytest.mark.parametrize("turn", [0, 90, 180, 270])
-def test_a_turned_picture_is_reported_with_the_cure(tmp_path, caplog, turn, bars):
-    picture = np.full((96, 160, 3), (70, 120, 50), np.uint8)
-    picture[:24] = (150, 170, 210)
-    path = encode(tmp_path / "a.mp4", [np.rot90(np.pad(picture, ((bars, bars), (0, 0), (0, 0))), turn // 90)])
-    warn_if_turned(Recording((path,), turn))
-    assert caplog.messages == []
-    warn_if_turned(path)
-    assert [line.rpartition("use ")[2] for line in caplog.messages] == [f"--rotate {turn}"] * bool(turn)
-
-
-def test_no_real_clip_looks_turned(shared, caplog):
-    for path in (shared / "footage").glob("*/*.mp4"):
-        warn_if_turned(path)
-    assert [record for record in caplog.records if record.levelno >= logging.WARNING] == []
-    warn_if_turned(Recording((shared / "footage/videos/tv_inter.mp4",), 180))
-    assert "upside down" in caplog.text
 
 
 def test_a_pass_at_the_join_of_two_upside_down_chapters_is_found_once_at_its_time(shared, cli, tmp_path):

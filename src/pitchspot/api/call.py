@@ -34,7 +34,7 @@ def run_call(
     budget: Time | None,
     skip_replays: bool,
     progress: bool | Callable[[float, float], None],
-    rotate: int,
+    rotate: int | None,
     join: bool,
     teams: Teams,
 ) -> pd.DataFrame:

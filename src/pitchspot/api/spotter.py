@@ -77,7 +77,7 @@ class Spotter(LocalScorer):
         budget: Time | None = None,
         skip_replays: bool = False,
         progress: bool | Callable[[float, float], None] = False,
-        rotate: int = 0,
+        rotate: int | None = None,
         join: bool = False,
         teams: Teams = None,
     ) -> pd.DataFrame:
@@ -199,7 +199,7 @@ def spot(
     budget: Time | None = None,
     skip_replays: bool = False,
     progress: bool | Callable[[float, float], None] = False,
-    rotate: int = 0,
+    rotate: int | None = None,
     join: bool = False,
     teams: Teams = None,
 ) -> pd.DataFrame:

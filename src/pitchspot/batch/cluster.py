@@ -73,7 +73,7 @@ class DaskScorer:
         self, video: Recording, span: Span, effort: str, readers: Sequence[MakeReader], stop: threading.Event
     ) -> Generator[Scores, None, None]:
         """One task for each piece, so that each is saved as it comes back."""
-        video = Recording(tuple(file.absolute() for file in video.chapters), video.rotate)
+        video = Recording(tuple(file.absolute() for file in video.chapters), video.rotate, video.told)
         start = span.start
         while start < span.end:
             end = min(row_at(start + PIECE_S, self.rate) / self.rate, span.end)

@@ -6,7 +6,7 @@ A video's trouble stays its own, and no finished work is lost.
 import logging
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from pitchspot.batch.results import Outcome, Result
 from pitchspot.batch.schedule import Progress, Schedule, SegmentScorer, on_grid
 from pitchspot.batch.store import Store, open_store
 from pitchspot.batch.writers import WRITING_SHARE, Writer
-from pitchspot.errors import PitchspotError
 from pitchspot.events import Events
 from pitchspot.grounding.scenes import LONGEST_PACKAGE_S, CueReader
 from pitchspot.inference.scorer import MakeReader
@@ -26,7 +25,7 @@ from pitchspot.postprocess.events import events_of, peaks_of
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, within
 from pitchspot.times import format_duration
-from pitchspot.video import Recording, Video, as_recording, probe, warn_if_turned
+from pitchspot.video import Recording, Video, as_recording, probe
 
 log = logging.getLogger(__name__)
 
@@ -118,7 +117,7 @@ class _Run:
         options = self._options
         margin_s = self._scorer.margin_s + options.skip_replays * LONGEST_PACKAGE_S
         wanted = on_grid(pad_spans([options.span], margin_s), self._scorer.rate)
-        job = Job(video_id, video, wanted, options.budget.call(_duration, video))
+        job = Job(video_id, video, wanted, options.budget.call(probe, video).duration)
         needed = {name for reader in self._readers for name in reader.names}  # type: ignore[attr-defined]
         job.pieces = self._store.load(job, self._ladder, needed)
         return job
@@ -187,10 +186,3 @@ class _Run:
             )
         result.in_replays = int(within(scores.replays, times).sum())
         return scores
-
-
-def _duration(video: Recording) -> float:
-    duration = probe(video).duration
-    with suppress(PitchspotError):
-        warn_if_turned(video)
-    return duration

@@ -144,7 +144,7 @@ class _Preloaded:
 
     def __init__(self, video: Recording) -> None:
         reader = VideoReader(video)
-        self.aspect = reader.info.aspect
+        self.aspect, self.crop = reader.info.aspect, reader.crop
         self._frames = [_Converted(frame) for frame in reader.frames(reader.indices[:PRELOADED_FRAMES])]
         for index, frame in enumerate(self._frames):
             frame.stack = [self._frames[(index + step) % len(self._frames)] for step in (-1, 0, 1)]

@@ -29,7 +29,7 @@ def clips(
     video_id: options.VideoId = None,
     fps: options.Fps = None,
     join: Join = False,
-    rotate: Rotate = 0,
+    rotate: Rotate = None,
     lines: Annotated[
         int | None,
         typer.Option(

@@ -11,6 +11,7 @@ import typer
 
 from pitchspot.batch.budget import Budget
 from pitchspot.cli import STARTED
+from pitchspot.cli.recording_options import Rotate
 from pitchspot.errors import UsageError
 from pitchspot.inference import hardware, presets
 from pitchspot.machine import DecoderChoice
@@ -88,9 +89,7 @@ def predict(
     skip_replays: Annotated[
         bool, typer.Option("--skip-replays", help="Leave out the events in a broadcast's replays.")
     ] = False,
-    rotate: Annotated[
-        int, typer.Option(metavar="DEGREES", help="Turn the picture clockwise: 90, 180 or 270.")
-    ] = 0,
+    rotate: Rotate = None,
     join: Annotated[
         bool, typer.Option("--join", help="Read the files as the chapters of one recording.")
     ] = False,

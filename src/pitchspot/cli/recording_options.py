@@ -10,8 +10,9 @@ Videos = Annotated[
 ]
 Join = Annotated[bool, typer.Option("--join", help="Take the files as one recording, as predict --join did.")]
 Rotate = Annotated[
-    int,
+    int | None,
     typer.Option(
-        metavar="DEG", help="Turn the picture clockwise by 90, 180 or 270, as predict --rotate did."
+        metavar="DEGREES",
+        help="Turn the picture clockwise by 0, 90, 180 or 270. Default: set it upright if it is plainly not.",
     ),
 ]

@@ -35,7 +35,7 @@ def report(
     video_id: options.VideoId = None,
     fps: options.Fps = None,
     join: Join = False,
-    rotate: Rotate = 0,
+    rotate: Rotate = None,
     open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
 ) -> None:
     """Write one page for the coach: passes and shots by team and half, on a pitch and in pictures."""

@@ -46,7 +46,7 @@ def review(
     video_id: options.VideoId = None,
     fps: options.Fps = None,
     join: Join = False,
-    rotate: Rotate = 0,
+    rotate: Rotate = None,
     copy: Annotated[
         bool,
         typer.Option("--copy", help="Encode a copy of the video into the folder, even if it looks playable."),

@@ -97,7 +97,7 @@ class Decoding:
         seen = {head: array for one in self._backlogs for head, array in one.seen(rows, self._rate).items()}
         for reader in self._readers:
             scores.auxiliary |= reader.read(replace(scores, auxiliary=scores.auxiliary | seen))
-        return scores
+        return scores.in_picture(self._source.crop)
 
     def _give_the_rest(self) -> Scores:
         """With lost rows after them, if the file was cut short."""

@@ -40,7 +40,7 @@ def grey_on_gpu(frame: Frame, size: Size) -> Tensor | None:
     plane, source = torch.from_dlpack(luma.plane), frame.source
     # FFmpeg refills a frame's memory in the order of this stream, so only this stream may read it.
     with picture_stream(str(plane.device)) if plane.is_cuda else nullcontext():
-        x, divisor = plane.float(), source.divisor or 1
+        x, divisor = plane[luma.used].float(), source.divisor or 1
         levels = _stretched_levels(source, x, divisor) if frame.mend else source.stated_levels
         x = x[::2] if luma.interlaced else x
         width, height = size[::-1] if luma.turns % 2 else size

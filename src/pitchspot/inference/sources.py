@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol
 import cv2
 import numpy as np
 
+from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.errors import VideoError
 from pitchspot.spans import Span
 from pitchspot.video import Frame, Recording, VideoReader, prefetch, scale, stretch_levels
@@ -20,6 +21,7 @@ ENDLESS = sys.maxsize
 
 class Source(Protocol):
     aspect: float
+    crop: Crop  # the part of the picture that the frames show
 
     def length(self, fps: float) -> int:
         """The video's frames on a grid; `ENDLESS` until that is known."""
@@ -38,7 +40,7 @@ class FileSource:
         self._video = video
         self._reader = VideoReader(video, fps=rate, start=span.start, end=span.end, **options)
         self._lengths = {rate: len(self._reader.times)}
-        self.aspect = self._reader.info.aspect
+        self.aspect, self.crop = self._reader.info.aspect, self._reader.crop
 
     def length(self, fps: float) -> int:
         if fps not in self._lengths:
@@ -70,7 +72,7 @@ class ArraySource:
         if self._ended:
             raise self.error or VideoError("the source gave no frame")
         height, width = self._recent[0].shape[:2]
-        self.aspect = width / height
+        self.aspect, self.crop = width / height, UNCROPPED
 
     def length(self, fps: float) -> int:
         return max(math.ceil(self._count / self._fps * fps - 0.25), 1) if self._ended else ENDLESS

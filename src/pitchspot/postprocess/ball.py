@@ -14,7 +14,9 @@ CONTACT_RADIUS_S = 0.28
 
 def find_ball(scores: Scores) -> pd.DataFrame:
     """video_id, time, x, y and score, with NaN where the ball is not seen."""
-    return ball_track(scores, find_contacts(scores) if reads_play(scores.auxiliary) else np.empty(0))
+    crop, scores = scores.crop, scores.in_crop()
+    track = ball_track(scores, find_contacts(scores) if reads_play(scores.auxiliary) else np.empty(0))
+    return crop.table_outward(track)
 
 
 def find_contacts(scores: Scores) -> np.ndarray:

@@ -36,8 +36,11 @@ def events_of(
 
 
 def peaks_of(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Peaks:
-    """The first step of `events_of`, which settles what the events are. None lies in a replay."""
-    peaks = find_peaks(with_shots_told(scores), min_score, radii)
+    """The first step of `events_of`, which settles what the events are. None lies in a replay.
+
+    Until they are `described`, their places are shares of the scores' crop.
+    """
+    peaks = find_peaks(with_shots_told(scores.in_crop()), min_score, radii)
     return peaks.chosen(~within(scores.replays, peaks.times))
 
 
@@ -57,7 +60,8 @@ def as_events(scores: Scores, peaks: Peaks) -> Events:
 
 def described(events: Events, scores: Scores, kits: KitSource) -> Events:
     """The last step of `events_of`, which fills in the columns after each event's place."""
-    return with_teams(events, scores, kits)
+    events = with_teams(events, scores.in_crop(), kits)
+    return Events(scores.crop.table_outward(events.table))
 
 
 def margin_of(classes: Collection[str], radii: Radii = None) -> float:

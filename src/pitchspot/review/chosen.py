@@ -39,7 +39,7 @@ def choose_events(
     events: Source,
     *,
     join: bool = False,
-    rotate: int = 0,
+    rotate: int | None = None,
     video_id: str | None = None,
     fps: float | None = None,
     scores: Path | None = None,
@@ -101,7 +101,7 @@ def choose_events(
     )
 
 
-def _open(videos: Paths, join: bool, rotate: int) -> VideoReader:
+def _open(videos: Paths, join: bool, rotate: int | None) -> VideoReader:
     first, *others = find_recordings(videos, join, rotate).values()
     if others:
         raise UsageError(

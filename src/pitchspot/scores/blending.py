@@ -32,7 +32,7 @@ def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
         positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
         positions[known] = scores.positions[np.where(share <= 0.5, before, after)]
     arrays = probabilities, positions, state
-    rest = start, scores.cut, {}, scores.replays, scores.aspect
+    rest = start, scores.cut, {}, scores.replays, scores.aspect, scores.crop
     return Scores(scores.video_id, scores.classes, rate, *arrays, *rest)
 
 

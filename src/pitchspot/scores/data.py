@@ -1,7 +1,7 @@
 """Scores, and cutting and joining them in time."""
 
 import math
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.errors import FormatError
 from pitchspot.scores.storage import SCORED, SKIPPED, SUFFIX, read_fields, reading, write_fields
 from pitchspot.spans import Span, merge_spans
@@ -35,10 +36,12 @@ class Scores:
     cut: bool = False  # whether the video goes on after the last row
     auxiliary: dict[str, np.ndarray] = field(default_factory=dict)
     replays: Sequence[Span] = ()  # the stretches in which a broadcast shows play again; they give no events
-    aspect: float = 16 / 9  # the picture's width over its height
+    aspect: float = 16 / 9  # the width over the height of what the models saw
+    crop: Crop = UNCROPPED  # which part of the picture that was; places are shares of the whole
 
     def __post_init__(self) -> None:
         self.classes, self.replays = tuple(self.classes), tuple(merge_spans(self.replays))
+        self.crop = Crop(*map(float, self.crop))
         self.probabilities = np.asarray(self.probabilities, np.float32)
         shape = (len(self.probabilities), len(self.classes))
         if self.positions is None:
@@ -52,6 +55,8 @@ class Scores:
             raise ValueError("an auxiliary array does not have one entry for each row")
         if not (0 < self.rate <= 1000 and np.isfinite(self.start) and 0 < self.aspect < np.inf):
             raise ValueError("the rate, start or aspect is out of range")
+        if not (all(0 <= share <= 1 for share in self.crop) and self.crop.width * self.crop.height):
+            raise ValueError("the crop is no part of the picture")
 
     def __len__(self) -> int:
         return len(self.probabilities)
@@ -80,6 +85,22 @@ class Scores:
             cut=self.cut or stop < len(self),
             auxiliary={name: values[first:stop] for name, values in self.auxiliary.items()},
         )
+
+    def in_crop(self) -> "Scores":
+        """With places as the models saw them, as if the picture had no bars."""
+        return self if self.crop == UNCROPPED else self._moved(self.crop.inward, UNCROPPED)
+
+    def in_picture(self, crop: Crop) -> "Scores":
+        """The other way, for scores that were made of `crop`."""
+        return self if crop == UNCROPPED else self._moved(crop.outward, crop)
+
+    def _moved(self, move: Callable[[np.ndarray], np.ndarray], crop: Crop) -> "Scores":
+        maps = {
+            name: np.column_stack([one[:, 0], move(one[:, 1:])]).astype(one.dtype)
+            for name, one in self.auxiliary.items()
+            if one.dtype.kind == "f" and one.shape[1:] == (3,)
+        }
+        return replace(self, positions=move(self.positions), auxiliary=self.auxiliary | maps, crop=crop)
 
     def named(self, video_id: str) -> "Scores":
         """The same scores under another video_id."""
@@ -154,5 +175,5 @@ def join(parts: Sequence[Scores]) -> Scores:
     replays = [span for part in given for span in part.replays]
     cut = all(part.cut for part in given if abs(part.end - last.end) < 0.5 / first.rate)
     arrays = probabilities, positions, state
-    rest = first.start, cut, auxiliary, replays, first.aspect
+    rest = first.start, cut, auxiliary, replays, first.aspect, first.crop
     return Scores(first.video_id, first.classes, first.rate, *arrays, *rest)

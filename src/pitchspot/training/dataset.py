@@ -40,7 +40,7 @@ class LabelledVideo:
     aspect: float
     times: Floats  # of the events, ascending; all lie in `spans`
     kinds: NDArray[np.intp]  # each event's place in the list of classes
-    positions: Floats  # (N, 2) from 0 to 1, or NaN
+    positions: Floats  # (N, 2): shares of the picture inside any black bars, or NaN
     spans: Floats  # (M, 2): the labelled time, ascending, apart and inside the video
 
     def targets(
@@ -163,7 +163,7 @@ def load_labelled(
 
     checked, outside = [], []
     for video_id, path in found.videos.items():
-        reader = VideoReader(path, fps=None)
+        reader = VideoReader(path, fps=None, mend=True)
         own = table[(table["video_id"] == video_id) & ~unknown].sort_values("time", kind="stable")
         marked = found.labels.intervals[found.labels.intervals["video_id"] == video_id]
         sources = marked.get("source", [f"{data}, an end row"] * len(marked))
@@ -173,6 +173,7 @@ def load_labelled(
         inside = within(spans, own["time"].to_numpy())
         outside += own["source"][~inside].tolist()
         times, kinds, positions = (own[inside][name].to_numpy(float) for name in ("time", "kind", ["x", "y"]))
+        positions = reader.crop.inward(positions).clip(0, 1)
         shape = reader.duration, reader.info.aspect
         checked.append(LabelledVideo(video_id, path, *shape, times, kinds.astype(np.intp), positions, spans))
     if outside:

@@ -9,7 +9,6 @@ from pitchspot.video.reader import VideoInfo, VideoReader, probe
 from pitchspot.video.recording import Chapter, Recording, Video, as_recording
 from pitchspot.video.scaling import fit_size, scale
 from pitchspot.video.threads import prefetch
-from pitchspot.video.turned import warn_if_turned
 from pitchspot.video.writer import write_video
 
 __all__ = [
@@ -33,6 +32,5 @@ __all__ = [
     "scale",
     "stretch_levels",
     "videos_in",
-    "warn_if_turned",
     "write_video",
 ]

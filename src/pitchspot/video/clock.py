@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.video.losses import long_waits
 from pitchspot.video.recording import Chapter
-
-LONGEST_HOLD_S = 1.0  # a longer wait for the next picture is a lost span, not a variable frame rate
 
 
 class Clock:
@@ -25,24 +24,37 @@ class Clock:
                 times.append(own[new])
                 packets.append(first + timeline.shown[new])
                 steps.append(np.full(new.sum(), timeline.step))
-                gaps.append(np.append(np.zeros(new.sum() - 1, bool), timeline.missing > 0))
+                gaps.append(np.append(timeline.loss_follows[new][:-1], timeline.missing > 0))
                 self.seconds = chapter.start + timeline.seconds
         self.times: NDArray[np.float64] = np.concatenate(times)  # of the pictures, ascending
         self.packets: NDArray[np.intp] = np.concatenate(packets)  # that hold them
         self._steps = np.concatenate(steps)
-        waits = np.diff(self.times, append=self.times[-1])
-        self._gap_follows = np.concatenate(gaps) | (waits > np.maximum(LONGEST_HOLD_S, 3 * self._steps))
+        long = long_waits(self.times, self._steps)
+        joins = np.cumsum([len(one) for one in times]) - 1
+        self._gap_follows = np.concatenate(gaps)
+        self._gap_follows[joins] |= long[joins]
         self._gap_follows[-1] = False
+        self._pause_follows = long & ~self._gap_follows
+
+    def is_paused(self, times: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Whether each time lies well inside a wait for which the file is not to blame."""
+        before = np.maximum(np.searchsorted(self.times, times) - 1, 0)
+        after = np.minimum(before + 1, len(self.times) - 1)
+        apart = np.minimum(times - self.times[before], self.times[after] - times)
+        return np.asarray(self._pause_follows[before] & (apart > 0.75 * self._steps[before]))
 
     def grid_length(self, fps: float) -> int:
         return max(int(np.ceil(self.seconds * fps - 0.25)), 1)
 
     def nearest(self, times: NDArray[np.float64]) -> NDArray[np.intp]:
-        """The number of the picture shown nearest to each time, the earlier of two; -1 in a gap."""
+        """The number of the picture shown nearest to each time, the earlier of two.
+
+        A pause holds the picture before it, and a gap gives -1.
+        """
         shown = self.times
         after = np.minimum(np.searchsorted(shown, times), len(shown) - 1)
         before = np.maximum(after - 1, 0)
         chosen = np.where(shown[after] - times < times - shown[before] - 1e-6, after, before)
         in_gap = self._gap_follows[before] & (times > shown[before]) & (times < shown[after])
         in_gap &= np.abs(shown[chosen] - times) > 0.75 * self._steps[chosen]
-        return np.where(in_gap, -1, chosen)
+        return np.where(in_gap, -1, np.where(self.is_paused(times), before, chosen))

@@ -4,14 +4,19 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.errors import VideoError
 from pitchspot.video.nvdec import Nvdec
+from pitchspot.video.source import Source
 from pitchspot.video.threads import shared_cache
 
 MAX_PIXELS = 8192 * 4608
@@ -39,6 +44,7 @@ Stamp = tuple[str, int, int]  # tells one state of one file from any other
 
 _PACKETS_TO_FIRST_PICTURE = 2000
 _READ_ERRORS_IN_A_ROW = 100
+_GLIMPSE = 48  # pixels each way
 
 
 @contextmanager
@@ -137,6 +143,8 @@ class Header:
     first_pts: int | None
     created: float  # when it was recorded, in seconds since 1970, or 0
     can_skip: bool  # a packet says for certain whether any other picture leans on it
+    glimpse: NDArray[np.uint8] = field(compare=False)  # the first picture as stored, in RGB, very small
+    crop: Crop = UNCROPPED  # the part of the upright picture that is read, and that the size is of
     rest: "tuple[Header, ...]" = ()  # files whose bytes carry on the same stream
 
 
@@ -178,6 +186,9 @@ def _read_header(path: Path, stamp: Stamp) -> Header:
             first_pts=first.pts,
             created=_created(container.metadata),
             can_skip=_can_skip(stream.codec_context) and not first.interlaced_frame,
+            glimpse=Source(first).colours(
+                *(np.linspace(0, n - 1, _GLIMPSE, dtype=int) for n in (first.height, first.width))
+            ),
         )
 
 

@@ -59,22 +59,23 @@ def find_videos(paths: Paths) -> dict[str, Path]:
     return _by_id(pair for given in _each(paths) for pair in _named(given))
 
 
-def find_recordings(paths: Paths, join: bool = False, rotate: int = 0) -> dict[str, Recording]:
+def find_recordings(paths: Paths, join: bool = False, rotate: int | None = None) -> dict[str, Recording]:
     """As `find_videos`, but a folder gives each SoccerNet half once.
 
     With `join`, all the files are the chapters of one recording, which takes the first one's id.
     """
+    turn = rotate or 0, rotate is not None
     groups = [_thinned(_named(given)) for given in _each(paths)]
     named = [pair for group in groups for pair in group]
     if not (join and named):
-        return {video_id: Recording((file,), rotate) for video_id, file in _by_id(named).items()}
+        return {video_id: Recording((file,), *turn) for video_id, file in _by_id(named).items()}
     files = [file for group in groups for file in recording_order([file for _, file in group])]
     chapters = _recorded(list({file.resolve(): file for file in files}.values()))
     if all(len(group) == 1 for group in groups):
         chapters = given_order(chapters)
     if files[1:]:
         log.info(f"joining, in this order: {listed(chapters)}")
-    return {next(name for name, file in named if file == chapters[0]): Recording(tuple(chapters), rotate)}
+    return {next(name for name, file in named if file == chapters[0]): Recording(tuple(chapters), *turn)}
 
 
 def one_a_half(files: Mapping[str, Path]) -> list[str]:

@@ -7,7 +7,9 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.video.colour import BT601, UNSPECIFIED
 from pitchspot.video.container import Header
+from pitchspot.video.levels import FULL
 from pitchspot.video.scaling import Box, Size, scale
 from pitchspot.video.source import Source
 
@@ -23,6 +25,16 @@ class DeviceLuma(NamedTuple):
     interlaced: bool  # only the even rows are to be used
     turns: int  # quarter turns anticlockwise that set it upright
     shift: tuple[float, float]  # where it is to be read from, in shares of its width and height
+    used: tuple[slice, slice]  # the rows and columns inside any black bars
+
+
+class Yuv(NamedTuple):
+    """New planes in video's usual range, the colours at half size, and FFmpeg's number for their matrix."""
+
+    luma: NDArray[np.uint8]
+    blue: NDArray[np.uint8]
+    red: NDArray[np.uint8]
+    matrix: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +83,7 @@ class Frame:
         if self.source is None:
             return self._upright(np.zeros((box or size)[:-3:-1], np.uint8))
         levels = self.source.stretched_levels() if self.mend else self.source.stated_levels
-        picture = scale(self._one_field(self.source.luma()), size, box, self.source.shift)
+        picture = scale(self.source.one_field(self.source.luma()), size, box, self.source.shift)
         return self._upright(levels.apply(picture))
 
     def rgb(self, size: Size | None = None, box: Box | None = None) -> NDArray[np.uint8]:
@@ -79,9 +91,17 @@ class Frame:
         size, box = self._as_stored(size, box)
         if self.source is None:
             return self._upright(np.zeros((*(box or size)[:-3:-1], 3), np.uint8))
-        height = self.raw.height if self.raw.interlaced_frame else size[1]
-        picture = self.source.convert((size[0], height), "rgb24")
-        return self._upright(scale(self._one_field(picture), size, box))
+        return self._upright(self.source.as_rgb([scale(plane, size, box) for plane in self.source.planes()]))
+
+    def yuv(self, size: Size) -> Yuv:
+        """For an encoder, at an even `size`. Most pictures need no conversion for that, only a copy."""
+        source, (width, height) = self.source, size
+        if source is None or source.hdr or source.stated_levels == FULL:
+            luma, colours = np.split(cv2.cvtColor(self.rgb(size), cv2.COLOR_RGB2YUV_I420), [height])
+            return Yuv(luma, *colours.reshape(2, height // 2, width // 2), BT601)
+        sizes = [self._as_stored((width // n, height // n), None)[0] for n in (1, 2, 2)]
+        luma, blue, red = map(self._upright, map(scale, source.planes(), sizes))
+        return Yuv(luma, blue, red, source.matrix if source.raw.colorspace != UNSPECIFIED else UNSPECIFIED)
 
     def thumbnail(self, size: Size = (64, 36)) -> NDArray[np.uint8]:
         """(H, W, 3): a rough RGB picture, at the cost of its own size: four samples make each pixel."""
@@ -92,16 +112,23 @@ class Frame:
         return self._sampled(size, box)
 
     def device_luma(self) -> DeviceLuma | None:
-        """The grey picture where NVDEC left it, or None if it is not on a GPU in a format of DLPack's."""
+        """The grey picture where NVDEC left it, or None if it is not on a GPU, or needs more than levels."""
         source = self.source
-        if source is None or not source.on_gpu or source.format not in ("nv12", "p010le", "p016le"):
+        if (
+            source is None
+            or not source.on_gpu
+            or source.hdr
+            or source.format not in ("nv12", "p010le", "p016le")
+        ):
             return None
         black, white = (level * (source.divisor or 1) for level in source.stated_levels)
         # PyAV refuses the stream that `torch.from_dlpack` would pass if it were given the plane itself.
         plane = self.raw.planes[0].__dlpack__()
-        return DeviceLuma(
-            plane, black, white, bool(self.raw.interlaced_frame), self.header.turns, source.shift
+        interlaced, used = (
+            bool(self.raw.interlaced_frame),
+            source.crop.slices((self.raw.height, self.raw.width)),
         )
+        return DeviceLuma(plane, black, white, interlaced, self.header.turns, source.shift, used)
 
     def _sampled(self, size: Size | None, box: Box | None) -> NDArray[np.uint8]:
         """As `rgb`, from the nearest stored pixels."""
@@ -109,13 +136,9 @@ class Frame:
         left, top, width, height = box or (0, 0, *size)
         if self.source is None:
             return self._upright(np.zeros((height, width, 3), np.uint8))
-        rows = _nearest(top, height, size[1], self.raw.height)
-        columns = _nearest(left, width, size[0], self.raw.width)
+        rows = _nearest(top, height, size[1], self.source.shape[0])
+        columns = _nearest(left, width, size[0], self.source.shape[1])
         return self._upright(self.source.colours(rows & ~1 if self.raw.interlaced_frame else rows, columns))
-
-    def _one_field(self, picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-        """An interlaced frame holds two moments, which would show a moving ball twice."""
-        return picture[::2] if self.raw.interlaced_frame else picture
 
     def _as_stored(self, size: Size | None, box: Box | None) -> tuple[Size, Box | None]:
         width, height = size or (self.header.width, self.header.height)

@@ -1,5 +1,6 @@
 """The one video reader: upright frames on a regular grid, timed by timestamps."""
 
+import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -10,6 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.crop import UNCROPPED, Crop
+from pitchspot.video.bars import inside_bars, may_have_bars
 from pitchspot.video.cadence import PROBE_PICTURES, StackPlan, shows_repeats, without_repeats
 from pitchspot.video.clock import Clock
 from pitchspot.video.container import Header, read_header
@@ -22,6 +25,16 @@ from pitchspot.video.shake import shows_shake, steadied
 from pitchspot.video.source import Source
 from pitchspot.video.threads import shared_cache
 from pitchspot.video.timeline import read_timeline
+from pitchspot.video.turned import needed_turn, turn_by_grass
+
+log = logging.getLogger(__name__)
+
+_SURVEYED, _SURVEYED_AT = 7, 1920  # pictures, and the most pixels along their longer side
+_SHORT_S = 10.0
+_FADED, _FADE_S = (
+    48,
+    2.0,
+)  # a picture with little that is brighter than this level, and how long that may last
 
 
 @dataclass(frozen=True)
@@ -57,10 +70,10 @@ class VideoReader:
     default), grey or RGB, for the frames with `start <= time < end`. `frames` gives them unconverted, and
     `read` gives any by index. With `fps=None` the frames are the file's own, at their own times.
 
-    `threads=0` uses every core. `draft` decodes sooner and less exactly. `mend` stretches the grey levels of
-    dark or flat pictures, and steadies the stacks of shaky video. `hwaccel` tries NVDEC first, on the GPU
-    numbered `gpu`, and `on_gpu` leaves its pictures there. No file is held open between reads, so workers
-    can share a reader.
+    `threads=0` uses every core. `draft` decodes sooner and less exactly. `mend` cuts off black bars,
+    stretches the grey levels of dark or flat pictures, and steadies the stacks of shaky video. `hwaccel`
+    tries NVDEC first, on the GPU numbered `gpu`, and `on_gpu` leaves its pictures there. No file is held
+    open between reads, so workers can share a reader.
     """
 
     def __init__(
@@ -79,15 +92,20 @@ class VideoReader:
         gpu: int = 0,
         on_gpu: bool = False,
     ) -> None:
-        self.recording = as_recording(path)
-        self.chapters = read_chapters(self.recording)
+        recording = as_recording(path)
+        turn, crop = _survey(recording, recording.stamp) if mend or not recording.told else (0, UNCROPPED)
+        self.recording = replace(recording, rotate=turn, told=True) if turn else recording
+        self.crop = crop if mend else UNCROPPED  # the part of the picture that the frames show
+        self.chapters = read_chapters(self.recording, self.crop)
         self._clock = clock = Clock(self.chapters)
         self._broken = np.zeros(clock.firsts[-1], bool)
         self._broken[clock.firsts[1:] - 1] = [chapter.timeline.cut for chapter in self.chapters]
         self._settings = Settings(threads, draft, Nvdec(gpu, on_gpu) if hwaccel else None)
         self._mend = mend
         self.decoder = "software"  # or "nvdec": what gave the latest picture
-        self.path, self.info, self.fps, self.colour = self.recording.path, probe(path), fps, colour
+        self.path, self.fps, self.colour = self.recording.path, fps, colour
+        shown = self.chapters[0].shown_as
+        self.info = replace(probe(self.recording), width=shown.width, height=shown.height)
         self.size = size or (self.info.width, self.info.height)
         self.duration = clock.seconds
         self.origin = self.chapters[0].timeline.origin  # the first picture's time on the file's own clock
@@ -147,7 +165,8 @@ class VideoReader:
                 if is_fresh:
                     raw, its_header = next(pictures)
                     if not (lost := raw is None):
-                        source, header = Source(raw), its_header
+                        header = its_header
+                        source = Source(raw, header.crop.before_turns(header.turns))
                 yield Frame(int(index), float(time), bool(lost or number < 0), source, header, self._mend)
 
     def _stacks(
@@ -156,9 +175,12 @@ class VideoReader:
         repeats, shake = _find_faults(self.recording, self.recording.stamp)
         plan = StackPlan(self._clock.times, numbers, 1 / (self.fps or 25), repeats)
         own = Frame(0, 0.0, True, None, self.chapters[0].shown_as)
+        paused = self._clock.is_paused(times)
         with closing(self._frames(plan.needed, self._clock.times[plan.needed], plan.needed)) as pictures:
-            for index, time, stack in zip(indices, times, plan.stacks(pictures), strict=True):
+            for index, time, still, stack in zip(indices, times, paused, plan.stacks(pictures), strict=True):
                 before, own, after = stack or [replace(own, lost=True)] * 3
+                if still:
+                    before = after = own
                 if shake and self._mend:
                     before, after = steadied(before, own), steadied(after, own)
                 yield replace(own, index=int(index), time=float(time), neighbours=(before, after))
@@ -195,6 +217,43 @@ class VideoReader:
         return [(a, b) for a, b in np.clip(times[edges], *self._span).reshape(-1, 2).tolist() if a < b]
 
 
+@shared_cache(256)
+def _survey(recording: Recording, stamp: object) -> tuple[int, Crop]:
+    """The turn that the recording surely needs and was not told of, and the part inside its black bars.
+
+    The header's picture settles both for most videos, and then nothing is decoded.
+    """
+    header = shown_headers(recording)[0]
+    turn = turn_by_grass(glimpse := np.ascontiguousarray(np.rot90(header.glimpse, header.turns)))
+    is_short = len(recording.chapters) == 1 and 0 < (header.stated_seconds or 0) < _SHORT_S
+    if (turn == 0 or (turn is None and is_short)) and not may_have_bars(glimpse):
+        return 0, UNCROPPED
+    pictures = _some_pictures(VideoReader(replace(recording, told=True), threads=1, draft=True))
+    crop = inside_bars(pictures)
+    degrees, sure = needed_turn([picture[crop.slices(picture.shape)] for picture in pictures])
+    how = "upside down" if degrees == 180 else "on its side"
+    if degrees and sure and not recording.told:
+        log.info(f"{recording}: the picture is {how}, so it is read as with --rotate {degrees}")
+        return degrees, crop.before_turns(degrees // 90)
+    if degrees and (recording.rotate or not recording.told):
+        log.warning(
+            f"{recording}: the picture looks {how}, which gives false events; "
+            f"if it is, use --rotate {(recording.rotate + degrees) % 360}"
+        )
+    return 0, crop
+
+
+def _some_pictures(reader: VideoReader) -> list[NDArray[np.uint8]]:
+    """In RGB: keyframes from all through the video, or if those are black, what follows the first."""
+    width, height = (max(side * _SURVEYED_AT // max(*reader.size, _SURVEYED_AT), 1) for side in reader.size)
+    keys = reader.keyframe_times(min(int(reader.duration / 4) + 1, _SURVEYED))
+    for times in (keys, keys[:1] + _FADE_S):
+        pictures = [frame.rgb((width, height)) for frame in reader.frames_at(times) if not frame.lost]
+        if any(np.quantile(picture[::8, ::8], 0.95) > _FADED for picture in pictures):
+            break
+    return pictures
+
+
 class _Faults(NamedTuple):
     repeats: bool
     shake: bool
@@ -203,7 +262,7 @@ class _Faults(NamedTuple):
 @shared_cache(256)
 def _find_faults(recording: Recording, stamp: object) -> _Faults:
     """What a few short runs of pictures show. Video with neither fault then pays nothing more."""
-    reader, repeats, shake = VideoReader(recording, fps=None, threads=1), [], []
+    reader, repeats, shake = VideoReader(replace(recording, told=True), fps=None, threads=1), [], []
     for time in reader.keyframe_times(min(int(reader.duration / 90) + 1, 8)):
         first = int(np.searchsorted(reader.times, time - 1e-6))
         run = list(reader.frames(reader.indices[first : first + PROBE_PICTURES]))

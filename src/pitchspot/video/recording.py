@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 
+from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.errors import UsageError, VideoError
 from pitchspot.video.container import Header, Stamp, check_length, read_header, stamp_of
 from pitchspot.video.timeline import CLOCK_JUMP_S, Timeline, read_timeline
@@ -13,10 +14,14 @@ _RESTART_SPREAD_S = 0.5  # clocks that restart do not all begin at quite the sam
 
 @dataclass(frozen=True)
 class Recording:
-    """Files that are read one after another as one video. `rotate` turns it, in degrees clockwise."""
+    """Files that are read one after another as one video. `rotate` turns it, in degrees clockwise.
+
+    Unless it is `told` how to turn, if only by 0, a reader sets a plainly turned picture upright.
+    """
 
     chapters: tuple[Path, ...]
     rotate: int = 0
+    told: bool = False
 
     def __post_init__(self) -> None:
         if self.rotate % 90:
@@ -25,6 +30,7 @@ class Recording:
             raise UsageError("a recording needs at least one file")
         object.__setattr__(self, "chapters", tuple(map(Path, self.chapters)))
         object.__setattr__(self, "rotate", int(self.rotate) % 360)
+        object.__setattr__(self, "told", self.told or bool(self.rotate))
 
     def __str__(self) -> str:
         return str(self.path) + (f" to {self.chapters[-1].name}" if self.chapters[1:] else "")
@@ -66,7 +72,7 @@ class Chapter:
         return self.timeline.seconds
 
 
-def shown_headers(recording: Recording) -> list[Header]:
+def shown_headers(recording: Recording, crop: Crop = UNCROPPED) -> list[Header]:
     """Each chapter's header, with the size and the turns that the recording is shown with."""
     headers = [read_header(path) for path in recording.chapters]
     first, turns = headers[0], -recording.rotate // 90
@@ -77,12 +83,15 @@ def shown_headers(recording: Recording) -> list[Header]:
                 f"{first.width}x{first.height}, so they are not chapters of one recording"
             )
     width, height = (first.height, first.width) if turns % 2 else (first.width, first.height)
-    return [replace(one, width=width, height=height, turns=(one.turns + turns) % 4) for one in headers]
+    width, height = max(round(width * crop.width), 1), max(round(height * crop.height), 1)
+    return [
+        replace(one, width=width, height=height, turns=(one.turns + turns) % 4, crop=crop) for one in headers
+    ]
 
 
-def read_chapters(recording: Recording) -> list[Chapter]:
+def read_chapters(recording: Recording, crop: Crop = UNCROPPED) -> list[Chapter]:
     chapters: list[Chapter] = []
-    for shown_as in shown_headers(recording):
+    for shown_as in shown_headers(recording, crop):
         header = read_header(shown_as.path)
         timeline = read_timeline(header)
         start = _start_after(chapters[-1], header, timeline) if chapters else 0.0

@@ -37,6 +37,8 @@ def scale(
 
     Where the box overhangs the picture, the edge is repeated. `shift` moves the box by shares of the size.
     """
+    if box is None and not any(shift) and picture.shape[1::-1] == tuple(size):
+        return picture.copy()
     if any(shift):
         box = box or (0, 0, *size)
     left, top, width, height = box or (0, 0, *size)

@@ -9,8 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.crop import UNCROPPED, Crop
+from pitchspot.video import colour
 from pitchspot.video.levels import Levels, measure_levels
-from pitchspot.video.scaling import Size, scale
+from pitchspot.video.scaling import scale
 
 OUTLINE = (256, 160)
 _FULL_RANGE = 2  # FFmpeg's AVCOL_RANGE_JPEG
@@ -20,20 +22,18 @@ _DIVISORS = (
     | {f"yuv{n}p10le": 4 for n in (420, 422, 444)}
     | {"nv12": 1, "p010le": 256, "p016le": 256}  # NVDEC's, with the two colours side by side in one plane
 )
-_RED_AND_BLUE = {1: (0.2126, 0.0722), 9: (0.2627, 0.0593)}  # shares of luma, by AVColorSpace: BT.709 and 2020
-_BT601 = (0.299, 0.114)
 
 
 class Source:
-    """An av.VideoFrame, which neighbouring frames of a grid may share."""
+    """An av.VideoFrame, which neighbouring frames may share. Only `crop` of it, as stored, is read."""
 
-    def __init__(self, raw: Any) -> None:
-        self.raw = raw
+    def __init__(self, raw: Any, crop: Crop = UNCROPPED) -> None:
+        self.raw, self.crop = raw, crop
+        self.hdr, self.matrix = colour.hdr_curve(raw), colour.matrix_of(raw)
         self.on_gpu: bool = raw.format.name == "cuda"
         self.format: str = (raw.sw_format if self.on_gpu else raw.format).name
         self.shift = (0.0, 0.0)  # where the grey picture is read from, in shares of its width and height
         self._lock = threading.RLock()  # PyAV alters a frame's tags while it converts it
-        self._host = None if self.on_gpu else raw
         self._planes: list[NDArray[Any]] | None = None
         self._luma: NDArray[np.uint8] | None = None
         self._levels: Levels | None = None
@@ -44,6 +44,11 @@ class Source:
         other = copy.copy(self)
         other.shift = shift
         return other
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        rows, columns = self.crop.slices((self.raw.height, self.raw.width))
+        return rows.stop - rows.start, columns.stop - columns.start
 
     @property
     def divisor(self) -> int | None:
@@ -76,53 +81,60 @@ class Source:
             self._outline = (small - small.mean()) * _fade()
         return self._outline
 
-    def convert(self, size: Size, pixel_format: str) -> NDArray[np.uint8]:
-        converter = _converter(threading.get_ident(), size, pixel_format)
-        with self._lock:
-            return converter.reformat(self._in_memory(), *size, pixel_format, threads=1).to_ndarray()
-
     def luma(self) -> NDArray[np.uint8]:
         """The grey picture as stored, without a copy where possible."""
         if self._luma is None:
-            if (divisor := self.divisor) is None:
-                self._luma = self.convert((self.raw.width, self.raw.height), "gray")
-            else:
-                luma = self._yuv()[0]
-                self._luma = (
-                    luma if divisor == 1 else np.asarray(cv2.convertScaleAbs(luma, alpha=1 / divisor))
-                )
+            luma = self._as_bytes(self._yuv()[0])
+            table = colour.grey_table(self.hdr, self.stated_levels) if self.hdr else None
+            self._luma = luma if table is None else np.asarray(cv2.LUT(luma, table))
         return self._luma
+
+    def planes(self) -> list[NDArray[np.uint8]]:
+        """Luma and the two colours, not yet tone-mapped. Of an interlaced frame, one field."""
+        return [self.one_field(self._as_bytes(plane)) for plane in self._yuv()]
+
+    def one_field(self, plane: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """An interlaced frame holds two moments, which would show a moving ball twice."""
+        return plane[::2] if self.raw.interlaced_frame else plane
 
     def colours(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.uint8]:
         """(rows, columns, 3): the RGB of the stored pixels where these rows and columns cross."""
-        height, width = self.raw.height, self.raw.width
-        if (divisor := self.divisor) is None:
-            return self.convert((width, height), "rgb24")[np.ix_(rows, columns)]
-        samples = cv2.merge(
-            [
-                plane[rows * plane.shape[0] // height].take(columns * plane.shape[1] // width, 1)
-                for plane in self._yuv()
-            ]
-        )
-        rgb = cv2.transform(samples, _to_rgb(self.raw.colorspace, self.stated_levels, divisor))
-        return np.asarray(rgb if divisor == 1 else np.minimum(rgb, 255), np.uint8)
+        height, width = self.shape
+        samples = [
+            plane[rows * plane.shape[0] // height].take(columns * plane.shape[1] // width, 1)
+            for plane in self._yuv()
+        ]
+        return self.as_rgb(samples)
 
-    def _in_memory(self) -> Any:
-        with self._lock:
-            if self._host is None:
-                self._host = self.raw.reformat(format=self.format)
-            return self._host
+    def as_rgb(self, planes: list[NDArray[Any]]) -> NDArray[np.uint8]:
+        """From this picture's samples, in three planes of one size."""
+        divisor = 1 if planes[0].dtype == np.uint8 else self.divisor
+        rgb = cv2.transform(cv2.merge(planes), colour.to_rgb(self.matrix, self.stated_levels, divisor))
+        picture = np.asarray(rgb if divisor == 1 else np.minimum(rgb, 255), np.uint8)
+        return colour.toned_rgb(picture, self.hdr) if self.hdr else picture
+
+    def _as_bytes(self, plane: NDArray[Any]) -> NDArray[np.uint8]:
+        if plane.dtype == np.uint8:
+            return plane
+        return np.asarray(cv2.convertScaleAbs(plane, alpha=1 / (self.divisor or 1)))
 
     def _yuv(self) -> list[NDArray[Any]]:
-        if self._planes is None:
-            kind = np.dtype(np.uint8 if self.divisor == 1 else "<u2")
-            stored = self._in_memory().planes
-            planes = [np.frombuffer(plane, kind).reshape(plane.height, -1) for plane in stored]
-            if len(planes) == 2:
-                planes[1:] = planes[1][:, 0::2], planes[1][:, 1::2]
-            widths = stored[0].width, stored[1].width, stored[1].width
-            self._planes = [plane[:, :width] for plane, width in zip(planes, widths, strict=True)]
-        return self._planes
+        with self._lock:
+            if self._planes is None:
+                self._planes = [plane[self.crop.slices(plane.shape)] for plane in self._whole_planes()]
+            return self._planes
+
+    def _whole_planes(self) -> list[NDArray[Any]]:
+        raw = self.raw.reformat(format=self.format) if self.on_gpu else self.raw
+        if not self.divisor:  # no matrix changes but RGB's, so the file's tag cannot make this fail
+            same = {"src_colorspace": "itu601", "dst_colorspace": "itu601", "dst_color_range": _FULL_RANGE}
+            raw = _converter(threading.get_ident()).reformat(raw, format="yuv444p", threads=1, **same)
+        kind, stored = np.dtype(np.uint8 if (self.divisor or 1) == 1 else "<u2"), raw.planes
+        planes = [np.frombuffer(plane, kind).reshape(plane.height, -1) for plane in stored]
+        if len(planes) == 2:
+            planes[1:] = planes[1][:, 0::2], planes[1][:, 1::2]
+        widths = stored[0].width, stored[1].width, stored[1].width
+        return [plane[:, :width] for plane, width in zip(planes, widths, strict=True)]
 
 
 @lru_cache
@@ -131,19 +143,8 @@ def _fade() -> NDArray[np.float32]:
 
 
 @lru_cache(maxsize=64)
-def _converter(thread: int, size: Size, pixel_format: str) -> Any:
+def _converter(thread: int) -> Any:
     """Setting one up costs more than using it, and threads cannot share one."""
     from av.video.reformatter import VideoReformatter
 
     return VideoReformatter()
-
-
-@lru_cache
-def _to_rgb(colour_space: int, levels: Levels, divisor: int) -> NDArray[np.float64]:
-    """(3, 4): from a pixel's three samples and a 1."""
-    red, blue = _RED_AND_BLUE.get(colour_space, _BT601)
-    to_red, to_blue, green = 2 * (1 - red), 2 * (1 - blue), 1 - red - blue
-    matrix = np.array([[1, 0, to_red], [1, -blue * to_blue / green, -red * to_red / green], [1, to_blue, 0]])
-    chroma = 255 / 224 if levels.black else 1
-    matrix *= [levels.gain, chroma, chroma]
-    return np.column_stack([matrix / divisor, -matrix @ [levels.black, 128, 128]])

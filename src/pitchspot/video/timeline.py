@@ -3,6 +3,7 @@
 Whole reads, segments and random access all take their frames from this one table, so they agree.
 """
 
+import logging
 from array import array
 from dataclasses import dataclass
 from itertools import pairwise
@@ -12,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.errors import VideoError
+from pitchspot.spans import describe_spans
 from pitchspot.video.container import (
     BARE_FORMATS,
     DAHUA,
@@ -22,7 +24,10 @@ from pitchspot.video.container import (
     open_video,
     packets,
 )
+from pitchspot.video.losses import Tears, long_waits
 from pitchspot.video.threads import shared_cache
+
+log = logging.getLogger(__name__)
 
 MAX_PACKETS = MAX_SECONDS * 120
 CLOCK_JUMP_S = 10.0  # in a transport stream a longer step is a new clock, as it is to FFmpeg
@@ -49,6 +54,7 @@ class Timeline:
     origin: float  # the first picture's time on the file's own clock
     missing: float  # seconds that the header promises beyond the last packet
     cut: bool  # the file ends inside its last packet
+    loss_follows: NDArray[np.bool_]  # for each of `shown`, whether the pictures after it are missing
 
     @property
     def seconds(self) -> float:
@@ -64,8 +70,14 @@ def read_timeline(header: Header) -> Timeline:
         # A stream has none; what FFmpeg makes up for it calls every packet a keyframe.
         entries = [] if header.format in STREAM_FORMATS else stream.index_entries[:1]
         indexed = [entry.timestamp for entry in entries if entry.is_keyframe]
+        listed, places, tears = _avi_index(stream) if header.format == "avi" else {}, [], Tears(header.format)
         for packet in packets(container):
             pts, dts, index = packet.pts, packet.dts, packet.stream_index
+            tears.see(packet.pos, packet.size, packet.is_corrupt, index == stream.index)
+            if listed and index == stream.index:
+                place, dts = listed.get(packet.pos, (np.nan, dts))
+                places.append(place)
+                pts = None
             if (stamp := dts if pts is None else pts) is not None:
                 ends[index] = max(ends.get(index, stamp), stamp + (packet.duration or 0))
             if index != stream.index:
@@ -77,7 +89,7 @@ def read_timeline(header: Header) -> Timeline:
             cut = packet.is_corrupt and header.format not in STREAM_FORMATS
             if len(hidden) > MAX_PACKETS:
                 raise VideoError(f"{header.path}: has more than the limit of {MAX_PACKETS:,} frames")
-        missing = _missing_seconds(header, container, stream, ends)
+        missing = _missing_seconds(header, container, stream, ends, bool(listed))
 
     times, step = _packet_times(header, *(np.array(stamps).reshape(-1, 2).T * tick))
     stored_order = bool((np.diff(times) >= 0).all())
@@ -96,9 +108,25 @@ def read_timeline(header: Header) -> Timeline:
         raise VideoError(f"{header.path}: has no picture to show")
     shown = shown[np.argsort(times[shown], kind="stable")]
     origin = float(times[shown[0]])
-    timeline = Timeline(times - origin, shown, entry, keyframes, stored_order, step, origin, missing, cut)
+    losses = long_waits(times[shown], step)
+    before = np.flatnonzero(losses)
+    losses[before] = tears.explain(shown[before + 1], keys)
+    if len(paused := before[~losses[before]]):
+        spans = np.column_stack([times[shown[paused]] + step, times[shown[paused + 1]]]) - origin
+        log.info(f"{header.path}: the picture stands still from {describe_spans(spans.tolist())}")
+    if places:
+        losses |= np.diff(places, append=0)[shown] > 1
+    timeline = Timeline(
+        times - origin, shown, entry, keyframes, stored_order, step, origin, missing, cut, losses
+    )
     check_length(header.path, timeline.seconds)
     return timeline
+
+
+def _avi_index(stream: Any) -> dict[int, tuple[int, int]]:
+    """By offset, each picture's number and timestamp. FFmpeg's own count runs early after damage."""
+    entries = stream.index_entries[:]
+    return {one.pos + 8: (n, one.timestamp) for n, one in enumerate(entries)} if entries[1:] else {}
 
 
 def _packet_times(header: Header, pts: NDArray[Any], dts: NDArray[Any]) -> tuple[NDArray[np.float64], float]:
@@ -140,12 +168,16 @@ def _dahua_times(times: NDArray[np.float64], step: float) -> NDArray[np.float64]
     return np.maximum.accumulate(times - least) + least
 
 
-def _missing_seconds(header: Header, container: Any, stream: Any, ends: dict[int, int]) -> float:
+def _missing_seconds(
+    header: Header, container: Any, stream: Any, ends: dict[int, int], indexed: bool
+) -> float:
     """How far the file falls short of its stated length. `ends` is the last timestamp of each stream."""
     if header.stated_seconds is None or stream.index not in ends:
         return 0.0
-    if header.format == "avi":
+    if header.format == "avi":  # with no index left, every picture after a lost one is early
         missing = float((stream.frames - ends[stream.index]) * stream.time_base)
+        if not indexed and missing > 0.75 / header.fps:
+            return missing
     elif header.format in ("mov", "mxf"):
         reached = (ends[stream.index] - (stream.start_time or 0)) * stream.time_base
         missing = header.stated_seconds - float(reached)

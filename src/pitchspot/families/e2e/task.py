@@ -68,7 +68,9 @@ class E2ETask:
 
         if video not in self._readers:
             size = picture_size(config, video.aspect)
-            self._readers[video] = VideoReader(video.path, size, config.fps, colour=True, threads=1)
+            self._readers[video] = VideoReader(
+                video.path, size, config.fps, colour=True, threads=1, mend=True
+            )
         reader = self._readers[video]
         left, top = (self._crop_start(pixels, rng) for pixels in reader.size)
         clip = np.zeros((config.steps, self.crop, self.crop, 3), np.uint8)
