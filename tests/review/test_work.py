@@ -28,7 +28,7 @@ from pitchspot.possession.names import named_teams
 from pitchspot.training.dataset import load_labelled
 from pitchspot.video import Recording, VideoReader
 
-VERSION_1 = Path(__file__).with_name("version1")
+VERSION_1, VERSION_2 = (Path(__file__).with_name(name) for name in ("version1", "version2"))
 PLACE = ("time", "event", "x", "y")
 TRUTH = Labels(
     Events.from_rows([("match", 2.1, "play"), ("match", 4, "play"), ("match", 6.2, "challenge")]),
@@ -474,3 +474,21 @@ def test_work_saved_by_version_1_opens_whole(visit, tmp_path, replaced):
     tab.press("u u")
     tab.reload()  # what was taken back is not taken from the old copy again
     assert len(exported(tab, tmp_path)) == len(before.events) - 1
+
+
+@pytest.mark.parametrize("kept_in", ["storage.json", "copy.json"])
+def test_work_saved_by_version_2_opens_whole(visit, tmp_path, kept_in):
+    """Version 2 showed `events.csv`, kept `storage.json`, saved `copy.json` and exported `labels.csv`."""
+    tab = visit(build(VERSION_1 / "match.mp4", read_events(VERSION_2 / "events.csv"), tmp_path))
+    if kept_in == "copy.json":
+        tab.choose("#work-file", VERSION_2 / kept_in)
+        tab.wait("!undo.disabled")
+    else:
+        tab.js(f"(Object.assign(localStorage, {(VERSION_2 / kept_in).read_text()}), 0)")
+    tab.reload()
+    before, after = read_labels(VERSION_2 / "labels.csv"), read_labels(export(tab, tmp_path))
+    columns = before.events.table.columns.drop("source")
+    assert after.events.table[columns].equals(before.events.table[columns])
+    assert after.spans("match").tolist() == before.spans("match").tolist()
+    tab.press("Shift+U")
+    assert verdicts(tab) == "aaaruaa"
