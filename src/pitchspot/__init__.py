@@ -1,4 +1,4 @@
-"""Find the moment of every pass, throw-in and challenge in football video."""
+"""Find the moment of every pass, throw-in, challenge and shot in football video."""
 
 import importlib
 from typing import TYPE_CHECKING

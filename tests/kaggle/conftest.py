@@ -34,7 +34,8 @@ def checkout(tmp_path_factory, weights):
         )
     for name in ("pyproject.toml", "setup.py", "MANIFEST.in", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, folder)
-    (folder / "weights").mkdir()
+    (folder / "weights" / "another-method").mkdir(parents=True)
+    shutil.copy(weights, folder / "weights" / "another-method")
     shutil.copy(weights, folder / "weights" / "b0.safetensors")
     (folder / "weights" / "README.md").write_text("The model card.\n")
     return folder

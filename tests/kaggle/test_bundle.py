@@ -236,6 +236,21 @@ def test_options_travel_in_the_bundle_and_settle_a_sample(weights, image, run, t
     ]
 
 
+def test_check_follows_the_bundle_that_a_rehearsal_ran(weights, run, command):
+    flash_video(Path("data", "match.mp4"), [(15, 0.5, 0.5)], frames=30)
+    Path("sample.csv").write_text("row_id,video,frame,label,confidence\n0,match,0,kick,0.5\n")
+    pack(Path("upload"), "--weights", weights, "--sample", "sample.csv", "--class", "pass=kick")
+    assert run(Path("upload", "kernel", "submit.py"), "--input", "data").returncode == 0
+    assert "no fault found, going by upload" in command("check", "submission.csv", "data").stdout
+    shutil.rmtree("upload")
+    assert "give the competition's own with --sample" in command("check", "submission.csv", "data").stdout
+
+
+def test_only_the_weights_in_use_are_packed(checkout, packed):
+    assert len(list((checkout / "weights").rglob("*.safetensors"))) == 2
+    assert [path.name for path in packed[0].rglob("*.safetensors")] == ["b0.safetensors"]
+
+
 @like_kaggle
 def test_a_dataset_of_videos_needs_no_competition(weights, image, run, tmp_path):
     metadata = pack(tmp_path / "out", "--dataset", "Club/Matches", "--weights", weights)

@@ -67,6 +67,20 @@ def test_a_bad_video_is_named_and_the_run_still_succeeds(submit):
     assert table["time"][0] == pytest.approx(0.8, abs=0.1)
 
 
+@pytest.mark.parametrize("budget", ["0.1s", "1h"])
+def test_the_file_passes_check_whatever_the_budget(submit, command, budget):
+    flash_video(Path("in", "quiet.mp4"), [], frames=10)
+    submit("--budget", budget)
+    done = command("check", "submission.csv", "in")
+    assert (done.returncode, "no fault" in done.stdout) == (0, True)
+
+
+def test_the_last_line_says_what_ran(submit, weights, capsys):
+    main(["--input", "in", "--weights", str(weights), "--exact"], Path("none"), time.monotonic())
+    said = r"submission.csv: 1 of 1 videos, with effort exact: flash at 160x128; \w+ \w+ on (cpu|cuda.*)\n"
+    assert re.fullmatch(said, capsys.readouterr().out)
+
+
 def test_a_competitions_folder_gives_its_test_videos(submit):
     for name in ("train", "test"):
         flash_video(Path("data", name, f"{name}.mp4"), [(5, 0.5, 0.5)], frames=10)

@@ -26,7 +26,7 @@ from pitchspot.cli.train import train
 from pitchspot.messages import run_program
 
 app = typer.Typer(
-    help="Find the moment of every pass, throw-in and challenge in football video.",
+    help="Find the moment of every pass, throw-in, challenge and shot in football video.",
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

@@ -27,12 +27,13 @@ def check(
     row_id: layout.RowId = None,
 ) -> None:
     """Find wrong columns, ids, classes, times and duplicates in a submission. It needs no labels."""
-    from pitchspot.kaggle.check import check_submission
+    from pitchspot.kaggle.check import bundle_of, check_submission
     from pitchspot.kaggle.inputs import read_inputs
     from pitchspot.kaggle.sample import DFL_SAMPLE
 
     choices = Choices(columns or None, classes or None, time_unit, fps, first_frame, video_id, row_id)
-    paths, wanted = read_inputs(videos, False, sample, choices, default=DFL_SAMPLE)
+    bundle = None if sample else bundle_of(submission)
+    paths, wanted = read_inputs(videos, False, sample, choices, bundle, DFL_SAMPLE)
     if not any(path.is_file() for path in paths.values()):
         raise VideoError(f"{videos}: {'holds no videos' if videos.exists() else 'no such file or folder'}")
     rows, faults = check_submission(submission, wanted)

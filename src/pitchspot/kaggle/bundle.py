@@ -8,6 +8,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,10 +35,22 @@ class Bundle:
     @classmethod
     def running(cls) -> "Bundle | None":
         """The bundle that this package was imported from, if it was."""
-        folder = PACKAGE.parent
-        if not (folder / MANIFEST).is_file():
-            return None
-        # The manifest travels with the code that wrote it, so the versions cannot differ.
+        return cls.load(PACKAGE.parent) if (PACKAGE.parent / MANIFEST).is_file() else None
+
+    @classmethod
+    def beside(cls, submission: Path) -> list["Bundle"]:
+        """Those packed in or just below its folder, or the current one."""
+        bundles = []
+        for folder in dict.fromkeys([submission.parent, Path()]):
+            for manifest in sorted(
+                [*folder.glob(f"dataset/{MANIFEST}"), *folder.glob(f"*/dataset/{MANIFEST}")]
+            ):
+                with suppress(OSError, ValueError, KeyError, TypeError):  # damaged, or from before layouts
+                    bundles.append(cls.load(manifest.parent))
+        return bundles
+
+    @classmethod
+    def load(cls, folder: Path) -> "Bundle":
         record = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
         weights = [folder / name for name in record["weights"]]
         return cls(folder, record["competition"], weights, record["datasets"], Choices(**record["choices"]))

@@ -5,12 +5,15 @@ import logging
 import math
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pitchspot.errors import FormatError
 from pitchspot.formats.table import MAX_CSV_BYTES
 from pitchspot.formats.text import listed, reading
+from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.layout import Layout
+from pitchspot.kaggle.sample import NO_SAMPLE, read_sample
 from pitchspot.kaggle.time_format import TimeFormat
 
 log = logging.getLogger(__name__)
@@ -30,7 +33,8 @@ def check_submission(path: Path, layout: Layout) -> tuple[int, list[str]]:
             header = next(filled, [])
             if sorted(header) != sorted(layout.header):
                 found, wanted = ",".join(header)[:200], ",".join(layout.header)
-                return 0, [f"{path}: the header is {found!r}, but {layout.source} has {wanted!r}"]
+                hint = "" if layout.sample.path else "; give the competition's own with --sample"
+                return 0, [f"{path}: the header is {found!r}, but {layout.source} has {wanted!r}{hint}"]
             rows, first, counts = _Rows(layout, header), dict[str, str](), Counter[str]()
             for row in filled:
                 for kind, fault in rows.faults(row, reader.line_num):
@@ -50,6 +54,16 @@ def check_submission(path: Path, layout: Layout) -> tuple[int, list[str]]:
         if not video.info:
             log.warning(f"{video.path}: cannot be read, so its times were not compared with its length")
     return rows.count, faults
+
+
+def bundle_of(path: Path) -> Bundle | None:
+    """The bundle nearby whose sample has this submission's columns: a rehearsal is checked as it was made."""
+    for bundle in Bundle.beside(path):
+        with suppress(FormatError):
+            wanted = read_sample(bundle.samples[0]) if bundle.samples else NO_SAMPLE
+            if read_sample(path).columns.keys() == wanted.columns.keys():
+                return bundle
+    return None
 
 
 class _Rows:

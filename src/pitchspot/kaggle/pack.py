@@ -14,9 +14,9 @@ from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
-from pitchspot.api.spotter import Spotter
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import write_text
+from pitchspot.inference.local import LocalScorer
 from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, SAMPLE, Bundle
 from pitchspot.kaggle.choices import Choices
 from pitchspot.kaggle.layout import Layout, Writer
@@ -86,7 +86,7 @@ class Upload:
             "kernel_type": "script",
             "is_private": not self.public,
             "enable_gpu": True,
-            "machine_shape": "NvidiaTeslaT4",  # the image's PyTorch cannot use a P100
+            "machine_shape": "NvidiaTeslaT4",  # two of them
             "enable_internet": False,  # Kaggle's client takes a missing value as true
             "dataset_sources": [self.dataset_metadata()["id"], *self.datasets],
             "competition_sources": [self.competition] if self.competition else [],
@@ -107,11 +107,11 @@ def write_bundle(
     choices: Choices | None = None,
 ) -> None:
     """Write `folder/dataset` and `folder/kernel`. An earlier bundle is replaced once the new one is whole."""
-    spotter = Spotter(weights, "cpu")  # weights that cannot run are refused here, where there is a log
+    scorer = LocalScorer(weights, "cpu")  # weights that cannot run are refused here, where there is a log
     choices = choices or Choices()
-    _check_layout(upload.competition, sample, choices, spotter.classes)
+    _check_layout(upload.competition, sample, choices, scorer.classes)
     try:
-        _check_replaceable(folder, [*spotter.files, *filter(None, [sample])])
+        _check_replaceable(folder, [*scorer.files, *filter(None, [sample])])
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".packing-", dir=folder) as scratch:
             dataset, kernel = Path(scratch, "dataset"), Path(scratch, "kernel")
@@ -122,7 +122,7 @@ def write_bundle(
                 os.chmod(copied, 0o755)  # the install may be read-only
             if sample:
                 shutil.copyfile(sample, dataset / SAMPLE)
-            carried = _copy_weights(spotter, dataset, bool(weights))
+            carried = _copy_weights(scorer, dataset, bool(weights))
             Bundle(dataset, upload.competition, carried, [*upload.datasets], choices).save()
             write_text(dataset / "dataset-metadata.json", json.dumps(upload.dataset_metadata(), indent=2))
             write_text(kernel / "kernel-metadata.json", json.dumps(upload.kernel_metadata(), indent=2))
@@ -177,20 +177,20 @@ def _fetch_wheels(folder: Path) -> None:
         raise PitchspotError(f"cannot fetch the wheel of {wanted}, which takes pip and a network: {cause}")
 
 
-def _copy_weights(spotter: Spotter, dataset: Path, chosen: bool) -> list[Path]:
+def _copy_weights(scorer: LocalScorer, dataset: Path, chosen: bool) -> list[Path]:
     """The shipped pair goes where the package looks for it. Chosen weights go in as one ensemble file."""
     if not chosen:
         (dataset / "pitchspot" / "weights").mkdir()
-        for source in [*spotter.files, *shipped_folder().glob("*.md")]:
+        for source in [*scorer.files, *shipped_folder().glob("*.md")]:
             shutil.copyfile(source, dataset / "pitchspot" / "weights" / source.name)
         return []
     folder = dataset / "weights"
     folder.mkdir()
     copies: dict[Path, Path] = {}
-    for source in dict.fromkeys(file for member in spotter.ensemble.members for file in member.files):
+    for source in dict.fromkeys(file for member in scorer.ensemble.members for file in member.files):
         # Kaggle mangles or refuses other characters, and two runs both have a b0.
         name = re.sub(r"[^A-Za-z0-9_-]", "_", source.stem)
         copies[source] = shutil.copyfile(source, folder / f"{len(copies) + 1}-{name}.safetensors")
-    members = [replace(m, files=tuple(copies[file] for file in m.files)) for m in spotter.ensemble.members]
-    replace(spotter.ensemble, members=tuple(members)).save(folder / "ensemble.json")
+    members = [replace(m, files=tuple(copies[file] for file in m.files)) for m in scorer.ensemble.members]
+    replace(scorer.ensemble, members=tuple(members)).save(folder / "ensemble.json")
     return [folder / "ensemble.json"]
