@@ -50,6 +50,7 @@ Home,SHOT,1,2000,80,2025,81,Player9,,1.01,0.5""",
     "Pass,Cross,1,1H,70\nShot,Shot,2,1H,80",
     "dartfish, with a blank": "Name,Position,Duration,Event\nPass (1),2000,4000,Pass\nPass (2),68000,4000,\n"
     "Shot (1),78000,4000,Shot",
+    "thousands": "Name;Position;Duration\nPass (1);2.000;4.000\nPass (2);69.600;800\nShot (1);78 000;4.000",
     "counted names": "Name,Start,Stop\nPass 001,2,6\nPass 002,68,72\nShot 001,78,82",
     "boris, aggregated": """Subject,Behavior,Behavioral category,Behavior type,Start (s),Stop (s),Duration (s)
 Home,pass,On the ball,POINT,4.000,4.000,NA

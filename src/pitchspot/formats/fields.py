@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -106,7 +107,7 @@ def fits(name: str, cells: Sequence[Any], decimal_comma: bool = False) -> bool:
 def _parse(name: str, cells: Sequence[Any], where: Where, decimal_comma: bool) -> Any:
     parse: Callable[[Any], Any]
     if name in TEXT_COLUMNS:
-        parse = partial(parse_text, what=name)
+        parse = _team if name == "team" else partial(parse_text, what=name)
         return parse_each(cells, parse if name in COLUMNS[:3] else or_missing("", parse), where)
     if name == "score":
         parse = partial(parse_number, what=name, decimal_comma=decimal_comma)
@@ -178,6 +179,11 @@ def _place(cell: Any, axis: str, low: float, high: float) -> float:
         unit = "a share of the picture, from 0 to 1" if axis in PLACES else "metres on a pitch of 105 by 68"
         raise ValueError(f"{axis} is {cell}, but must be {unit}")
     return place
+
+
+def _team(cell: Any) -> str:
+    """pandas writes the id 56 as 56.0, in a column with a blank."""
+    return re.sub(r"^(\d+)\.0$", r"\1", parse_text(cell, "team"))
 
 
 def parse_text(cell: Any, what: str) -> str:

@@ -32,7 +32,6 @@ from pitchspot.formats.fields import (
 from pitchspot.formats.header import Header
 from pitchspot.formats.table import from_cell
 from pitchspot.formats.text import parse_number
-from pitchspot.times import format_time
 
 IS_MARKER = "\0marker"  # the column that marks start and end rows; no file has one of this name
 
@@ -40,6 +39,7 @@ IS_MARKER = "\0marker"  # the column that marks start and end rows; no file has 
 _WHOLE_MINUTES = re.compile(r"\s*(\d{1,4}):(\d\d):00(?:[.,]0*)?\s*")
 _LONGEST_MATCH_H = 3
 _TEXT_MARKER = re.compile(f"'+({'|'.join(MARKERS)})", re.IGNORECASE)
+_THOUSANDS = [re.compile(rf"[1-9]\d{{0,2}}([{mark}'\s]\d{{3}})+") for mark in ",."]  # by decimal_comma
 _NUMBERED = re.compile(r"(.*?\S) ?(?:\(\d+\)|#\d+| (\d+))")
 
 
@@ -69,25 +69,18 @@ class Rows:
     def table(self, video_id: str, section: str | None) -> pd.DataFrame:
         """As a table of events. Start and end rows are among them, marked as such."""
         count, is_timeline = len(self._cells[0]), self._header.is_timeline
-        fields: dict[str, Any] = {"video_id": [video_id] * count, "event": [section] * count}
-        fields |= {name: self._given[name] for name in COLUMNS if name in self._given}
-        if not section:
-            fields["event"] = self._classes()
-        if len(videos := set(map(str, fields["video_id"])) - {""}) == 1:  # it was typed once, at the top
+        fields: dict[str, Any] = {name: self._given[name] for name in COLUMNS if name in self._given}
+        fields["event"] = [section] * count if section else self._classes()
+        videos = set(map(str, fields.get("video_id", [video_id]))) - {""}
+        if len(videos) == 1:  # it may have been typed once, at the top
             fields["video_id"] = [*videos] * count
-        markers = np.array(
-            [not is_timeline and str(name).lower() in MARKERS for name in fields["event"]], bool
-        )
+        markers = np.isin([str(name).lower() for name in fields["event"]], () if is_timeline else MARKERS)
         if "score" in fields:
-            optional = markers | is_timeline | (not self._reading.need_scores)
-            pairs = zip(fields["score"], optional.tolist(), markers.tolist(), strict=True)
-            fields["score"] = [1.0 if marker or (may and cell == "") else cell for cell, may, marker in pairs]
+            blank = 1.0 if is_timeline or not self._reading.need_scores else ""
+            pairs = zip(fields["score"], markers.tolist(), strict=True)
+            fields["score"] = [1.0 if marker else blank if cell == "" else cell for cell, marker in pairs]
         if "blank is complete" in self._given:
-            pairs = zip(fields.get("outcome", [""] * count), fields["event"], strict=True)
-            fields["outcome"] = [
-                "complete" if is_missing(cell) and role_of(str(name)) == Role.PASS else cell
-                for cell, name in pairs
-            ]
+            fields["outcome"] = list(map(_or_complete, fields.get("outcome", [""] * count), fields["event"]))
         fields |= self._times() | self._extras()
 
         rows = np.flatnonzero(self._usable(fields)).tolist()
@@ -112,10 +105,10 @@ class Rows:
         found = [_NUMBERED.fullmatch(name) for name in names]
         # Zone 1 and Zone 2 may be classes. A bare number counts the events only if no name comes twice.
         counted = all(found) and len(set(names)) == len(names)
-        bare = [
-            one[1] if one and (counted or not one[2]) else name
-            for one, name in zip(found, names, strict=True)
-        ]
+        bare = list(names)
+        for row, one in enumerate(found):
+            if one and (counted or not one[2]):
+                bare[row] = one[1]
         if self._header.name_of("event") == "name":
             return bare
         if not self._header.is_timeline:  # there, a name may be a player's
@@ -128,14 +121,11 @@ class Rows:
         if self._header.name_of("event").startswith("behavio") and "status" in self._given:
             usable &= np.array(self._given["status"], str) != "STOP"
         if self._header.is_timeline:
-            for row, name in enumerate(map(str, fields["event"])):
-                if PERIOD_ROW.fullmatch(plain(name)) and (time := fields["time"][row]) >= 0:
-                    start = float(fields[CLIP_START][row] or time) if CLIP_START in fields else time
-                    self.period_marks.append(f"{name} at {format_time(start)}")
+            for row, (name, time) in enumerate(zip(fields["event"], fields["time"], strict=True)):
+                if time >= 0 and PERIOD_ROW.fullmatch(plain(str(name))):
+                    self.period_marks.append(str(name))
                     usable[row] = False
-        blank = {
-            name: [cell == "" for cell in fields.get(name, ())] for name in COLUMNS[:4] if name in fields
-        }
+        blank = {name: [cell == "" for cell in fields[name]] for name in COLUMNS[:4] if name in fields}
         blank["time"] = np.isnan(fields["time"]).tolist()
         for row in np.flatnonzero(usable & np.any(list(blank.values()), 0)).tolist():
             name = next(name for name, cells in blank.items() if cells[row])
@@ -159,9 +149,8 @@ class Rows:
             self._bad_spans[row] = f"{start[row]:g} s to {end[row]:g} s is no stretch of a video"
         own = self._seconds("time") if "time" in given else np.full(len(start), np.nan)
         middle = np.where(np.isnan(end), start, ((start + end) / 2).round(6).clip(0))
-        clips = (
-            np.where(end > start, times.clip(0), np.nan) for times in (start, end)
-        )  # a lead may reach before 0
+        # A lead may reach back before the video, and a point has no clip.
+        clips = (np.where(end > start, times.clip(0), np.nan) for times in (start, end))
         texts = [["" if math.isnan(time) else f"{time:.3f}" for time in times] for times in clips]
         times = np.where(bad, np.nan, np.where(np.isnan(own), middle, own))
         return {"time": times, CLIP_START: texts[0], CLIP_END: texts[1]}
@@ -176,15 +165,19 @@ class Rows:
                 return parse_seconds(cell, self._decimal_comma) / in_one
             return parse_number(cell, "time", self._decimal_comma)
 
-        seconds = self._numbers(place, in_units)
+        cells = self._cells[place]
+        if in_one < 1:  # milliseconds and frames are whole, so a mark among their digits groups thousands
+            grouped = _THOUSANDS[self._decimal_comma]
+            cells = [re.sub(r"\D", "", str(cell)) if grouped.fullmatch(str(cell)) else cell for cell in cells]
+        seconds = self._numbers(cells, in_units)
         if in_one != 1:
             return (seconds * in_one).round(9)
         if minutes is None or (seconds >= 60).any():  # they count from the start, and the minute is a note
             return seconds
-        return seconds + 60 * self._numbers(minutes, partial(parse_number, what="minute"))
+        return seconds + 60 * self._numbers(self._cells[minutes], partial(parse_number, what="minute"))
 
-    def _numbers(self, place: int, parse: Callable[[Any], float]) -> np.ndarray:
-        return parse_numbers(self._cells[place], or_missing(math.nan, parse), self._where, -1e15, 1e15)
+    def _numbers(self, cells: list[Any], parse: Callable[[Any], float]) -> np.ndarray:
+        return parse_numbers(cells, or_missing(math.nan, parse), self._where, -1e15, 1e15)
 
     def _extras(self) -> dict[str, list[Any]]:
         extras: dict[str, list[Any]] = {}
@@ -199,6 +192,10 @@ class Rows:
                 column = [joined(map(str, pair)) for pair in zip(extras[name], column, strict=True)]
             extras[name] = column
         return extras
+
+
+def _or_complete(outcome: Any, name: Any) -> Any:
+    return "complete" if is_missing(outcome) and role_of(str(name)) == Role.PASS else outcome
 
 
 def _class(cell: Any) -> str:

@@ -93,7 +93,8 @@ def parse_number(value: Any, what: str, decimal_comma: bool = False) -> float:
     try:
         number = float(value)
     except (ValueError, TypeError, OverflowError):
-        number = _respelled(unicodedata.normalize("NFKC", str(value)).strip(), what, decimal_comma)
+        text = unicodedata.normalize("NFKC", str(value)).strip().replace("\N{MINUS SIGN}", "-")
+        number = _respelled(text, what, decimal_comma)
     if not math.isfinite(number) or isinstance(value, bool):
         raise ValueError(f"the {what} {str(value)[:40]!r} is not a number")
     return number

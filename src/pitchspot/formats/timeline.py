@@ -49,7 +49,7 @@ def tell_of_faults(faults: list[str], read: int, left_out: Callable[[str], None]
 
 def note_periods(path: str | Path, marks: list[str]) -> None:
     if marks:
-        log.info(f"{path}: these mark the halves and are no events: {listed(marks)}")
+        log.info(f"{path}: these mark the halves and are no events: {listed(set(marks))}")
 
 
 def spans(events: Events, lead_s: float | None, lag_s: float | None, usual_s: float) -> list[Span]:
