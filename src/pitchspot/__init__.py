@@ -12,6 +12,7 @@ __all__ = [
     "Result",
     "Scores",
     "Spotter",
+    "clips",
     "evaluate",
     "report",
     "spot",
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
     from pitchspot.formats.to_kloppy import to_kloppy
     from pitchspot.metrics import Result, evaluate
     from pitchspot.reporting.page import report
+    from pitchspot.review.highlights import clips
     from pitchspot.scores import Scores
     from pitchspot.training.api import train
 else:
@@ -38,6 +40,7 @@ else:
         "formats.to_kloppy": ["to_kloppy"],
         "metrics": ["Result", "evaluate"],
         "reporting.page": ["report"],
+        "review.highlights": ["clips"],
         "scores": ["Scores"],
         "training.api": ["train"],
     }

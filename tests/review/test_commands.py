@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from videos import damage, encode, number_of, numbered, numbered_video
 
+import pitchspot
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_events, write_events
@@ -79,6 +80,26 @@ def test_a_reel_of_one_team_s_passes_merges_overlaps_and_shows_a_caption_and_the
     ]
     assert command("clips", video, "e.csv", "-o", "reel.mp4", *options, "--plain").returncode == 0
     assert marks(VideoReader(tmp_path / "reel.mp4").read([15])[0]) == (False, False)
+
+
+def test_a_reel_of_lost_passes_runs_on_the_match_clock_from_the_command_and_python(command, video, tmp_path):
+    rows = "time,event,team,outcome", "2,play,red,complete", "12,play,red,lost", "14,play,white,lost"
+    (tmp_path / "e.csv").write_text("\n".join(rows))
+    halves = ["--first-half", "1-8", "--second-half", 10]
+    options = ["--outcome", "lost", "--teams", "Rovers=red", "--team", "Rovers", "--lead", 0.2, "--lag", 0.2]
+    assert command("clips", video, "e.csv", "-o", "reel.mp4", *options, *halves).returncode == 0
+    with av.open(str(tmp_path / "reel.mp4")) as reel:
+        assert [one["metadata"]["title"] for one in reel.chapters()] == ["45:02 Pass · Rovers · lost"]
+    same = {"outcome": "lost", "teams": "Rovers=red", "team": "Rovers", "lead": 0.2, "lag": "0.2s"}
+    table = read_events(tmp_path / "e.csv").table.assign(video_id="match")
+    (path,) = pitchspot.clips(video, table, tmp_path / "own.mp4", first_half="1-8", second_half=10, **same)
+    np.testing.assert_array_equal(list(VideoReader(path)), list(VideoReader(tmp_path / "reel.mp4")))
+
+
+def test_choosing_no_event_is_an_error(command, video, events, tmp_path):
+    result = command("clips", video, events, "-o", "none.mp4", "--min-score", 0.95)
+    assert (result.returncode, (tmp_path / "none.mp4").exists()) == (1, False)
+    assert "none.mp4: nothing was written" in result.stderr
 
 
 def test_a_clip_runs_across_the_join_of_turned_chapters(command, tmp_path):

@@ -1,16 +1,14 @@
 """`pitchspot clips`."""
 
-import logging
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from pitchspot.cli import event_options as options
+from pitchspot.cli.clock_options import FirstHalf, SecondHalf
+from pitchspot.cli.predict import TeamNames
 from pitchspot.cli.recording_options import Join, Rotate, Videos
-from pitchspot.errors import UsageError
-
-log = logging.getLogger(__name__)
 
 
 def clips(
@@ -24,31 +22,25 @@ def clips(
     lead: Annotated[str, typer.Option(metavar="TIME", help="Time before each event.")] = "3s",
     lag: Annotated[str, typer.Option(metavar="TIME", help="Time after each event.")] = "3s",
     classes: options.Classes = None,
-    teams: options.Teams = None,
+    team: options.Teams = None,
+    outcome: options.Outcomes = None,
     min_score: options.MinScore = None,
+    teams: TeamNames = None,
+    first_half: FirstHalf = None,
+    second_half: SecondHalf = None,
     video_id: options.VideoId = None,
     fps: options.Fps = None,
     join: Join = False,
     rotate: Rotate = None,
     lines: Annotated[
         int | None,
-        typer.Option(
-            "--height", "--lines", min=16, help="Shrink the picture's shorter side to this, such as 720."
-        ),
+        typer.Option("--height", "--lines", help="Shrink the picture's shorter side to this, such as 720."),
     ] = None,
 ) -> None:
     """Cut a clip with sound around each event, or join them in one reel."""
-    from pitchspot.formats.any_format import parse_margin
-    from pitchspot.formats.outputs import CLIP, check_output
-    from pitchspot.review.captions import Captions
     from pitchspot.review.chosen import choose_events
-    from pitchspot.review.highlights import plan_clips, plan_reel, write_plan
-    from pitchspot.video import VIDEO_SUFFIXES
-    from pitchspot.video.clips import frame_rate
+    from pitchspot.review.highlights import write_clips
 
-    lead_s, lag_s, suffix = parse_margin(lead), parse_margin(lag), output.suffix.lower()
-    if suffix in VIDEO_SUFFIXES - {".mp4"}:
-        raise UsageError(f"{output}: a reel's name must end in .mp4")
     chosen = choose_events(
         videos,
         events,
@@ -58,22 +50,12 @@ def clips(
         fps=fps,
         min_score=min_score,
         classes=classes,
-        team=teams,
+        team=team,
+        outcome=outcome,
+        teams=teams,
+        first_half=first_half,
+        second_half=second_half,
     )
-    reader, whole = chosen.reader, chosen.whole
-    if not len(cut := chosen.labels.events):
-        log.warning(f"{events}: no event to cut, so nothing was written")
-        return options.finish(reader, whole)
-
-    paint = None
-    if reel or suffix == ".mp4":
-        path = output if suffix == ".mp4" else output / "reel.mp4"
-        plan = plan_reel(cut, frame_rate(reader), path, lead_s, lag_s)
-        paint = None if plain else Captions(cut, lead_s, lag_s)
-    else:
-        plan = plan_clips(cut, frame_rate(reader), output, lead_s, lag_s)
-    for path in plan:
-        check_output(path, CLIP, chosen.inputs)
-    for path in write_plan(reader, plan, lines, paint):
+    for path in write_clips(chosen, output, reel, plain, lead, lag, lines):
         print(path)
-    options.finish(reader, whole)
+    options.finish(chosen.reader, chosen.whole)

@@ -48,7 +48,7 @@ def report(
     video_id: str | None = None,
     fps: float | None = None,
     join: bool = False,
-    rotate: int = 0,
+    rotate: int | None = None,
 ) -> Path:
     """Write the coach's page, as `pitchspot report` does, and return its path.
 

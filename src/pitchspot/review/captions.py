@@ -13,8 +13,10 @@ from pitchspot.events import Events
 from pitchspot.messages import one_line
 from pitchspot.review.names import class_title
 from pitchspot.times import format_time
+from pitchspot.video.frame import Yuv
 
 RING_S = 0.4  # on each side of the event; any longer, and a panning camera leaves the ring behind
+_BLACK, _GREY, _WHITE = 16, 128, 235
 _SHIFT = 4  # OpenCV's bits for parts of a pixel
 
 
@@ -34,25 +36,26 @@ class Captions:
         self._times = np.array([row.time for row in self._rows])
         self._lead_s, self._lag_s = lead_s, lag_s
 
-    def __call__(self, picture: NDArray[np.uint8], time: float) -> NDArray[np.uint8]:
-        picture = picture.copy()  # a held frame is painted more than once
-        height, width = picture.shape[:2]
+    def __call__(self, picture: Yuv, time: float) -> None:
+        height, width = picture.luma.shape
         side = min(height, width)
         first, stop = np.searchsorted(self._times, [time - RING_S, time + RING_S])
         for row in self._rows[first:stop]:
             if not math.isnan(row.x + row.y):
-                centre = round(row.x * width * 2**_SHIFT), round(row.y * height * 2**_SHIFT)
-                radius, line = round(0.055 * side * 2**_SHIFT), max(round(side / 300), 1)
-                cv2.circle(picture, centre, radius, (20, 20, 20), line + 2, cv2.LINE_AA, _SHIFT)
-                cv2.circle(picture, centre, radius, (255, 255, 255), line, cv2.LINE_AA, _SHIFT)
+                line = max(round(side / 300), 1)
+                _ring(picture.luma, row, line + 2, _BLACK)
+                _ring(picture.luma, row, line, _WHITE)
+                for plane in (picture.blue, picture.red):
+                    _ring(plane, row, line // 2 + 1, _GREY)
 
-        margin = side // 30
-        plate = text_plate(caption(self._nearest(time))[:200], max(side // 26, 8))[
-            : height - margin, : width - 2 * margin
-        ]
-        behind = picture[height - margin - len(plate) : height - margin, margin : margin + plate.shape[1]]
-        behind[:] = np.maximum(behind // 4, plate[..., None])
-        return picture
+        margin = side // 60 * 2
+        text = text_plate(caption(self._nearest(time))[:200], max(side // 26, 8))
+        text = text[: min(len(text), height - margin) & ~1, : min(text.shape[1], width - 2 * margin) & ~1]
+        top, right = height - margin - len(text), margin + text.shape[1]
+        behind = picture.luma[top : height - margin, margin:right]
+        behind[:] = np.maximum(behind // 4 + 12, np.minimum(text, _WHITE))
+        for plane in (picture.blue, picture.red):
+            plane[top // 2 : (height - margin) // 2, margin // 2 : right // 2] = _GREY
 
     def _nearest(self, time: float) -> Any:
         """Of the events on either side of `time`, one whose clip holds it comes first."""
@@ -62,6 +65,12 @@ class Captions:
 
         after = int(np.searchsorted(self._times, time))
         return min(self._rows[max(after - 1, 0) : after + 1], key=distance)
+
+
+def _ring(plane: NDArray[np.uint8], event: Any, line: int, level: int) -> None:
+    height, width = (side * 2**_SHIFT for side in plane.shape)
+    centre = round(event.x * width), round(event.y * height)
+    cv2.circle(plane, centre, round(0.055 * min(height, width)), (level,), line, cv2.LINE_AA, _SHIFT)
 
 
 @lru_cache(maxsize=4)

@@ -1,15 +1,18 @@
 """A video that a browser plays with pitchspot's times: the file itself if possible, or else a copy."""
 
 import hashlib
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from tqdm import tqdm
 
+from pitchspot.review.highlights import counting
 from pitchspot.video import VideoReader, open_video
 from pitchspot.video.clips import Cut, frame_rate, rewrap, write_cuts
 from pitchspot.video.recording import Chapter
+
+log = logging.getLogger(__name__)
 
 COPY_LINES = 1080
 # What Chrome, Edge, Firefox and Safari all play: the video and the sound codecs, by container and suffix.
@@ -57,9 +60,10 @@ def playable_video(reader: VideoReader, folder: Path, force_copy: bool = False) 
     if copy.exists():
         return copy
     frames = len(reader.times) if keep_pictures else round(reader.duration * frame_rate(reader))
-    with tqdm(total=frames, desc="Making a playable copy", unit="frame", disable=None) as bar:
+    log.info("Making a copy of the video that browsers can play")
+    with counting(frames, reader.duration) as on_frame:
         if keep_pictures:
-            rewrap(reader, copy, bar.update)
+            rewrap(reader, copy, on_frame)
         else:
-            write_cuts(reader, [Cut(0.0, reader.duration)], copy, COPY_LINES, bar.update)
+            write_cuts(reader, [Cut(0.0, reader.duration)], copy, COPY_LINES, on_frame)
     return copy

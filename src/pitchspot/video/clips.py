@@ -3,6 +3,7 @@
 import heapq
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import accumulate, chain, pairwise
@@ -10,14 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pitchspot.files import atomic
 from pitchspot.video.container import open_video, packets
+from pitchspot.video.frame import Yuv
 from pitchspot.video.mark import mark_as_ours
 from pitchspot.video.reader import VideoReader
 from pitchspot.video.recording import Chapter, Recording, read_chapters
 from pitchspot.video.sound import RATE, read_sound
+from pitchspot.video.threads import prefetch
 from pitchspot.video.writer import write_video
 
 MAX_FPS = 120
@@ -25,7 +27,7 @@ _TICK = Fraction(1, 90_000)
 _MILLISECOND = Fraction(1, 1000)
 
 Progress = Callable[[], object]
-Painter = Callable[[NDArray[np.uint8], float], NDArray[np.uint8]]  # draws on the RGB picture at a time
+Painter = Callable[[Yuv, float], None]  # draws on the picture at a time
 
 
 @dataclass(frozen=True)
@@ -64,16 +66,20 @@ def write_cuts(
     """
     fps, size = frame_rate(reader), _even_size(reader.size, max_lines)
 
-    def pictures() -> Iterator[NDArray[np.uint8]]:
+    def pictures() -> Iterator[Yuv]:
         for cut in cuts:
             times = cut.start + np.arange(round(cut.seconds * fps)) / fps
             for frame in reader.frames_at(times):
                 on_frame()
-                yield paint(frame.rgb(size), frame.time) if paint else frame.rgb(size)
+                picture = frame.yuv(size)
+                if paint:
+                    paint(picture, frame.time)
+                yield picture
 
     with atomic(path) as scratch, tempfile.TemporaryDirectory(prefix=".", dir=scratch.parent) as folder:
         silent = Path(folder) / "silent.mp4"
-        write_video(silent, pictures(), fps, crf=22, preset="superfast")  # encoding is most of the work
+        with closing(prefetch(pictures())) as ahead:
+            write_video(silent, ahead, fps, crf=23, preset="ultrafast")  # encoding is still half of the work
         _mux(read_chapters(Recording((silent,))), reader.chapters, cuts, scratch)
 
 
