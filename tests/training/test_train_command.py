@@ -98,7 +98,7 @@ def test_tuning_takes_a_data_frame_and_own_classes_and_warns_of_what_it_cannot_l
     data, flash, tmp_path, caplog
 ):
     labels = pd.DataFrame({"video_id": "a", "time": [0.6], "event": "Kick", "x": 0.4, "y": 0.5})
-    options = {"classes": ["kick", "restart"], "steps": 2, "batch": 1, "replay": 1}
+    options = {"classes": ["kick", "restart"], "steps": 2, "batch": 1, "simulated": 1}
     (weights,) = pitchspot.train(labels, tmp_path, videos=data / "train" / "a.mp4", init=flash, **options)
     before, after = load_model(flash), load_model(weights)
     assert vars(after.config) == vars(before.config) | {
@@ -154,7 +154,7 @@ def test_a_longer_tuning_run_takes_in_more_events(tmp_path):
                 init,
                 "--budget",
                 budget,
-                "--replay",
+                "--simulated",
                 0,
             )
         return len(

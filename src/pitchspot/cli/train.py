@@ -55,10 +55,7 @@ def train(
     step: Annotated[int | None, _stack(help="Whole frames: frames between stacks.")] = None,
     mixup: Annotated[float | None, _stack(help="Whole frames: the share of samples that are mixed.")] = None,
     reach: Annotated[int | None, _stack(help="Frames labelled 1 on each side of an event.")] = None,
-    simulated: Annotated[
-        int | None,
-        _stack("--simulated", "--replay", help="Tuning: simulated samples in each step."),
-    ] = None,
+    simulated: Annotated[int | None, _stack(help="Tuning: simulated samples in each step.")] = None,
     stills: Annotated[Path | None, _stack(help="A folder of real match pictures for the simulator.")] = None,
     motion: Annotated[Path | None, _stack(help="A folder of animations for the simulator's players.")] = None,
     tracking: Annotated[
@@ -78,13 +75,13 @@ def train(
         int | None, _e2e(help="If the camera follows the ball: use only a middle square of this side.")
     ] = None,
     swa: Annotated[bool, _e2e("--swa", help="Average the weights of the run's last 59%.")] = False,
-    from_scratch: Annotated[bool, _other("--from-scratch", help="Random weights; not b0, b1.")] = False,
+    from_scratch: Annotated[bool, _loop("--from-scratch", help="Random weights; not b0, b1.")] = False,
     features: Annotated[
         list[str] | None,
         _other(help="faster-tad: b0, b1, a Swin run or NAME.npy. Repeatable. Default: motion and grass."),
     ] = None,
     negatives: Annotated[int | None, _other(help="faster-tad: empty windows for each with a target.")] = None,
-    small: Annotated[bool, _other("--small", help="A model small enough for a CPU.")] = False,
+    small: Annotated[bool, _loop("--small", help="A model that suits a CPU; not b0, b1.")] = False,
 ) -> None:
     """Train or fine-tune. The same command resumes a run, and a larger --budget extends it."""
     weights = api.train(**locals())

@@ -19,7 +19,7 @@ FAMILIES = {
         ".stack.config:StackConfig",
         ".stack.network:StackNet",
         ".stack.inference.scorer:load_scorers",
-        ".stack.training.recipes:StackRecipe",
+        ".stack.training.choice:AnyStackRecipe",
         ("b0", "b1"),
     ),
     "e2e": Family(

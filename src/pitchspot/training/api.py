@@ -106,8 +106,6 @@ def _parsed(given: dict[str, Any]) -> dict[str, Any]:
         **dict.fromkeys(("val", "features"), _names),
         **dict.fromkeys(("videos", *_FOLDERS), Path),
     }
-    if "replay" in given:  # the command takes both names too
-        given["simulated"] = given.pop("replay")
     parsed = {name: parsers[name](value) if name in parsers else value for name, value in given.items()}
     for name in _FOLDERS:
         if name in parsed and not parsed[name].is_dir():

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
@@ -57,6 +57,11 @@ class LabelledVideo:
         spans = self.frame_spans(fps).astype(np.float64)
         targets[~within(spans, frames.astype(np.float64))] = np.nan
         return targets
+
+    def part(self, events: NDArray[np.bool_], spans: ArrayLike) -> "LabelledVideo":
+        """The same video with only the chosen `events`, and `spans` for its labelled time."""
+        kept = {name: getattr(self, name)[events] for name in ("times", "kinds", "positions")}
+        return replace(self, spans=np.reshape(spans, (-1, 2)), **kept)
 
     def event_frames(self, fps: float) -> NDArray[np.intp]:
         return self._nearest(self.times, fps)

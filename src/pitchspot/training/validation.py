@@ -47,9 +47,12 @@ class Validator:
         self._tiles.sort(key=lambda tile: tile is not first)
 
     def __call__(self, model: nn.Module) -> float:
+        return self.judge(model).score
+
+    def judge(self, model: nn.Module) -> Result:
         with tempfile.TemporaryDirectory() as folder:
             save_model(model, weights := Path(folder) / "model.safetensors")
-            return self.result(self.scores([weights])).score
+            return self.result(self.scores([weights]))
 
     def scores(self, weights: Sequence[Path]) -> list[Scores]:
         deadline = time.monotonic() + (math.inf if self._allowance_s is None else self._allowance_s)
@@ -69,14 +72,9 @@ class Validator:
         tiles = defaultdict(list)
         for video, start, end in self._tiles:
             tiles[video].append((start, end))
-        scored = tuple(_events_in(video, np.array(spans)) for video, spans in tiles.items())
+        scored = tuple(video.part(within(spans, video.times), video.spans) for video, spans in tiles.items())
         return score(replace(self.held_out, videos=scored), scores)
 
 
 def score(held_out: LabelledSet, scores: Sequence[Scores]) -> Result:
     return evaluate(held_out.labels, Events.concat(map(events_of, scores)), held_out.metric)
-
-
-def _events_in(video: LabelledVideo, spans: np.ndarray) -> LabelledVideo:
-    kept = within(spans, video.times)
-    return replace(video, times=video.times[kept], kinds=video.kinds[kept], positions=video.positions[kept])

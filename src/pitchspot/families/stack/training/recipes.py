@@ -1,10 +1,10 @@
-"""What the stack family's three recipes share, and which of them the options mean."""
+"""What the stack family's three recipes share."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import torch
 
@@ -22,19 +22,6 @@ class StackRecipe(Recipe):
 
     usual_budget_s = 3600
     shares: ClassVar[Mapping[str, float]] = {"b0": 0.6, "b1": 0.4}  # of the budget, in the order of training
-
-    @classmethod
-    def choose(cls, simulated: bool, options: Mapping[str, Any]) -> type[Recipe]:
-        if simulated:
-            from pitchspot.families.stack.training.simulator_recipe import SimulatorRecipe
-
-            return SimulatorRecipe
-        from pitchspot.families.stack.training.tuning import TuningRecipe
-        from pitchspot.families.stack.training.whole_frames import WholeFramesRecipe
-
-        configs = StackRecipe(model=options.get("model"), init=options.get("init")).starting_configs
-        on_crops = configs and all(config.multiscale for config in configs)
-        return TuningRecipe if on_crops and not options.get("whole_frames") else WholeFramesRecipe
 
     @cached_property
     def starts(self) -> dict[str, Path | None]:

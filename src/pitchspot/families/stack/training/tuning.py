@@ -6,6 +6,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import ClassVar
 
@@ -14,23 +15,18 @@ from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.patches import Patches
 from pitchspot.families.stack.training.recipes import StackRecipe
+from pitchspot.families.stack.training.simulated import OUTPUTS, SimulatedTask
 from pitchspot.families.stack.training.start import load_start, with_outputs
 from pitchspot.families.stack.training.survey import Survey, Surveyor
 from pitchspot.families.stack.training.tuning_task import Rehearsal, TuningTask
 from pitchspot.families.stack.training.whole_frames import REACH
-from pitchspot.inference.presets import CPU_DEFAULT, PRESETS
 from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.heads import matching_rows
 from pitchspot.training.labelled import LabelledRecipe
 from pitchspot.training.run import Run
+from pitchspot.training.safeguard import TRAINING_SHARE, hold_back, keep_no_worse
 from pitchspot.training.schedule import LoopOptions
 
-# The model that the default pass runs alone comes first, and gets most of the budget.
-SHARES = {
-    "larger": {"b1": 0.75, "b0": 0.25},
-    "smaller": {"b0": 0.7, "b1": 0.3},
-    "both": {"b0": 0.55, "b1": 0.45},
-}
 SURVEY_SHARE = 0.2  # of the budget, at most
 SECONDS_AN_EVENT = 2.0  # of the budget; with more events than that, decoding them would crowd out learning
 FEWEST_EVENTS = 64
@@ -45,7 +41,7 @@ class TuningRecipe(StackRecipe, LabelledRecipe):
     title = "tuning on crops; --whole-frames chooses the other recipe"
     usual_budget_s = 600
     fewest_steps = 20
-    shares: ClassVar[Mapping[str, float]] = SHARES[PRESETS[CPU_DEFAULT][0].models]
+    shares: ClassVar[Mapping[str, float]] = {"b0": 0.7, "b1": 0.3}  # a CPU runs B0 alone by default
 
     lr: float = 6e-4
     batch: int = 4
@@ -72,19 +68,27 @@ class TuningRecipe(StackRecipe, LabelledRecipe):
             raise UsageError("the models of --init differ in classes, size or step; tune each with --model")
         # Version 0.1.0 froze three stages and favoured B0. Its runs go on so: their saved state assumes it.
         frozen = begun.get("frozen stages", 3) if (begun := run.begun()) else 0
-        run = run.with_identity({"frozen stages": frozen})
+        checked = begun.get("checked", False) if begun else True  # earlier versions' runs saw every label
+        run = run.with_identity({"frozen stages": frozen, "checked": checked})
+        data, held_out = hold_back(data) if checked else (data, None)
+        run.say(f"holding back {held_out}" if held_out else "no labels can be held back to check the result")
         survey = self._survey(data, run)
         for architecture, own in self.members(run, StackRecipe.shares if frozen else None):
             model = self.starting_model(architecture, own)
             taken = matching_rows(model.config.outputs, data.classes).values()
             others = [name for row, name in enumerate(model.config.outputs) if row not in taken]
-            model = with_outputs(model, data.classes, others, survey.rows)
+            model, check = with_outputs(model, data.classes, others, survey.rows), None
+            if held_out:
+                start = load_start(architecture, self.starts[architecture])
+                start = with_outputs(start, data.classes, others, survey.rows).eval()
+                check = partial(keep_no_worse, start, held_out, own, architecture)
+                own = next(own.split([TRAINING_SHARE]))
             if frozen:
                 model.stem.requires_grad_(False)
                 model.stages[:frozen].requires_grad_(False)
             patches = Patches(data, model.config, self.reach, run.folder / CACHE)
             task = TuningTask(survey.sites, patches, self.batch, self.seed, self._rehearsal(model.config))
-            own.fit(model, task, architecture)
+            own.fit(model, task, architecture, finish=check)
         if run.world.rank == 0:
             shutil.rmtree(run.folder / CACHE / Patches.FOLDER, ignore_errors=True)
             with suppress(OSError):  # it is not there, or holds something else
@@ -95,8 +99,6 @@ class TuningRecipe(StackRecipe, LabelledRecipe):
         """The simulator's task, for those outputs of the model that it knows."""
         if not self.simulated:
             return None
-        from pitchspot.families.stack.training.simulated import OUTPUTS, SimulatedTask
-
         rows = matching_rows(config.outputs, OUTPUTS)
         if not rows:
             return None
