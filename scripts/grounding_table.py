@@ -18,7 +18,7 @@ from pitchspot.formats.cameras import CAMERA_LABELS
 from pitchspot.grounding.recordings import labelled_recordings
 from pitchspot.metrics.grounding import Case, average_map, average_recall, read_cases
 from pitchspot.simulation.broadcast import write_broadcast
-from pitchspot.simulation.dataset import stage_shot
+from pitchspot.simulation.dataset import film_match
 
 TEST_SEED = 1_000_000  # far from the seeds of the training games
 DETECTOR_OPTIONS = ("batch", "lr", "negatives")
@@ -32,7 +32,7 @@ def simulate(folder: Path, seeds: range, seconds: float, size: tuple[int, int]) 
     for seed in seeds:
         game = f"game-{seed}"
         if not (folder / game / CAMERA_LABELS).exists():
-            write_broadcast(folder, game, stage_shot(seed, seconds, size), seed, preset="ultrafast")
+            write_broadcast(folder, game, film_match(seed, seconds, size), seed, preset="ultrafast")
 
 
 def commonest_offset(train: Path, test: Path) -> list[Case]:

@@ -21,13 +21,13 @@ STOPPAGES = ("out", "goal", "foul")
 
 
 def render(video: Path, seed: int, seconds: float, height: int) -> None:
-    from pitchspot.simulation.dataset import stage_shot, write_match
+    from pitchspot.simulation.dataset import film_match, write_match
 
-    shot = stage_shot(seed, seconds, (round(height * 8 / 9) * 2, height))
-    write_match(video, shot)
+    film = film_match(seed, seconds, (round(height * 8 / 9) * 2, height))
+    write_match(video, film)
     rows = [
         (one.time, one.kind if one.kind in STOPPAGES else one.label, one.team)
-        for one in shot.match.contacts
+        for one in film.match.contacts
         if one.time < seconds
     ]
     pd.DataFrame(rows, columns=["time", "event", "side"]).to_csv(video.with_suffix(".csv"), index=False)

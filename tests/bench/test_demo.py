@@ -14,12 +14,12 @@ from pitchspot.simulation import dataset
 def test_the_demo_scores_what_was_spotted_against_its_own_match(tmp_path, monkeypatch):
     """The match is one with flashes: two of its three plays have one."""
 
-    def write_match(path, shot):
+    def write_match(path, film):
         flash_video(path, [(12, 0.3, 0.4), (36, 0.7, 0.6)], 75)
         return Labels(Events.from_rows([(path.stem, time, "play") for time in (0.48, 1.44, 2.6)]))
 
     monkeypatch.setattr(dataset, "write_match", write_match)
-    monkeypatch.setattr(dataset, "stage_shot", lambda *_: None)
+    monkeypatch.setattr(dataset, "film_match", lambda *_: None)
     monkeypatch.chdir(tmp_path)
     options = ["demo", "--json", "--weights", str(flash_weights(tmp_path / "b0.safetensors"))]
     for _ in range(2):  # the second run replaces what the first left

@@ -5,13 +5,13 @@ from pitchspot.formats import read_labels
 from pitchspot.formats.soccernet import ACTION_CLASSES
 from pitchspot.grounding import find_replays
 from pitchspot.grounding.recordings import labelled_recordings
-from pitchspot.simulation import Shot, draw_camera, draw_look, play_match
+from pitchspot.simulation import Film, draw_camera, draw_look, simulate_match
 from pitchspot.simulation.broadcast import Action, Programme, actions_of, write_broadcast
 
 
 @pytest.fixture(scope="module")
 def planned():
-    actions = actions_of(play_match(0, 400))
+    actions = actions_of(simulate_match(0, 400))
     return actions, [Programme(actions, 400, 25, seed) for seed in range(8)]
 
 
@@ -43,13 +43,18 @@ def test_every_search_span_holds_the_action_and_another(planned):
     assert max(np.mean(np.abs(np.subtract(offsets, guess)) <= 2.5) for guess in range(60)) < 0.35
 
 
+def test_most_replays_are_of_shots_goals_and_fouls(planned):
+    names = [scene.action.name for programme in planned[1] for scene in programme.scenes if scene.action]
+    assert np.mean([name.startswith(("Shots", "Goal", "Foul")) for name in names]) > 0.7
+
+
 def test_an_action_with_no_rival_is_not_replayed():
     assert Programme([Action(10, "Foul")], 60, 25, 0).wipes() == []
 
 
 def test_a_written_game_has_true_labels_and_replays_that_can_be_found(tmp_path):
     rng = np.random.default_rng(1)
-    live = Shot(play_match(1, 40), draw_look(rng), draw_camera(rng, "broadcast"), (128, 72))
+    live = Film(simulate_match(1, 40), draw_look(rng), draw_camera(rng, "broadcast"), (128, 72))
     write_broadcast(tmp_path, "league/season/game", live, 1, fps=12.5)
     (recording,) = labelled_recordings(tmp_path)
     events = read_labels(tmp_path).events.table

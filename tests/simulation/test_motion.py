@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from pitchspot.errors import FormatError
-from pitchspot.simulation import play_match
+from pitchspot.simulation import simulate_match
 from pitchspot.simulation.animation import act, animate
 from pitchspot.simulation.match import PLAYERS, Move
 from pitchspot.simulation.motion import load_motion
@@ -50,7 +50,7 @@ def test_an_animation_becomes_joints_and_their_mirror_image(tmp_path):
 
 def test_passers_act_the_animation(tmp_path):
     (tmp_path / "kick.anim").write_text(KICK)
-    plain = play_match(1, 60)
+    plain = simulate_match(1, 60)
     acted = animate(plain, load_motion(tmp_path), np.random.default_rng(0))
     raised = [
         np.mean([j[HAND:, 2].max() > j[HEAD, 2] for _, j in passers(match)]) for match in (plain, acted)
@@ -63,7 +63,7 @@ def test_real_animations_put_a_foot_to_the_ball(shared):
     motion = load_motion(shared / "motion")
     assert {clip.move for clip in motion.clips} == set(Move)
     assert len(motion.strides) >= 6
-    match = animate(play_match(2, 120), motion, np.random.default_rng(0))
+    match = animate(simulate_match(2, 120), motion, np.random.default_rng(0))
     gaps = [np.linalg.norm(j[ANKLE : TOE + 2] - c.point, axis=1).min() for c, j in passers(match)]
     assert np.median(gaps) < 0.25
 

@@ -18,7 +18,7 @@ from pitchspot.models.checkpoint import read_checkpoint
 from pitchspot.possession.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
-from pitchspot.simulation.dataset import stage_shot
+from pitchspot.simulation.dataset import film_match
 from pitchspot.simulation.lens import cadence
 from pitchspot.simulation.look import PHOTO_WHOLE
 from pitchspot.simulation.stills import load_stills
@@ -185,10 +185,10 @@ def test_boxed_people_are_cut_out_and_play(tmp_path):
     assert people[0, 36, 24].tolist() == [0, 255]
     assert people[0, 36, 4, 1] == 0
 
-    shot = stage_shot(0, 2, (320, 180), "close")
+    film = film_match(0, 2, (320, 180), "close")
     darkness = [
-        (replace(shot, look=look).render(np.array([1.0]), colour=False) == 0).sum()
-        for look in (shot.look, shot.look.with_photos(np.random.default_rng(0), people, PHOTO_WHOLE))
+        (replace(film, look=look).render(np.array([1.0]), colour=False) == 0).sum()
+        for look in (film.look, film.look.with_photos(np.random.default_rng(0), people, PHOTO_WHOLE))
     ]
     assert darkness[1] > darkness[0] + 50
 

@@ -80,8 +80,8 @@ def bench(
 
 
 def _render(folder: Path, seconds: float) -> Path:
-    from pitchspot.simulation.dataset import stage_shot, write_match
+    from pitchspot.simulation.dataset import film_match, write_match
 
     log.info("Rendering a match")
-    write_match(path := folder / "simulated.mp4", stage_shot(0, seconds, (1920, 1080)))
+    write_match(path := folder / "simulated.mp4", film_match(0, seconds, (1920, 1080)))
     return path

@@ -52,7 +52,7 @@ def demo(
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.page import write_page
     from pitchspot.scores import load_folder
-    from pitchspot.simulation.dataset import stage_shot, write_match
+    from pitchspot.simulation.dataset import film_match, write_match
     from pitchspot.video.mark import mark_as_ours
 
     folder = output or (FOLDER if os.access(".", os.W_OK) else Path(tempfile.mkdtemp(prefix=f"{FOLDER}-")))
@@ -62,7 +62,7 @@ def demo(
         outputs.check_output(path, kind)
     spotter = Spotter(weights, device)
     log.info(f"Rendering {seconds} s of simulated football")
-    truth = write_match(video, stage_shot(seed, seconds, SIZE))
+    truth = write_match(video, film_match(seed, seconds, SIZE))
     mark_as_ours(video)
     if not len(truth.events):
         raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")

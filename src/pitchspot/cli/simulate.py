@@ -42,7 +42,7 @@ def simulate(
     from pitchspot.events import Labels
     from pitchspot.formats.dfl import write_labels
     from pitchspot.simulation import LOOKS, VIEWS
-    from pitchspot.simulation.dataset import stage_shot, write_game, write_match
+    from pitchspot.simulation.dataset import film_match, write_game, write_match
     from pitchspot.simulation.reenactment import HELD_OUT_S
 
     for option, value, choices in (
@@ -67,10 +67,10 @@ def simulate(
         own_view = MIXED_VIEWS[number % len(MIXED_VIEWS)] if view == "mixed" else view
         if layout == "soccernet" and view == "mixed":
             own_view = "broadcast"  # SoccerNet has no way to leave events outside the picture unlabelled
-        shot = stage_shot(match_seed, seconds, pixels, own_view, look, tracking)
+        film = film_match(match_seed, seconds, pixels, own_view, look, tracking)
         if layout == "soccernet":
-            write_game(folder, f"simulated/season/{name}", shot, match_seed, replays, ball_classes == 2, fps)
+            write_game(folder, f"simulated/season/{name}", film, match_seed, replays, ball_classes == 2, fps)
         else:
-            labels.append(write_match(folder / "train" / f"{name}.mp4", shot, fps))
+            labels.append(write_match(folder / "train" / f"{name}.mp4", film, fps))
             write_labels(Labels.concat(labels), folder / "train.csv")
     log.info(f"wrote {matches} x {seconds:g} s of simulated football to {folder}")

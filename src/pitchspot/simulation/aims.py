@@ -10,8 +10,8 @@ from pitchspot.simulation.amateur import watch_from_the_line
 from pitchspot.simulation.animation import animate
 from pitchspot.simulation.match import HALF_LENGTH, NOBODY, PEOPLE, PLAYERS, TEAM_SIZE, Contact, Match
 from pitchspot.simulation.motion import load_motion
-from pitchspot.simulation.play import play_by_hand, play_match
 from pitchspot.simulation.reenactment import training_passage
+from pitchspot.simulation.script import simulate_hand_game, simulate_match
 
 FIRST_TRAINING_SEED = 2**40  # far above the seeds of `simulate`, whose matches are therefore unseen
 # A fixture list: how each match opens, and its seconds. Short ones near a goal give many different shots.
@@ -96,9 +96,10 @@ class Fixtures:
         first = FIRST_TRAINING_SEED + seed * len(_FIXTURES)
         rng = np.random.default_rng(first)
         self.matches = [
-            play_match(first + n, seconds, HEADERS, opening) for n, (opening, seconds) in enumerate(_FIXTURES)
+            simulate_match(first + n, seconds, HEADERS, opening)
+            for n, (opening, seconds) in enumerate(_FIXTURES)
         ]
-        self.other, self.spectators = play_by_hand(first, 20), watch_from_the_line(first, 20)
+        self.other, self.spectators = simulate_hand_game(first, 20), watch_from_the_line(first, 20)
         if tracking:
             self.matches += [training_passage(tracking, rng, PASSAGE_S) for _ in range(REAL_PASSAGES)]
         if motion:
@@ -168,7 +169,7 @@ def _aims_at(match: Match, contact: Contact) -> list[str]:
         "mime": contact.label == "play",
         "one-touch": contact.label == "play" and arriving,
         "pressed": plain and pressed,
-        "long": contact.label in ("reception", "touch") and np.hypot(*(soon - contact.point[:2])) > 2,
+        "long": contact.kind in ("reception", "touch") and np.hypot(*(soon - contact.point[:2])) > 2,
         "aerial": plain and contact.point[2] > 1.1,
         "finish": contact.label == "shot" and arriving,
         "attack": contact.label == "play" and near_goal,

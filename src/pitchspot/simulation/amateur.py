@@ -106,6 +106,11 @@ def _gear(rng: np.random.Generator, look: Look, next_y: float) -> np.ndarray:
             props(beside(4, 0.35), 0.2, _coats(rng, 4), (3.5, 0, 0)),  # benches
             props(beside(20, 0.15), 0.16, _coats(rng, 20), (0.4, 0, 0)),  # bags
             props(beside(15, BALL_RADIUS), BALL_RADIUS * look.ball_size, look.ball[0]),
-            props(beside(4, 0), 0.12, rng.uniform(40, 200), (0, 0, 15)),  # floodlights
+            props(
+                beside(4, 0) * (1, 0, 0) + np.array([0, next_y / 2, 0]),
+                0.12,
+                rng.uniform(40, 200),
+                (0, 0, 15),
+            ),  # floodlights
         ]
     )

@@ -19,7 +19,7 @@ from pitchspot.formats.games import half_id
 from pitchspot.formats.soccernet import ACTION_LABELS, write_labels
 from pitchspot.simulation.camera import Camera, draw_camera
 from pitchspot.simulation.match import Match
-from pitchspot.simulation.render import Shot
+from pitchspot.simulation.render import Film
 from pitchspot.video import write_video
 
 SEARCH_S = 60.0
@@ -38,6 +38,9 @@ ACTION_OF_KIND = {
     "kick-off": "Kick-off",
     "goal": "Goal",
 }
+# How much likelier than a restart or a ball out of play an action is to be replayed.
+APPEAL = {"Goal": 100, "Shots on target": 40, "Shots off target": 25, "Foul": 30}
+PATIENCE = 60  # seconds for which a director with only a restart to show would wait for better
 LIVE_CAMERA = "Main camera center"
 CAMERA_NAMES = {"close": "Close-up side staff", "endzone": "Main behind the goal", "broadcast": "Other"}
 
@@ -99,9 +102,9 @@ class Programme:
         searched = [action for action in actions if 0 < ages[action] < SEARCH_S]
         replayed, odds = {scene.action for scene in self.scenes}, {}
         for action in searched:
-            rivals = [other.name for other in searched if abs(other.time - action.time) > RIVALS_APART_S]
-            if rivals and ages[action] > SOONEST_S and action not in replayed:
-                odds[action] = np.exp(-ages[action] / 30) * (3 if action.name in rivals else 1)
+            has_rival = any(abs(other.time - action.time) > RIVALS_APART_S for other in searched)
+            if has_rival and ages[action] > SOONEST_S and action not in replayed:
+                odds[action] = np.exp(-ages[action] / 30) * APPEAL.get(action.name, 1)
         return odds
 
     def _interrupt(self, actions: Sequence[Action], first: int, rng: np.random.Generator) -> bool:
@@ -109,10 +112,12 @@ class Programme:
         live, angles, stop = self.scenes[-1], [], first
         now = live.begins + (first - live.first) / self.fps
         recent = [action for action in actions if now - SEARCH_S < action.time < now]
-        if not (odds := self._replayable(recent, first)):
+        odds = self._replayable(recent, first)
+        if not odds or rng.random() > sum(odds.values()) / PATIENCE:
             return False
         action = list(odds)[rng.choice(len(odds), p=np.array([*odds.values()]) / sum(odds.values()))]
-        for view in rng.choice(list(CAMERA_NAMES), rng.choice([1, 2], p=[0.8, 0.2]), replace=False).tolist():
+        count = 1 + (rng.random() < (0.8 if action.name == "Goal" else 0.2))
+        for view in rng.choice(list(CAMERA_NAMES), count, replace=False).tolist():
             before, after, speed = *rng.uniform(0.8, 2, 2), rng.choice(SPEEDS)
             if action in self._replayable(recent, stop):  # each angle is searched for from its own start
                 start, stop = stop, stop + round((before + after) / speed * self.fps)
@@ -142,15 +147,15 @@ class Programme:
             labelled.append(CameraScene(1, start, end, int(end), camera, change, link is not None, link))
         return labelled
 
-    def render(self, live: Shot) -> Iterator[np.ndarray]:
+    def render(self, live: Film) -> Iterator[np.ndarray]:
         """Every frame, in colour."""
         logo, wipes, batch = _logo(self.seed, live.size), self.wipes(), max(1, round(self.fps / 2))
         for scene in self.scenes:
-            shot = replace(live, camera=scene.camera) if scene.camera else live
+            film = replace(live, camera=scene.camera) if scene.camera else live
             cuts = [cut for cut in wipes if cut in (scene.first, scene.stop)]
             for first in range(scene.first, scene.stop, batch):
                 indices = np.arange(first, min(first + batch, scene.stop))
-                frames = shot.render(scene.begins + (indices - scene.first) * scene.speed / self.fps)
+                frames = film.render(scene.begins + (indices - scene.first) * scene.speed / self.fps)
                 for index, frame in zip(indices, frames, strict=True):
                     for cut in cuts:
                         _slide(logo, frame, (index + 0.5 - cut) / (WIPE_S / 2 * self.fps))
@@ -160,7 +165,7 @@ class Programme:
 def write_broadcast(
     folder: Path,
     game: str,
-    live: Shot,
+    live: Film,
     seed: int,
     replays: bool = True,
     fps: float = 25,

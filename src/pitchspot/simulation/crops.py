@@ -13,7 +13,7 @@ from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import cadence, degrade
 from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, Look, draw_look
 from pitchspot.simulation.match import GOAL_HALF_WIDTH, GOAL_HEIGHT, HALF_LENGTH, NOBODY, Match
-from pitchspot.simulation.render import WIDESCREEN, Shot, Size, moved
+from pitchspot.simulation.render import WIDESCREEN, Film, Size, moved
 from pitchspot.simulation.still_crops import draw_still_crop
 from pitchspot.simulation.stills import Stills
 
@@ -91,13 +91,13 @@ def draw_crop(
     filling = rng.random() < window.close_ups * CLOSE_UPS_TIMES.get(aim.name, 1)
     look = _dress(rng, aim, stills)
     if aim.name in ("next door", "spectator"):
-        shot, aim = _film_outsiders(rng, aim, window, look, fixtures)
+        film, aim = _film_outsiders(rng, aim, window, look, fixtures)
     else:
-        shot, view = _film(rng, aim, window, look, filling)
+        film, view = _film(rng, aim, window, look, filling)
         if rng.random() < (0.5 if aim.name == "hands" else AMATEUR_SHARES.get(view, 0)):
             others = fixtures.spectators, fixtures.matches[int(aim.match is fixtures.matches[0])]
-            shot = replace(shot, look=at_amateur_ground(look, rng, shot.camera.position, *others))
-    locate = partial(shot.camera.project, shot.matrices(np.array([aim.time]))[0])
+            film = replace(film, look=at_amateur_ground(look, rng, film.camera.position, *others))
+    locate = partial(film.camera.project, film.matrices(np.array([aim.time]))[0])
     offsets = cadence(rng, offsets)
     if rng.random() < 0.05:  # at a video's ends the first or last frame is repeated
         edge = offsets.max() * rng.random() ** 2
@@ -107,30 +107,30 @@ def draw_crop(
 
     target = locate(aim.point)
     if aim.name == "anywhere" or target[0] < -1e5:
-        target = rng.uniform((0, 0), shot.size) * (1, rng.choice([0.3, 1]))
+        target = rng.uniform((0, 0), film.size) * (1, rng.choice([0.3, 1]))
     above = 0.45 if aim.point[2] < 1.2 else 0.12  # leave room for the body above a foot, and below a head
     corner = target - rng.uniform((0.22, above), (0.78, above + 0.4)) * size
-    sweep = rng.normal(0, (SWEEP, SWEEP / 8)) * shot.size[0] * (rng.random() < SWEEP_SHARE)
-    matrices = np.array([moved(sweep * lag - corner) for lag in offsets]) @ shot.matrices(times)
+    sweep = rng.normal(0, (SWEEP, SWEEP / 8)) * film.size[0] * (rng.random() < SWEEP_SHARE)
+    matrices = np.array([moved(sweep * lag - corner) for lag in offsets]) @ film.matrices(times)
     plate, off_the_pitch = None, filling or aim.name == "anywhere"
     if (
         stills
-        and not shot.look.extras
+        and not film.look.extras
         and rng.random() < (0.6 if off_the_pitch else 0.0 if window.scene else 0.25)
     ):
-        whole = round(shot.size[0] * (1 + filling)), round(shot.size[1] * (1 + filling))
+        whole = round(film.size[0] * (1 + filling)), round(film.size[1] * (1 + filling))
         plate = partial(stills.backdrop, rng, whole, not off_the_pitch)
-    frames = shot.backdrop(matrices, size, 1, plate)
+    frames = film.backdrop(matrices, size, 1, plate)
     if rng.random() < 0.06:  # animated boards behind the play
         overlay(rng, frames, int(rng.integers(8, 30)), int(rng.integers(size[1] // 3)), rng.normal(0, 3))
-    match = shot.match
+    match = film.match
     if aim.name == "mime" or (aim.name == "runner" and rng.random() < 0.5):
         match = replace(match, ball=match.ball + OUT_OF_SIGHT, contacts=[])
-    replace(shot, match=match).populate(frames, matrices, times)
+    replace(film, match=match).populate(frames, matrices, times)
     _interrupt(rng, frames, aim.name, times - aim.time)
 
     places = match.ball_at(times + np.array([[0], [-0.02], [0.02]]))
-    ball, before, after = seen = shot.camera.project(matrices, places)
+    ball, before, after = seen = film.camera.project(matrices, places)
     if aim.name in ("ball", "person", "anywhere", "throwin") and rng.random() < 0.1:
         _cut(rng, frames, seen)
     contacts = tuple(
@@ -139,10 +139,10 @@ def draw_crop(
         if c.label and abs(c.time - aim.time) < 0.5
     )
     middle = matrices[len(matrices) // 2]
-    to_pitch = np.linalg.inv(np.column_stack([middle[:, :2], -middle @ shot.camera.position]))
-    held, chest = _holder(shot.match, aim.time)
+    to_pitch = np.linalg.inv(np.column_stack([middle[:, :2], -middle @ film.camera.position]))
+    held, chest = _holder(film.match, aim.time)
     return Crop(
-        degrade(rng, frames[..., 0], shot.size[0]),
+        degrade(rng, frames[..., 0], film.size[0]),
         ball,
         (after - before) / 0.04,
         contacts,
@@ -183,7 +183,7 @@ def _dress(rng: np.random.Generator, aim: Aim, stills: Stills | None) -> Look:
     return look
 
 
-def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool) -> tuple[Shot, str]:
+def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool) -> tuple[Film, str]:
     """A view of the point aimed at, in which a player there is as tall as suits the window, or fills it."""
     size, ends = window.whole(rng), aim.point * (1, 1, 0) + np.array([(0, 0, 0), (0, 0, 1.8)])
     for view in rng.choice(list(VIEW_ODDS), 20, p=list(VIEW_ODDS.values())).tolist():
@@ -195,20 +195,20 @@ def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, fillin
             )
         if rng.random() < 0.06:
             camera = replace(camera, tremor=rng.uniform(0.001, 0.006))
-        shot = Shot(aim.match, look, camera, size, aspect)
-        foot, head = shot.locate(aim.time, ends)
+        film = Film(aim.match, look, camera, size, aspect)
+        foot, head = film.locate(aim.time, ends)
         if filling:
             tallest = size[1] * (0.9 if aim.point[2] > 1.2 else 0.5)
             zoom = 80 * (tallest / 80) ** rng.random() / max(foot[1] - head[1], 1)
-            return replace(shot, camera=replace(camera, span=camera.span / zoom)), "close"
+            return replace(film, camera=replace(camera, span=camera.span / zoom)), "close"
         if ((foot > 0) & (foot < size)).all() and window.heights[0] < foot[1] - head[1] < window.heights[1]:
             break
-    return shot, view
+    return film, view
 
 
 def _film_outsiders(
     rng: np.random.Generator, aim: Aim, window: Window, look: Look, fixtures: Fixtures
-) -> tuple[Shot, Aim]:
+) -> tuple[Film, Aim]:
     """A fixed camera's view of an aim among the extras, which is no event; and where that aim then is.
 
     Only their size may tell the next pitch's players from this one's, so they are the smallest of all.
@@ -219,11 +219,11 @@ def _film_outsiders(
         look, rng, camera.position, fixtures.spectators, aim.match if next_door else others[0]
     )
     point = aim.point + look.extras[0 if next_door else rng.integers(1, 3)].offset
-    shot = Shot(own, look, replace(camera, home=(point[0] / 2, 0.0)), window.whole(rng))
-    foot, head = shot.locate(aim.time, point + np.array([(0, 0, 0), (0, 0, 1.8)]))
+    film = Film(own, look, replace(camera, home=(point[0] / 2, 0.0)), window.whole(rng))
+    foot, head = film.locate(aim.time, point + np.array([(0, 0, 0), (0, 0, 1.8)]))
     height = window.heights[0] * (rng.uniform(0.45, 0.9) if next_door else rng.uniform(0.7, 2.5))
-    camera = replace(shot.camera, span=camera.span * (foot[1] - head[1]) / height)
-    return replace(shot, camera=camera), aim._replace(point=point)
+    camera = replace(film.camera, span=camera.span * (foot[1] - head[1]) / height)
+    return replace(film, camera=camera), aim._replace(point=point)
 
 
 def _interrupt(rng: np.random.Generator, frames: np.ndarray, aim: str, times: np.ndarray) -> None:

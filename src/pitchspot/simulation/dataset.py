@@ -13,9 +13,9 @@ from pitchspot.simulation.broadcast import Programme, write_broadcast
 from pitchspot.simulation.camera import draw_camera
 from pitchspot.simulation.look import draw_look
 from pitchspot.simulation.match import Contact
-from pitchspot.simulation.play import play_match
 from pitchspot.simulation.reenactment import held_out_from, reenact
-from pitchspot.simulation.render import Shot, Size
+from pitchspot.simulation.render import Film, Size
+from pitchspot.simulation.script import simulate_match
 from pitchspot.video import prefetch, write_video
 
 NEXT_DOOR_SEED = 2**62  # added to a match's seed, for the game on the next pitch
@@ -42,42 +42,44 @@ BALL_CLASS_OF_KIND = {
 }
 
 
-def stage_shot(
+def film_match(
     seed: int,
     seconds: float,
     size: Size,
     view: str = "broadcast",
     look: str = "usual",
     tracking: Path | None = None,
-) -> Shot:
+) -> Film:
     """The match, the look and the camera that `seed` stands for. With `tracking`, its held-out minutes."""
     rng = np.random.default_rng(seed)
     dress, camera = draw_look(rng, look), draw_camera(rng, view)
     match = (
-        reenact(tracking, rng, held_out_from(tracking), seconds) if tracking else play_match(seed, seconds)
+        reenact(tracking, rng, held_out_from(tracking), seconds)
+        if tracking
+        else simulate_match(seed, seconds)
     )
     if look == "amateur":
-        others = watch_from_the_line(seed, seconds), play_match(seed + NEXT_DOOR_SEED, seconds)
+        others = watch_from_the_line(seed, seconds), simulate_match(seed + NEXT_DOOR_SEED, seconds)
         dress = at_amateur_ground(dress, rng, camera.position, *others)
-    return Shot(match, dress, camera, size, size[0] / size[1])
+    return Film(match, dress, camera, size, size[0] / size[1])
 
 
-def write_match(path: Path, shot: Shot, fps: float = 25) -> Labels:
+def write_match(path: Path, film: Film, fps: float = 25) -> Labels:
     """Write the video, and return its DFL labels with each event's place in the picture."""
-    write_video(path, prefetch(Programme([], shot.match.seconds, fps, 0).render(shot)), fps, crf=20)
-    return dfl_labels(path.stem, shot, fps)
+    write_video(path, prefetch(Programme([], film.match.seconds, fps, 0).render(film)), fps, crf=20)
+    return dfl_labels(path.stem, film, fps)
 
 
-def dfl_labels(video_id: str, shot: Shot, fps: float = 25) -> Labels:
-    last = (round(shot.match.seconds * fps) - 1) / fps
+def dfl_labels(video_id: str, film: Film, fps: float = 25) -> Labels:
+    last = (round(film.match.seconds * fps) - 1) / fps
     events = [
-        (contact.time, contact.event, (shot.locate(contact.time, contact.point) + 0.5) / shot.size)
-        for contact in shot.match.contacts
+        (contact.time, contact.event, (film.locate(contact.time, contact.point) + 0.5) / film.size)
+        for contact in film.match.contacts
         if contact.event and contact.time <= last
     ]
     unseen = [time for time, _, place in events if not ((place > 0) & (place < 1)).all()]
     gaps = [(time - UNSEEN_MARGIN_S, time + UNSEEN_MARGIN_S) for time in unseen]
-    spans = list(_spans_without(sorted([*gaps, *map(tuple, shot.match.doubts)]), last))
+    spans = list(_spans_without(sorted([*gaps, *map(tuple, film.match.doubts)]), last))
     rows = [
         (video_id, time, event, 1.0, *place)
         for time, event, place in events
@@ -104,13 +106,13 @@ def ball_class(contact: Contact, two_classes: bool) -> str | None:
 
 
 def write_game(
-    folder: Path, game: str, shot: Shot, seed: int, replays: bool, two_classes: bool, fps: float = 25
+    folder: Path, game: str, film: Film, seed: int, replays: bool, two_classes: bool, fps: float = 25
 ) -> None:
     """Write a SoccerNet game of one half. Labels-ball.json comes last, so a game that has it is whole."""
-    programme, half = write_broadcast(folder, game, shot, seed, replays, fps), half_id(game, 1)
+    programme, half = write_broadcast(folder, game, film, seed, replays, fps), half_id(game, 1)
     rows = [
         (half, time, name)
-        for contact in shot.match.contacts
+        for contact in film.match.contacts
         if (name := ball_class(contact, two_classes))
         and (time := programme.video_time(contact.time)) <= (programme.frames - 1) / fps
     ]

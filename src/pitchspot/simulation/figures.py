@@ -6,32 +6,10 @@ import numpy as np
 
 from pitchspot.compiled import compiled
 from pitchspot.simulation import capsules as cap
-from pitchspot.simulation import cutouts
+from pitchspot.simulation import cutouts, look
 from pitchspot.simulation.animation import act
-from pitchspot.simulation.look import (
-    ANKLE_TAPE,
-    BOOT,
-    FOREARM,
-    HAIR,
-    HOOPS,
-    PANELS,
-    PHOTO_TOP,
-    PHOTO_WHOLE,
-    SHIRT,
-    SHORTS,
-    SKIN,
-    SLEEVE,
-    SOCK,
-    TRIM,
-    Ground,
-)
-from pitchspot.simulation.match import (
-    BALL_RADIUS,
-    PEOPLE,
-    RATE,
-    Animation,
-    Move,
-)
+from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE, Ground
+from pitchspot.simulation.match import BALL_RADIUS, PEOPLE, RATE, Animation, Move
 from pitchspot.simulation.pose import (
     ANKLE,
     ELBOW,
@@ -51,21 +29,21 @@ from pitchspot.simulation.stadium import sunlight
 # A part runs between two joints: from, to, how far along it starts and ends, two radii, its cloth, and
 # whether it casts a shadow.
 _SIDE = [
-    (HIP, SHOULDER, 0.2, 0.9, 0.085, 0.085, SHIRT, 0),
-    (HIP, KNEE, 0.0, 0.5, 0.105, 0.098, SHORTS, 0),
-    (HIP, KNEE, 0.6, 1.0, 0.08, 0.062, SKIN, 1),
-    (KNEE, ANKLE, 0.22, 0.75, 0.066, 0.05, SOCK, 1),
-    (KNEE, ANKLE, 0.8, 1.0, 0.046, 0.042, ANKLE_TAPE, 0),
-    (ANKLE, TOE, 0.0, 1.0, 0.05, 0.042, BOOT, 0),
-    (SHOULDER, ELBOW, 0.0, 0.5, 0.062, 0.056, SLEEVE, 0),
-    (SHOULDER, ELBOW, 0.6, 1.0, 0.046, 0.042, FOREARM, 0),
-    (ELBOW, HAND, 0.0, 1.0, 0.042, 0.036, FOREARM, 0),
+    (HIP, SHOULDER, 0.2, 0.9, 0.085, 0.085, look.SHIRT, 0),
+    (HIP, KNEE, 0.0, 0.5, 0.105, 0.098, look.SHORTS, 0),
+    (HIP, KNEE, 0.6, 1.0, 0.08, 0.062, look.SKIN, 1),
+    (KNEE, ANKLE, 0.22, 0.75, 0.066, 0.05, look.SOCK, 1),
+    (KNEE, ANKLE, 0.8, 1.0, 0.046, 0.042, look.ANKLE_TAPE, 0),
+    (ANKLE, TOE, 0.0, 1.0, 0.05, 0.042, look.BOOT, 0),
+    (SHOULDER, ELBOW, 0.0, 0.5, 0.062, 0.056, look.SLEEVE, 0),
+    (SHOULDER, ELBOW, 0.6, 1.0, 0.046, 0.042, look.FOREARM, 0),
+    (ELBOW, HAND, 0.0, 1.0, 0.042, 0.036, look.FOREARM, 0),
 ]
 PARTS = np.array(
     [
-        (PELVIS, NECK, 0.3, 0.76, 0.135, 0.15, SHIRT, 1),
-        (NECK, HEAD, 0.0, 0.8, 0.05, 0.085, SKIN, 0),
-        (NECK, HEAD, 1.05, 1.2, 0.095, 0.09, HAIR, 1),
+        (PELVIS, NECK, 0.3, 0.76, 0.135, 0.15, look.SHIRT, 1),
+        (NECK, HEAD, 0.0, 0.8, 0.05, 0.085, look.SKIN, 0),
+        (NECK, HEAD, 1.05, 1.2, 0.095, 0.09, look.HAIR, 1),
         *((a + side, b + side, *rest) for side in (0, 1) for a, b, *rest in _SIDE),
     ]
 )
@@ -134,7 +112,9 @@ def add_people(
         for part in PARTS:
             c, a, b, cloth = scene[count], int(part[0]), int(part[1]), int(part[6])
             bare = (
-                (a >= KNEE and a < SHOULDER) or (a >= SHOULDER and throwing) or (a >= HIP and cloth == SKIN)
+                (a >= KNEE and a < SHOULDER)
+                or (a >= SHOULDER and throwing)
+                or (a >= HIP and cloth == look.SKIN)
             )
             if pattern == PHOTO_WHOLE or (pattern == PHOTO_TOP and not bare):
                 continue
@@ -150,11 +130,11 @@ def add_people(
             for k in range(kits.shape[2]):
                 c[cap.COLOUR + k], c[cap.SECOND_COLOUR + k] = (
                     creases * kits[person, cloth, k],
-                    kits[person, TRIM, k],
+                    kits[person, look.TRIM, k],
                 )
             c[cap.START_RADIUS], c[cap.END_RADIUS] = part[4] * builds[person, 1], part[5] * builds[person, 1]
-            hooped = cloth == SOCK and person % 5 == 0
-            c[cap.PATTERN] = builds[person, 2] if cloth == SHIRT else HOOPS if hooped else 0
+            hooped = cloth == look.SOCK and person % 5 == 0
+            c[cap.PATTERN] = builds[person, 2] if cloth == look.SHIRT else look.HOOPS if hooped else 0
             c[cap.TURN], c[cap.OPACITY] = people[tick, person, 4] + person, part[7]
             c[cap.FOLDS] = 0.3 * (person % 4)
             count += 1
@@ -185,7 +165,7 @@ def add_ball(
     c[cap.START_RADIUS] = c[cap.END_RADIUS] = BALL_RADIUS * size
     for k in range(colours.shape[1]):
         c[cap.COLOUR + k], c[cap.SECOND_COLOUR + k] = colours[0, k], colours[1, k]
-    c[cap.PATTERN], c[cap.TURN], c[cap.OPACITY] = PANELS, 6 * (c[cap.START] + c[cap.START + 1]), 1
+    c[cap.PATTERN], c[cap.TURN], c[cap.OPACITY] = look.PANELS, 6 * (c[cap.START] + c[cap.START + 1]), 1
 
 
 @compiled
@@ -217,9 +197,10 @@ def draw_scene(
             shadow[cap.OPACITY], shadow[cap.SOFTNESS] = light[2] * c[cap.LIGHT] ** 2, light[3]
             cap.draw(frame, matrix, focal, squeeze, shadow)
     for index in order:
-        casts, scene[index, cap.OPACITY], scene[index, cap.RELIEF] = scene[index, cap.OPACITY], 1, relief
-        if scene[index, cap.PATTERN] >= PHOTO_TOP:
-            cutouts.draw(frame, matrix, focal, squeeze, scene[index], photos[int(scene[index, cap.WEARER])])
+        c = scene[index]
+        casts, c[cap.OPACITY], c[cap.RELIEF] = c[cap.OPACITY], 1, relief
+        if c[cap.PATTERN] >= PHOTO_TOP:
+            cutouts.draw(frame, matrix, focal, squeeze, c, photos[int(c[cap.WEARER])])
         else:
-            cap.draw(frame, matrix, focal, squeeze, scene[index])
-        scene[index, cap.OPACITY] = casts  # a prop's row serves the next frame too
+            cap.draw(frame, matrix, focal, squeeze, c)
+        c[cap.OPACITY] = casts  # a prop's row serves the next frame too

@@ -75,10 +75,8 @@ def pass_ball(story: Story, kind: str | None = None, usual: float | None = None)
     carried = 0.5 * max(0.0, stage.velocity(story.holder) @ direction)
     speed = min((6.1 + 0.58 * distance) * rng.uniform(0.55, 1.4) + carried, 27.0)
     lift = rng.uniform(0.3, 2.4) if story.chance(0.35) else 0.0
-    usual_kind, to_head = (
-        "cross" if crossing else "pass",
-        story.chance(0.5 if crossing else story.headers + 0.3 * (distance > 25)),
-    )
+    usual_kind = "cross" if crossing else "pass"
+    to_head = story.chance(0.5 if crossing else story.headers + 0.3 * (distance > 25))
     if headed:
         usual_kind, speed, lift = "header", rng.uniform(6, 12), rng.uniform(-1, 5)
     elif to_head or story.chance(0.15 + 0.6 * (distance > 21)):

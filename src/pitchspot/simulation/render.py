@@ -18,7 +18,7 @@ Size = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Shot:
+class Film:
     """A camera's view of a match, in a picture of `size` pixels that is displayed at `aspect`."""
 
     match: Match

@@ -47,10 +47,8 @@ class Story:
         self.throw_due = self.rng.uniform(0.1, 1) * THROW_IN_EVERY_S
         self.challenge_due = self.rng.uniform(0.1, 1) * CHALLENGE_EVERY_S
         heading = turned(forwards(team), self.rng.normal(0, 1))
-        stage.people[0, self.holder, :4] = (
-            *(stage.spot - 0.5 * heading),
-            *(self.rng.uniform(1, 6) * heading),
-        )
+        stage.people[0, self.holder, :2] = stage.spot - 0.5 * heading
+        stage.people[0, self.holder, 2:4] = self.rng.uniform(1, 6) * heading
 
     @property
     def team(self) -> int:

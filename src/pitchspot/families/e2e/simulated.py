@@ -7,7 +7,7 @@ import numpy as np
 from tqdm import tqdm
 
 from pitchspot.formats.soccernet import BALL_LABELS
-from pitchspot.simulation.dataset import stage_shot, write_game
+from pitchspot.simulation.dataset import film_match, write_game
 
 CLASSES = ("PASS", "DRIVE")
 SIZE = (398, 224)
@@ -33,7 +33,7 @@ def _game(number: int) -> str:
 
 def _write_game(folder: Path, game: str, seconds: int, rng: np.random.Generator) -> None:
     seed, span = int(rng.integers(2**31)), rng.uniform(*SPAN_M)
-    shot = stage_shot(seed, seconds, SIZE, "wide")  # from high up, other players seldom hide the ball
-    smoothing = shot.camera.smoothing * span / shot.camera.span
-    camera = replace(shot.camera, span=span, smoothing=smoothing, follow=1.0, aim_height=AIM_HEIGHT_M)
-    write_game(folder, game, replace(shot, camera=camera), seed, replays=False, two_classes=True)
+    film = film_match(seed, seconds, SIZE, "wide")  # from high up, other players seldom hide the ball
+    smoothing = film.camera.smoothing * span / film.camera.span
+    camera = replace(film.camera, span=span, smoothing=smoothing, follow=1.0, aim_height=AIM_HEIGHT_M)
+    write_game(folder, game, replace(film, camera=camera), seed, replays=False, two_classes=True)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from pitchspot.pitch.markings import LENGTH, WIDTH, project
-from pitchspot.simulation import Match, Shot, draw_camera, draw_look
+from pitchspot.simulation import Film, Match, draw_camera, draw_look
 from pitchspot.simulation.clutter import close_up
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import degrade
@@ -85,19 +85,19 @@ def simulated(rng: np.random.Generator, match: Match, stills: Stills | None, sha
     look = replace(look, ground=look.ground._replace(line_strength=faded))
     camera = draw_camera(rng, str(draw_from(rng, FAR_VIEWS if shape.size[0] >= FAR_WIDTH else NEAR_VIEWS)))
     span = camera.span * rng.uniform(0.85, 1.3) * shape.aspect / WIDESCREEN
-    shot = Shot(match, look, replace(camera, span=span, aim_height=rng.normal(1, span / 30)), *shape[::2])
-    frames = shot.render(time + LAGS, colour=False)[..., 0]
+    film = Film(match, look, replace(camera, span=span, aim_height=rng.normal(1, span / 30)), *shape[::2])
+    frames = film.render(time + LAGS, colour=False)[..., 0]
 
     places = match.people[match.tick(time), :, :2]
     feet, heads = (
-        shot.locate(time, np.column_stack([places, up * look.builds[:, 0]])) for up in (0, PERSON_M)
+        film.locate(time, np.column_stack([places, up * look.builds[:, 0]])) for up in (0, PERSON_M)
     )
     on_pitch = np.arange(len(places)) < PLAYERS + OFFICIALS
     people = np.column_stack([(feet + heads) / 2 + 0.5, np.hypot(*(feet - heads).T), on_pitch])
     x, y, z = camera.position
     side = -np.sign(x if abs(x) > LENGTH / 2 else y)  # a camera behind a goal is at the left end
     offsets = np.array([[side, 0, -side * LENGTH / 2 - x], [0, -side, side * WIDTH / 2 - y], [0, 0, -z]])
-    from_pitch = moved(np.full(2, 0.5)) @ shot.matrices(np.array([time]))[0] @ offsets
+    from_pitch = moved(np.full(2, 0.5)) @ film.matrices(np.array([time]))[0] @ offsets
     return _finished(
         rng, Example(frames, people[(feet[:, 0] > -1e5) & (heads[:, 0] > -1e5)], from_pitch), shape
     )

@@ -1,4 +1,4 @@
-"""The story of a match: who does what with the ball, one contact after another."""
+"""A match's script: who does what with the ball, one contact after another."""
 
 import numpy as np
 
@@ -22,7 +22,7 @@ OPENINGS = {
 }
 
 
-def play_match(seed: int, seconds: float, headers: float = 0.0, opening: str = "midfield") -> Match:
+def simulate_match(seed: int, seconds: float, headers: float = 0.0, opening: str = "midfield") -> Match:
     """Simulate `seconds` of football. The same seed gives the same match.
 
     The share `headers` of passes is lifted to a team-mate's head, besides those that get there by chance.
@@ -72,7 +72,7 @@ def _next_contact(story: Story) -> None:
         touch(story, "interception" if won else "reception" if story.arriving else "touch")
 
 
-def play_by_hand(seed: int, seconds: float) -> Match:
+def simulate_hand_game(seed: int, seconds: float) -> Match:
     """Another sport, with no contacts: the ball is carried, bounced or put down, and thrown by hand."""
     rng = np.random.default_rng([seed, 1])
     stage = Stage(rng, seconds, rng.uniform(-20, 20, 2), 0)
