@@ -54,7 +54,9 @@ def test_an_action_with_no_rival_is_not_replayed():
 
 def test_a_written_game_has_true_labels_and_replays_that_can_be_found(tmp_path):
     rng = np.random.default_rng(1)
-    live = Film(simulate_match(1, 40), draw_look(rng), draw_camera(rng, "broadcast"), (128, 72))
+    live = Film(
+        simulate_match(1, 40, opening="box"), draw_look(rng), draw_camera(rng, "broadcast"), (128, 72)
+    )
     write_broadcast(tmp_path, "league/season/game", live, 1, fps=12.5)
     (recording,) = labelled_recordings(tmp_path)
     events = read_labels(tmp_path).events.table

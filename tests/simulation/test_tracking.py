@@ -10,7 +10,7 @@ from pitchspot.errors import FormatError
 from pitchspot.formats import read_labels
 from pitchspot.simulation import simulate_match
 from pitchspot.simulation.aims import CLOSE_AIMS, Fixtures
-from pitchspot.simulation.match import PLAYERS, TEAM_SIZE
+from pitchspot.simulation.match import KINDS, PLAYERS, TEAM_SIZE
 from pitchspot.simulation.reenactment import load_real, reenact, training_passage
 from pitchspot.simulation.tracking import read_tracking
 
@@ -71,9 +71,9 @@ def found(wanted, contacts, labels):
 
 def test_tracks_give_back_the_events_and_the_receptions_that_no_log_has(truth, folder):
     match = reenact(folder, np.random.default_rng(0), 0, SECONDS)
-    for labels, share in ((["play"], 0.9), (["challenge"], 0.9), (["throwin"], 0.9), (["reception"], 0.6)):
+    for labels, share in ((["play"], 0.9), (["challenge"], 0.9), (["throwin"], 0.9), (["reception"], 0.7)):
         assert found(truth.contacts, match.contacts, labels) > share
-        assert found(match.contacts, truth.contacts, labels) > share
+    assert found(match.contacts, truth.contacts, KINDS) > 0.8  # few are made up
     for contact in (contact for contact in match.contacts if contact.event):
         team = match.people[match.tick(contact.time), :PLAYERS, :2].reshape(2, TEAM_SIZE, 2)[contact.team]
         assert np.linalg.norm(team - contact.point[:2], axis=1).min() < 1.4

@@ -40,7 +40,7 @@ ACTION_OF_KIND = {
 }
 # How much likelier than a restart or a ball out of play an action is to be replayed.
 APPEAL = {"Goal": 100, "Shots on target": 40, "Shots off target": 25, "Foul": 30}
-PATIENCE = 60  # seconds for which a director with only a restart to show would wait for better
+PATIENCE = 120  # seconds for which a director with only a restart to show would wait for better
 LIVE_CAMERA = "Main camera center"
 CAMERA_NAMES = {"close": "Close-up side staff", "endzone": "Main behind the goal", "broadcast": "Other"}
 

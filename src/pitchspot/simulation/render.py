@@ -100,17 +100,17 @@ class Film:
         scene = np.empty((len(props) + len(casts) * (PEOPLE * len(figures.PARTS) + 1), capsules.COLUMNS))
         scene[: len(props)] = props
         for frame, matrix, focal, time in zip(frames, placed, focals, times, strict=True):
-            count, view = len(props), (frame, matrix, focal)
+            count = len(props)
             for (match, offset, _, builds, has_ball), kit in zip(casts, kits, strict=True):
                 bodies = match.people, match.moves, match.animation, match.ball, offset
-                count += figures.add_people(scene[count:], *view, *bodies, time, look.shutter, kit, builds)
+                dress = look.shutter, kit, builds
+                count += figures.add_people(scene[count:], frame, matrix, focal, *bodies, time, *dress)
                 if has_ball:
                     shape = look.ball_size, look.ball_length, ball
                     figures.add_ball(scene[count], match.ball, offset, time, look.shutter, *shape)
                     count += 1
-            figures.draw_scene(
-                scene[:count], *view, squeeze, look.ground, look.lights, look.relief, look.photos
-            )
+            lighting = look.ground, look.lights, look.relief
+            figures.draw_scene(scene[:count], frame, matrix, focal, squeeze, *lighting, look.photos)
 
     def _props_in_sight(self, matrix: np.ndarray, size: tuple[int, ...], channels: int) -> np.ndarray:
         """As capsules. The camera may pan by half of `size` either way."""
