@@ -23,7 +23,7 @@ LONGEST_ADDED_S = 10 * 60  # play that goes on for longer without a pause may be
 SHORTEST_PAUSE_S = 90  # at half time, before anyone comes out to warm up
 AFTER_LAST_S = 10
 _LIKELY = 0.5  # weaker events turn up in any pause
-_READING = re.compile(r"(?:(45|90)\+)?(\d{1,3}):(\d\d)")
+_READING = re.compile(r"(?:(45|90)\+)?(\d{1,3}):(\d\d)(?::00)?")  # a spreadsheet saves 45:10 as 45:10:00
 
 Half = Time | tuple[Time, Time] | None  # its kick-off, perhaps with its end: `2:10` or `2:10-49:30`
 

@@ -62,7 +62,7 @@ def recording_cells(recording: Recording) -> dict[str, str]:
     """The columns in which labels say that their times and places are of a turned or joined recording."""
     names = [Path(os.path.relpath(path, recording.path.parent)).as_posix() for path in recording.chapters]
     return {
-        _ROTATION: str(recording.rotate or ""),
+        _ROTATION: str(recording.rotate) if recording.told else "",
         _CHAPTERS: BETWEEN_VALUES.join(names) if names[1:] else "",
     }
 
@@ -73,13 +73,13 @@ def _as_labelled(file: Path, events: Events, source: Path) -> Path | Recording:
         next((cell for cell in events.table.get(column, ()) if pd.notna(cell) and cell != ""), "")
         for column in (_ROTATION, _CHAPTERS)
     )
-    if not (rotation or chapters) or is_ours(file):
+    if rotation == chapters == "" or is_ours(file):
         return file
     degrees = pd.to_numeric(rotation or 0, errors="coerce")
     if degrees not in (0, 90, 180, 270):
-        raise FormatError(f"{source}: its {_ROTATION} is {rotation}, and not 90, 180 or 270")
+        raise FormatError(f"{source}: its {_ROTATION} is {rotation}, and not 0, 90, 180 or 270")
     later = str(chapters).split(BETWEEN_VALUES)[1:]
-    return Recording((file, *(file.parent / name for name in later)), int(degrees))
+    return Recording((file, *(file.parent / name for name in later)), int(degrees), told=rotation != "")
 
 
 def find_labels(folder: Path) -> Path:

@@ -12,6 +12,7 @@ from pitchspot.possession.spells import LONGEST_HOLD_S, possession
 from pitchspot.spans import WHOLE, Span, subtract_spans
 
 SHORTEST_MOVE = 3  # passes
+MOVES = 4  # that are shown, shared between the teams
 
 
 class Match:
@@ -21,9 +22,7 @@ class Match:
     no team here. `covered` is the time that was looked at for events.
     """
 
-    def __init__(
-        self, events: Events, clock: MatchClock, covered: Sequence[Span] = (WHOLE,), title: str = ""
-    ) -> None:
+    def __init__(self, events: Events, clock: MatchClock, covered: Sequence[Span], title: str) -> None:
         table = events.sorted().table
         period = clock.period_at(table["time"])
         table = table.assign(kind=table["event"].map(class_key), period=period)[period >= 0]
@@ -35,7 +34,7 @@ class Match:
 
         self.periods, self.left_out = clock.periods, int((period < 0).sum())
         self.teams: list[str] = sorted(commonest[:2], key=lambda team: _place_in(title, team))
-        self.unscored = subtract_spans([part.span for part in self.periods], covered)
+        self.covered = covered
         self.other_teams: list[str] = list(commonest[2:])
         self.table = table.assign(team=team.where(team.isin(self.teams), ""))
         # No spell runs on from one period into the next.
@@ -46,15 +45,15 @@ class Match:
 
     def seconds_in(self, periods: Sequence[Period], within: Sequence[Span] = (WHOLE,)) -> float:
         """Of the time that was looked at."""
-        left_out = [*self.unscored, *subtract_spans([WHOLE], within)]
+        left_out = [*subtract_spans([WHOLE], self.covered), *subtract_spans([WHOLE], within)]
         return sum(span.length for span in subtract_spans([period.span for period in periods], left_out))
 
     def seconds_on_ball(self, team: str, span: Span) -> float:
         spells = self.spells[self.spells["team"] == team]
         return float((spells["end"].clip(*span) - spells["start"].clip(*span)).sum())
 
-    def moves(self) -> list[pd.DataFrame]:
-        """Runs of kicks by one team, those with the most passes first. With no teams, runs by anyone."""
+    def longest_moves(self) -> list[pd.DataFrame]:
+        """Each team's runs of kicks with the most passes. With no teams, runs by anyone."""
         kicks = self.table[self.table["kind"].isin(KICKS)]
         before = kicks.shift()
         goes_on = (
@@ -68,8 +67,9 @@ class Match:
         move = (~goes_on).cumsum()
         counted = kicks["is_pass"] & ((kicks["team"] != "") | (not self.teams))
         passes = counted.groupby(move).sum().sort_values(ascending=False, kind="stable")
-        runs = kicks.groupby(move)
-        return [runs.get_group(number) for number in passes[passes >= SHORTEST_MOVE].index]
+        long, team = passes[passes >= SHORTEST_MOVE].index, kicks["team"].groupby(move).first()
+        sides = self.teams or [""]
+        return [kicks[move == n] for side in sides for n in long[team[long] == side][: MOVES // len(sides)]]
 
 
 def _place_in(title: str, team: str) -> tuple[int, str]:

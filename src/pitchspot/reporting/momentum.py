@@ -7,7 +7,7 @@ import numpy as np
 from pitchspot.match_clock import HALF_S, Period
 from pitchspot.reporting.figures import in_words
 from pitchspot.reporting.match import Match
-from pitchspot.spans import WHOLE, Span, subtract_spans
+from pitchspot.spans import Span, subtract_spans
 
 _STEPS_S = (2, 5, 10, 15, 30, 60, 120, 180, 300, 600, 900, 1800, 3600)
 _MOST_BARS, _MOST_TICKS = 54, 7
@@ -56,15 +56,13 @@ def momentum(match: Match, checked: bool) -> Chart:
             values = np.histogram(own["time"].clip(start, end), edges, weights=sign)[0]
         chart.unscored += [
             (left + (gap.start - start) * scale, gap.length * scale)
-            for gap in subtract_spans([period.span], subtract_spans([WHOLE], match.unscored))
+            for gap in subtract_spans([period.span], match.covered)
         ]
         chart.bars += zip(left + (edges[:-1] - start) * scale, np.diff(edges) * scale, values, strict=True)
         chart.ticks += [
             (left + offset * scale, text) for offset, text in _ticks(period, _step(seconds, _MOST_TICKS))
         ]
-        for _, shot in match.table[
-            (match.table["kind"] == "shot") & (match.table["period"] == index)
-        ].iterrows():
+        for _, shot in match.table.query(f"kind == 'shot' and period == {index}").iterrows():
             chart.shots.append((left + (shot["time"] - start) * scale, shot["team"], match.clock(shot)))
         if index:
             chart.breaks.append(left - _BREAK / 2)

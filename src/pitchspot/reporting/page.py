@@ -1,7 +1,7 @@
 """The report as one HTML file, with no script and nothing outside it."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 import jinja2
 import numpy as np
@@ -12,10 +12,9 @@ from pitchspot.events import Events
 from pitchspot.files import write_text
 from pitchspot.formats.any_format import Source
 from pitchspot.formats.outputs import REPORT, check_output
-from pitchspot.match_clock import Half
 from pitchspot.messages import one_line
 from pitchspot.pitch.markings import LENGTH, WIDTH
-from pitchspot.possession.names import Teams, kits_of
+from pitchspot.possession.names import kits_of
 from pitchspot.possession.spells import LONGEST_HOLD_S
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.reporting.caveats import gaps, standing
@@ -24,13 +23,12 @@ from pitchspot.reporting.maps import MARGIN, arrows, pitch_lines, side_maps
 from pitchspot.reporting.match import SHORTEST_MOVE, Match
 from pitchspot.reporting.momentum import momentum
 from pitchspot.reporting.pictures import pictures_of
-from pitchspot.review.chosen import Chosen, choose_events
+from pitchspot.review.chosen import Choice, Chosen, choose_events
 from pitchspot.review.names import SHIRTS, class_title, team_colours
 from pitchspot.spans import WHOLE, describe_spans
 from pitchspot.video.find import Paths
 
 MOST_SHOTS = 40
-MOVES = 4  # shared between the teams
 PICTURES_OF_A_MOVE = 4
 _PALE = 170  # in luma: a lighter kit needs a dark edge on the drawn pitch
 
@@ -41,32 +39,14 @@ def report(
     output: str | Path | None = None,
     *,
     title: str | None = None,
-    teams: Teams = None,
-    first_half: Half = None,
-    second_half: Half = None,
     min_score: float = DEFAULT_MIN_SCORE,
-    video_id: str | None = None,
-    fps: float | None = None,
-    join: bool = False,
-    rotate: int | None = None,
+    **choice: Unpack[Choice],
 ) -> Path:
     """Write the coach's page, as `pitchspot report` does, and return its path.
 
     `events` is a file, saved scores, or a DataFrame such as `spot` returns.
     """
-    chosen = choose_events(
-        video,
-        events,
-        join=join,
-        rotate=rotate,
-        video_id=video_id,
-        fps=fps,
-        teams=teams,
-        first_half=first_half,
-        second_half=second_half,
-        min_score=min_score,
-    )
-    return write_report(chosen, output, title, min_score)
+    return write_report(choose_events(video, events, min_score=min_score, **choice), output, title, min_score)
 
 
 def write_report(chosen: Chosen, output: str | Path | None, title: str | None, min_score: float) -> Path:
@@ -81,31 +61,8 @@ def write_report(chosen: Chosen, output: str | Path | None, title: str | None, m
     colours = team_colours({team: kits.get(team) for team in match.teams})
     all_shots = match.table[match.table["kind"] == "shot"]
     shots = all_shots.nlargest(MOST_SHOTS, "score").sort_index()
-    moves = _longest_moves(match)
-    pictured = [_spread(move) for move in moves]
-    pictures = pictures_of(reader, pd.concat([shots, *pictured]))
-
-    def card(event: pd.Series, caption: str) -> dict[str, Any]:
-        return {"picture": pictures.get(event.name), "clock": match.clock(event), "caption": caption}
-
-    def strip(move: pd.DataFrame, shown: pd.DataFrame) -> dict[str, Any]:
-        numbers, last = move["is_pass"].cumsum(), move.iloc[-1]
-        return {
-            "team": last["team"],
-            "passes": numbers.iloc[-1],
-            "clock": match.clock(move.iloc[0]),
-            "length": in_words(np.fmax(last["end_time"], last["time"]) - move["time"].iloc[0]),
-            "ending": "a shot"
-            if last["kind"] == "shot"
-            else "a lost pass"
-            if last["outcome"] == "lost"
-            else "",
-            "cards": [
-                card(kick, f"Pass {numbers[index]}" if kick["is_pass"] else class_title(kick["event"]))
-                for index, kick in shown.iterrows()
-            ],
-        }
-
+    moves = [(move, _spread(move)) for move in match.longest_moves()]
+    pictures = pictures_of(reader, pd.concat([shots, *(shown for _, shown in moves)]))
     notes = [*chosen.notes]
     if not chosen.whole:
         notes.append("Some events of the file could not be used, and are not counted.")
@@ -113,10 +70,8 @@ def write_report(chosen: Chosen, output: str | Path | None, title: str | None, m
         notes.append(f"The video is damaged or missing from {describe_spans(reader.lost)}.")
     page = _template().render(
         title=title or name,
-        length=in_words(match.seconds_in(periods)),
+        match=match,
         has_clock=bool(chosen.clock.halves),
-        count=len(match.table),
-        teams=match.teams,
         colours=colours,
         pale=[team for team, colour in colours.items() if _luma(colour) > _PALE],
         standing=trust,
@@ -130,11 +85,11 @@ def write_report(chosen: Chosen, output: str | Path | None, title: str | None, m
         ],
         maps=side_maps(match),
         shows_outcomes=trust.checked and (match.table["outcome"] == "lost").any(),
-        clock=match.clock,
         chart=momentum(match, trust.checked),
         shot_count=len(all_shots),
-        shots=[card(shot, shot["team"]) | {"team": shot["team"]} for _, shot in shots.iterrows()],
-        moves=list(map(strip, moves, pictured)),
+        shots=shots,
+        moves=moves,
+        pictures=pictures,
     )
     write_text(path, page)
     return path
@@ -142,12 +97,6 @@ def write_report(chosen: Chosen, output: str | Path | None, title: str | None, m
 
 def _luma(colour: str) -> float:
     return float(np.dot(list(bytes.fromhex(colour[1:])), (0.299, 0.587, 0.114)))
-
-
-def _longest_moves(match: Match) -> list[pd.DataFrame]:
-    moves, sides = match.moves(), match.teams or [""]
-    by_side = ([move for move in moves if move["team"].iloc[0] == side] for side in sides)
-    return [move for own in by_side for move in own[: MOVES // len(sides)]]
 
 
 def _spread(move: pd.DataFrame) -> pd.DataFrame:
@@ -171,6 +120,8 @@ def _template() -> jinja2.Template:
     )
     environment.globals |= {
         "shirts": SHIRTS,
+        "in_words": in_words,
+        "class_title": class_title,
         "longest_hold": in_words(LONGEST_HOLD_S),
         "shortest_move": SHORTEST_MOVE,
         "size": (LENGTH, WIDTH),

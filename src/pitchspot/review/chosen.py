@@ -5,6 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypedDict
 
 from pitchspot.coverage import covered, lacking, part_note
 from pitchspot.errors import UsageError
@@ -32,6 +33,18 @@ class Chosen:
     notes: list[str] = field(default_factory=list)  # warnings for the top of a page
     inputs: list[Path] = field(default_factory=list)  # which no output may replace
     scores_file: Path | None = None  # the saved scores of this video
+
+
+class Choice(TypedDict, total=False):
+    """The options that `review`, `report` and `clips` share."""
+
+    teams: Teams
+    first_half: Half
+    second_half: Half
+    video_id: str | None
+    fps: float | None
+    join: bool
+    rotate: int | None
 
 
 def choose_events(

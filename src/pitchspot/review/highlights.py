@@ -7,16 +7,15 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
+from typing import Unpack
 
 from pitchspot.batch.progress import ProgressBar
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.events import Events
 from pitchspot.formats.any_format import Source, parse_margin
 from pitchspot.formats.outputs import CLIP, check_output
-from pitchspot.match_clock import Half
-from pitchspot.possession.names import Teams
 from pitchspot.review.captions import Captions, caption
-from pitchspot.review.chosen import Chosen, choose_events
+from pitchspot.review.chosen import Choice, Chosen, choose_events
 from pitchspot.spans import describe_spans
 from pitchspot.times import Time
 from pitchspot.video import VIDEO_SUFFIXES
@@ -47,13 +46,7 @@ def clips(
     team: str | Sequence[str] | None = None,
     outcome: str | Sequence[str] | None = None,
     min_score: float | None = None,
-    teams: Teams = None,
-    first_half: Half = None,
-    second_half: Half = None,
-    video_id: str | None = None,
-    fps: float | None = None,
-    join: bool = False,
-    rotate: int | None = None,
+    **choice: Unpack[Choice],
 ) -> list[Path]:
     """Cut clips into a folder, or a reel into an .mp4 file, as `pitchspot clips` does, and return the paths.
 
@@ -61,19 +54,7 @@ def clips(
     """
     classes, team, outcome = ([one] if isinstance(one, str) else one for one in (classes, team, outcome))
     chosen = choose_events(
-        video,
-        events,
-        join=join,
-        rotate=rotate,
-        video_id=video_id,
-        fps=fps,
-        teams=teams,
-        first_half=first_half,
-        second_half=second_half,
-        min_score=min_score,
-        classes=classes,
-        team=team,
-        outcome=outcome,
+        video, events, min_score=min_score, classes=classes, team=team, outcome=outcome, **choice
     )
     paths = list(write_clips(chosen, Path(output), reel, plain, lead, lag, height))
     if lost := chosen.reader.lost:

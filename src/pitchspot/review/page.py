@@ -17,9 +17,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from pitchspot.classes import Role, role_of
+from pitchspot.coverage import covered
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Labels
-from pitchspot.files import check_replaceable, write_text
+from pitchspot.files import write_text
 from pitchspot.formats.dataset import recording_cells
 from pitchspot.formats.timeline import PALETTE
 from pitchspot.possession.names import kits_of
@@ -56,7 +57,6 @@ def write_page(
     The other arguments hold this one video alone. `ball` has time, x and y.
     `notes` are warnings that stand at the top of the page.
     """
-    check_replaceable(path)
     replaced = _data_in(path)
     reader, events, kits = chosen.reader, chosen.labels.events.sorted(), kits_of(chosen.unfiltered)
     key, likely = _key(reader.recording), chosen.unfiltered.above(DEFAULT_MIN_SCORE)
@@ -87,7 +87,7 @@ def write_page(
         "unlisted": [
             entry["id"] for entry in entries_of(likely[~likely.table["time"].isin(events.table["time"])])
         ],
-        "whole": bool(len(events)) and not chosen.notes,
+        "searched": bool(len(events) and (covered(events.table) or not chosen.notes)),
         "numbers": NUMBERS,
         "challenges": ["challenge", *(name.lower() for name in classes if role_of(name) is Role.CHALLENGE)],
         "classes": classes,

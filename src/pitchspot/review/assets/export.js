@@ -15,8 +15,8 @@ function cellsOf(event, { halves, teams, undecided, data }) {
   if (halves.some(Boolean)) cells.set("half", `${halfAt(time, halves) || ""}`).set("match_clock", matchClock(time, halves));
   if (event.inBulk) cells.set("accepted", "by score");
   else if (cells.get("accepted") === "by score") cells.delete("accepted");
-  // That nothing is left to decide speaks for the match only if the events are of all of it.
-  cells.set("undecided", (undecided || data.whole) && `${undecided}`);
+  // That nothing is left to decide speaks for the match only if a model has looked at it, and it is known how much.
+  cells.set("undecided", (undecided || data.searched) && `${undecided}`);
   return new Map([...cells].filter(([, text]) => text));
 }
 
