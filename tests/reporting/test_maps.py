@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pytest
 from bs4 import BeautifulSoup
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from videos import numbered_video
 
 import pitchspot
@@ -94,3 +96,23 @@ def test_a_reviewed_map_tells_lost_passes(video, tmp_path):
 
 def test_no_places_give_no_maps(video, tmp_path):
     assert sides(video, Events(match().table.drop(columns=PLACES)), tmp_path) == []
+
+
+@settings(max_examples=20)
+@given(st.integers(0, 10**6), st.integers(0, 25), st.sampled_from([{}, HALVES, {"second_half": 1100}]))
+def test_any_events_give_a_page_with_no_unknown_number_in_it(video, tmp_path_factory, seed, count, halves):
+    rng = np.random.default_rng(seed)
+
+    def some(*choices):
+        return rng.choice(rng.choice(choices, rng.integers(1, len(choices) + 2)), count)
+
+    table = {"video_id": ["match"] * count, "time": rng.uniform(0, rng.choice([40, 1200]), count)}
+    table |= {"event": some("play", "shot", "CROSS", "challenge"), "team": some("red", "Rovers", "x", "")}
+    table |= {
+        "outcome": some("lost", "complete", ""),
+        "score": some(0.9, 1.0),
+        "undecided": some("", "0", "9"),
+    }
+    table |= {name: some(np.nan, -9, 20, 200) for name in PLACES} | {"covers": some("", "0:05 to 0:30")}
+    path = pitchspot.report(video, Events(table), tmp_path_factory.mktemp("page") / "report.html", **halves)
+    assert not re.search(r"\b(nan|inf|None)\b", re.sub(r"base64,[^\"]*", "", path.read_text("utf-8")))
