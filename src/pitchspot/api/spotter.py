@@ -21,6 +21,8 @@ from pitchspot.inference.local import LocalScorer
 from pitchspot.inference.presets import Effort
 from pitchspot.inference.scorer import MakeReader
 from pitchspot.models.checkpoint import WeightsArgument
+from pitchspot.pitch.track import PITCH
+from pitchspot.pitch.view import as_homography, suits_players
 from pitchspot.possession.names import Teams, parse_teams
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.postprocess.ball import find_ball
@@ -159,6 +161,16 @@ class Spotter(LocalScorer):
     def ball(self, source: Video | Scores) -> pd.DataFrame:
         """The ball's track in a video, or in its scores, with the columns of `predict --ball`."""
         return find_ball(source if isinstance(source, Scores) else self.scores(source))
+
+    def pitch(self, picture: np.ndarray) -> np.ndarray | None:
+        """The 3x3 matrix from (x, y, 1), as shares of a picture, to metres on the pitch; None if in doubt.
+
+        `picture` is uint8: RGB of (height, width, 3), or grey of (height, width). No such matrix fits a
+        fisheye's picture, though its events have places.
+        """
+        seen, (height, width) = self.look(picture), np.shape(picture)[:2]
+        view = seen[PITCH].astype(float)
+        return as_homography(view) if suits_players(view, seen["players"], width / height) else None
 
     def _scores(
         self,

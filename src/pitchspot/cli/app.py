@@ -13,6 +13,7 @@ from pitchspot.cli.demo import demo
 from pitchspot.cli.ensemble import ensemble
 from pitchspot.cli.evaluate import evaluate
 from pitchspot.cli.export import export
+from pitchspot.cli.fit_heads import fit_heads
 from pitchspot.cli.grid import grid
 from pitchspot.cli.ground import ground
 from pitchspot.cli.help import PlainCommand
@@ -63,6 +64,7 @@ for command in (
     ground,
     simulate,
     train,
+    fit_heads,
     grid,
     ensemble,
     bench,

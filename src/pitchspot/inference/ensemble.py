@@ -1,7 +1,6 @@
 """From `--weights` values to the scorers that run, and how much each counts."""
 
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +12,7 @@ from pitchspot.inference.hardware import Device
 from pitchspot.inference.scorer import MakeReader, Scorer, outputs_of
 from pitchspot.models.checkpoint import WeightsArgument, find_weights, read_checkpoint
 from pitchspot.models.registry import FAMILIES, resolve
+from pitchspot.pitch.reader import PitchReader
 from pitchspot.possession.maps import reads_play
 from pitchspot.possession.reader import PictureReader
 from pitchspot.scores import blended_classes
@@ -51,9 +51,9 @@ class LoadedEnsemble:
         self.classes = blended_classes((str(one.path), one.config.classes) for one in every)
         self.rate: float = max(one.config.fps for one in every)
         outputs = {name for one in every for name in outputs_of(one)}
-        self.readers: Sequence[MakeReader] = (
-            (PictureReader,) if reads_play(outputs - set(self.classes)) else ()
-        )
+        self.readers: list[MakeReader] = [PictureReader] if reads_play(outputs - set(self.classes)) else []
+        if any(getattr(one.config, "heads", False) for one in every):
+            self.readers.append(PitchReader)
 
     def load(self, device: Device) -> list[Member]:
         """Files that are given together count equally."""

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from pitchspot.errors import UsageError
+from pitchspot.errors import UsageError, WeightsError
 from pitchspot.inference.decoding import Decoding
 from pitchspot.inference.ensemble import LoadedEnsemble, Member
 from pitchspot.inference.hardware import Device, Precision, chosen, open_devices, segments_at_once
@@ -138,6 +138,15 @@ class LocalScorer:
                 yield scores.named("stream")
         if source.error:
             raise source.error
+
+    def look(self, picture: np.ndarray) -> dict[str, np.ndarray]:
+        """What the players head and the pitch head see in one picture."""
+        frame = next(ArraySource([picture], self.rate, self.rate).frames_at([0], stacks=False))
+        with self._least_busy() as device:
+            for member in self.members[device]:
+                if hasattr(member.scorer, "look") and (seen := member.scorer.look(frame)):
+                    return seen
+        raise WeightsError(f"{self.files[0]}: has no pitch head; `pitchspot fit-heads` adds one")
 
     def decoding_options(self, video: Video, device: Device, effort: str) -> dict[str, Any]:
         """What a `VideoReader` is given, for a pass on a device."""

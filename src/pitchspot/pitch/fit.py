@@ -17,6 +17,7 @@ ANNEALING = (6, 4, 3, 2, 1.5, 1.5)  # the deviations at which a point counts hal
 # Neighbours' errors go together. A point on a line counts this much, and all the rough places as this many.
 LINE_WEIGHT, ROUGH_POINTS = 0.25, 3.0
 ROLL, SKEW = 0.02, 0.04  # usual radians by which the horizon is off level, and the view off the middle
+BEND = 0.06  # of a usual lens; a fisheye's is about 1
 ON_LINE = 2.5  # deviations
 GRID = 8  # pixels, within about which a fitted line must have a point
 LEAST_EXPLAINED, LEAST_SEEN, MOST_DOUBT_M, MOST_DRIFT = 0.8, 0.6, 1.0, 1.5
@@ -35,7 +36,7 @@ class Sighting(NamedTuple):
 
 
 class Fit(NamedTuple):
-    matrix: np.ndarray  # from shares of the picture to metres
+    view: np.ndarray
     explained: float  # the share of the points on lines that lie on the fitted lines
     seen: float  # the share of the fitted lines in view that have such points
     doubt_m: float  # how loosely the lines hold the places in view
@@ -50,7 +51,7 @@ class Fit(NamedTuple):
 class _Claims(NamedTuple):
     """Each says that a point's place lies at an offset along a normal, give or take a deviation."""
 
-    points: np.ndarray  # (N, 3)
+    points: np.ndarray
     normals: np.ndarray
     offsets: np.ndarray
     deviations: np.ndarray
@@ -58,9 +59,9 @@ class _Claims(NamedTuple):
 
 
 def fit_pitch(sighting: Sighting) -> np.ndarray | None:
-    """The homography from shares of the picture to metres, or None if in doubt."""
+    """The view, as `view.py` describes it, or None if in doubt."""
     fit = best_fit(sighting)
-    return fit.matrix if fit and fit.is_sure else None
+    return fit.view if fit and fit.is_sure else None
 
 
 @np.errstate(all="ignore")
@@ -74,42 +75,44 @@ def best_fit(sighting: Sighting) -> Fit | None:
 
 
 def _fit(sighting: Sighting) -> Fit:
-    centred = np.array([[1, 0, -0.5], [0, 1 / sighting.aspect, -0.5 / sighting.aspect], [0, 0, 1]])
-    points = np.column_stack([sighting.points, np.ones(len(sighting.points))]) @ centred.T
-    pixel, lines = np.diag(centred)[:2] / sighting.size, points[sighting.on_line]
-    spreads = sighting.spreads
-    rough = _Claims(
-        points.repeat(2, 0),
-        np.tile(np.eye(2), (len(points), 1)),
-        sighting.places.ravel(),
-        spreads.ravel(),
-        np.full(spreads.size, ROUGH_POINTS / len(points)),
-    )
-    named, _ = _onto_lines(
-        lines, sighting.places[sighting.on_line], spreads[sighting.on_line, None] ** 2 * np.eye(2)
-    )
-    matrix = _linear_fit(rough)
-    for _ in range(3):
-        matrix, _ = _step(matrix, [rough, named._replace(deviations=named.deviations / 3)], 1.5)
-    for scale in ANNEALING:
-        claims, misses = _onto_lines(lines, *_places(matrix, lines, pixel))
-        matrix, information = _step(matrix, [rough, claims], scale)
+    """The unknowns are a homography's nine entries and a bend. It maps (u, v, 1 - bend * (u² + v²)), where u
+    and v are picture widths from the middle: the division model of a lens."""
+    widths = np.array([1, 1 / sighting.aspect])
+    points, spreads, on_line = (sighting.points - 0.5) * widths, sighting.spreads, sighting.on_line
+    pixel, lines = widths / sighting.size, points[on_line]
+    axes, weights = np.tile(np.eye(2), (len(points), 1)), np.full(spreads.size, ROUGH_POINTS / len(points))
+    rough = _Claims(points.repeat(2, 0), axes, sighting.places.ravel(), spreads.ravel(), weights)
+    named, _ = _onto_lines(lines, sighting.places[on_line], spreads[on_line, None] ** 2 * np.eye(2))
 
-    errors, slopes = _errors(matrix, rough)
+    unknowns = _linear_fit(rough)
+    for _ in range(3):
+        unknowns, _ = _step(unknowns, [rough, named._replace(deviations=named.deviations / 3)], 1.5)
+    for scale in ANNEALING:
+        claims, misses = _onto_lines(lines, *_places(unknowns, lines, pixel))
+        unknowns, information = _step(unknowns, [rough, claims], scale)
+
+    errors, slopes = _errors(unknowns, rough)
     doubts = np.sqrt(((slopes @ np.linalg.inv(information)) * slopes).sum(1).reshape(-1, 2).sum(1))
-    inside = (beyond_lines(sighting.places) < 0) & ~sighting.on_line
+    inside = (beyond_lines(sighting.places) < 0) & ~on_line
+    lifted = np.column_stack([np.diag([*widths, 1]), np.outer((0, 0, -unknowns[9]), widths**2)])
+    lifted[:2, 2] = -widths / 2
     return Fit(
-        matrix @ centred,
+        unknowns[:9].reshape(3, 3) @ lifted,
         float(np.mean(misses < ON_LINE)),
-        _share_seen(matrix @ centred, sighting),
+        _share_seen(unknowns, sighting),
         float(np.median(doubts[inside])) if inside.any() else np.inf,
         float(np.median(np.hypot(*(errors / rough.deviations).reshape(-1, 2).T))),
     )
 
 
-def _places(matrix: np.ndarray, points: np.ndarray, pixel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _straightened(points: np.ndarray, bend: float) -> np.ndarray:
+    return np.column_stack([points, 1 - bend * (points[:, 0] ** 2 + points[:, 1] ** 2)])
+
+
+def _places(unknowns: np.ndarray, points: np.ndarray, pixel: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The places of points on lines, and their covariances."""
-    mapped = points @ matrix.T
+    matrix = unknowns[:9].reshape(3, 3)
+    mapped = _straightened(points, unknowns[9]) @ matrix.T
     places = mapped[:, :2] / mapped[:, 2:]
     steps = (matrix[:2, :2] - places[..., None] * matrix[2, :2]) * pixel * LINE_PIXELS / mapped[:, 2:, None]
     return places, np.einsum("nij,nkj->nik", steps, steps) + LINE_METRES**2 * np.eye(2)
@@ -121,51 +124,56 @@ def _onto_lines(points: np.ndarray, places: np.ndarray, doubts: np.ndarray) -> t
     return _Claims(points, normals, offsets, deviations, np.full(len(points), LINE_WEIGHT)), misses
 
 
-def _rows(claims: _Claims, offsets: np.ndarray) -> np.ndarray:
-    lines = np.column_stack([claims.normals, -offsets])
-    return (lines[..., None] * claims.points[:, None]).reshape(-1, 9)
+def _rows(points: np.ndarray, normals: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    return (np.column_stack([normals, -offsets])[..., None] * points[:, None]).reshape(-1, 9)
 
 
 def _linear_fit(claims: _Claims) -> np.ndarray:
-    """Scaled so that the points' middle has a third coordinate of 1."""
-    rows, middle = _rows(claims, claims.offsets), np.append(np.zeros(6), claims.points.mean(0))
-    rows /= claims.deviations[:, None] ** 1.5
+    """With no bend, and scaled so that the points' middle has a third coordinate of 1."""
+    points = _straightened(claims.points, 0)
+    rows = _rows(points, claims.normals, claims.offsets) / claims.deviations[:, None] ** 1.5
+    middle = np.append(np.zeros(6), points.mean(0))
     solution = np.linalg.solve(rows.T @ rows + np.outer(middle, middle), middle)
-    return (solution / (solution @ middle)).reshape(3, 3)
+    return np.append(solution / (solution @ middle), 0)
 
 
-def _errors(matrix: np.ndarray, claims: _Claims) -> tuple[np.ndarray, np.ndarray]:
-    """In metres, and their slopes by the matrix's entries."""
-    mapped = claims.points @ matrix.T
-    third = np.maximum(mapped[:, 2], 1e-3)
-    found = (mapped[:, :2] * claims.normals).sum(1) / third
-    return found - claims.offsets, _rows(claims, found) / third[:, None]
+def _errors(unknowns: np.ndarray, claims: _Claims) -> tuple[np.ndarray, np.ndarray]:
+    """In metres, and their slopes by the unknowns."""
+    points = _straightened(claims.points, unknowns[9])
+    x, y, third = unknowns[:9].reshape(3, 3) @ points.T
+    third = np.maximum(third, 1e-3)
+    found = (x * claims.normals[:, 0] + y * claims.normals[:, 1]) / third
+    slopes = _rows(points / third[:, None], claims.normals, found)
+    by_bend = slopes[:, 2::3] @ unknowns[2:9:3] * -(points[:, 0] ** 2 + points[:, 1] ** 2) / points[:, 2]
+    return found - claims.offsets, np.column_stack([slopes, by_bend])
 
 
-def _step(matrix: np.ndarray, parts: list[_Claims], scale: float) -> tuple[np.ndarray, np.ndarray]:
-    """One Gauss-Newton step with Cauchy's weights, and the inverse of the entries' covariance."""
+def _step(unknowns: np.ndarray, parts: list[_Claims], scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """One Gauss-Newton step with Cauchy's weights, and the inverse of the unknowns' covariance."""
     claims = _Claims(*map(np.concatenate, zip(*parts, strict=True)))
-    errors, slopes = _errors(matrix, claims)
-    leans = _leans(matrix + 1e-6 * np.eye(10, 9, -1).reshape(10, 3, 3))
-    errors = np.append(errors / claims.deviations, leans[0])
-    slopes = np.vstack([slopes / claims.deviations[:, None], (leans[1:] - leans[0]).T / 1e-6])
-    weighted = slopes.T * np.append(claims.weights, (1, 1)) / (1 + (errors / scale) ** 2)
-    gauge = np.append(np.zeros(6), claims.points.mean(0))  # the scale stays as it is
+    errors, slopes = _errors(unknowns, claims)
+    oddness = _oddness(unknowns + 1e-6 * np.eye(11, 10, -1))
+    errors = np.append(errors / claims.deviations, oddness[0])
+    slopes = np.vstack([slopes / claims.deviations[:, None], (oddness[1:] - oddness[0]).T / 1e-6])
+    weighted = slopes.T * (np.append(claims.weights, (1, 1, 1)) / (1 + (errors / scale) ** 2))
+    gauge = np.array([0, 0, 0, 0, 0, 0, *claims.points.mean(0), 1, 0])  # the scale stays as it is
     information = weighted @ slopes + 1e6 * np.outer(gauge, gauge)
-    return matrix - np.linalg.solve(information, weighted @ errors).reshape(3, 3), information
+    return unknowns - np.linalg.solve(information, weighted @ errors), information
 
 
-def _leans(matrices: np.ndarray) -> np.ndarray:
-    """(N, 2) deviations: the horizon's slope, and the skew of the picture's two axes on the grass."""
-    (a, b, c), (d, e, f), (g, h, i) = matrices.transpose(1, 2, 0)
+def _oddness(unknowns: np.ndarray) -> np.ndarray:
+    """(N, 3) deviations: the horizon's slope, the skew of the picture's axes on the grass, and the bend."""
+    a, b, c, d, e, f, g, h, i, bend = unknowns.T
     sideways = (a * h - b * g) + 1j * (d * h - e * g)
     forwards = (a * g + b * h + 1j * (d * g + e * h)) * i - (c + 1j * f) * (g * g + h * h)
-    return np.stack([g / np.hypot(g, h) / ROLL, np.cos(np.angle(sideways / forwards)) / SKEW], 1)
+    return np.stack([g / np.hypot(g, h) / ROLL, np.cos(np.angle(sideways / forwards)) / SKEW, bend / BEND], 1)
 
 
-def _share_seen(matrix: np.ndarray, sighting: Sighting) -> float:
+def _share_seen(unknowns: np.ndarray, sighting: Sighting) -> float:
     shape, scale = np.floor_divide(sighting.size, GRID), np.divide(sighting.size, GRID)
-    fitted = project(np.linalg.inv(matrix), marked_points(0.5)) * scale
+    straight = project(np.linalg.inv(unknowns[:9].reshape(3, 3)), marked_points(0.5))
+    bent = 2 * straight / (1 + np.sqrt(1 + 4 * unknowns[9] * (straight**2).sum(1, keepdims=True)))
+    fitted = (bent * (1, sighting.aspect) + 0.5) * scale
     fitted = fitted[((fitted >= (0, sighting.top / GRID)) & (fitted < shape)).all(1)]
     drawn, found = np.zeros((2, *shape[::-1]), np.uint8)
     for cells, points in ((drawn, fitted), (found, sighting.points[sighting.on_line] * scale)):

@@ -47,7 +47,7 @@ def project(matrix: np.ndarray, points: np.ndarray) -> np.ndarray:
 
     Every homography here is scaled so that what the camera sees has a positive third coordinate.
     """
-    mapped = (matrix[..., :2] @ points[..., None])[..., 0] + matrix[..., 2]
+    mapped = (matrix[..., :-1] @ points[..., None])[..., 0] + matrix[..., -1]
     return mapped[..., :2] / np.where(mapped[..., 2:] > 0, mapped[..., 2:], np.nan)
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from pitchspot.possession.ball import ball_track
 from pitchspot.possession.maps import any_contact, reads_play
 from pitchspot.postprocess.peaks import find_peaks
+from pitchspot.postprocess.places import with_ball_places
 from pitchspot.scores import Scores
 
 LEAST_CONTACT = 0.2
@@ -13,10 +14,10 @@ CONTACT_RADIUS_S = 0.28
 
 
 def find_ball(scores: Scores) -> pd.DataFrame:
-    """video_id, time, x, y and score, with NaN where the ball is not seen."""
+    """video_id, time, x, y, score, pitch_x and pitch_y, with NaN where they are not known."""
     crop, scores = scores.crop, scores.in_crop()
-    track = ball_track(scores, find_contacts(scores) if reads_play(scores.auxiliary) else np.empty(0))
-    return crop.table_outward(track)
+    contacts = find_contacts(scores) if reads_play(scores.auxiliary) else np.empty(0)
+    return crop.table_outward(with_ball_places(ball_track(scores, contacts), scores, contacts))
 
 
 def find_contacts(scores: Scores) -> np.ndarray:

@@ -13,6 +13,7 @@ from pitchspot.possession.maps import RECEPTION, reads_play
 from pitchspot.possession.names import Teams
 from pitchspot.postprocess import MIN_SCORE
 from pitchspot.postprocess.peaks import SAME_MOMENT_S, Peaks, Radii, find_peaks, radius_in
+from pitchspot.postprocess.places import with_places
 from pitchspot.postprocess.teams import KitSource, kits_of, with_teams
 from pitchspot.scores import Scores
 from pitchspot.spans import within
@@ -60,7 +61,7 @@ def as_events(scores: Scores, peaks: Peaks) -> Events:
 
 def described(events: Events, scores: Scores, kits: KitSource) -> Events:
     """The last step of `events_of`, which fills in the columns after each event's place."""
-    events = with_teams(events, scores.in_crop(), kits)
+    events = with_places(with_teams(events, scores.in_crop(), kits), scores)
     return Events(scores.crop.table_outward(events.table))
 
 

@@ -1,34 +1,36 @@
 """Stacks for the heads to learn from: simulated ones, and real pictures set in motion."""
 
+from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
+from itertools import cycle
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from pitchspot.pitch.markings import LENGTH, WIDTH, project
-from pitchspot.simulation import Film, Match, draw_camera, draw_look
+from pitchspot.simulation import Film, Match, draw_camera, draw_look, simulate_match
+from pitchspot.simulation.aims import FIRST_TRAINING_SEED
+from pitchspot.simulation.amateur import at_amateur_ground, watch_from_the_line
 from pitchspot.simulation.clutter import close_up
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import degrade
 from pitchspot.simulation.look import PHOTO_TOP, PHOTO_WHOLE
 from pitchspot.simulation.match import PLAYERS
 from pitchspot.simulation.render import WIDESCREEN, Size, moved
-from pitchspot.simulation.stills import Stills
+from pitchspot.simulation.stills import Still, Stills
 
+OPENINGS = "midfield", "attack", "throw-in", "box", "midfield", "byline"
+MATCH_S, A_MATCH = 12, 24  # its length, and the examples that are taken from it
 OFFICIALS = 3  # they follow the players in a match's people, and bystanders follow them
 PERSON_M = 1.8
 STILL_SHARE = 0.2  # of stacks are one picture three times, as at a video's ends
+OFF_CENTRE_SHARE = 0.25  # of cameras beside the pitch stand anywhere along it
 LAGS = np.array([-1, 0, 1]) / 25
-NEAR_VIEWS = {
-    "broadcast": 0.58,
-    "wide": 0.17,
-    "endzone": 0.09,
-    "fixed": 0.05,
-    "close": 0.05,
-    "sideline": 0.06,
-}
-FAR_VIEWS = {"broadcast": 0.15, "wide": 0.35, "endzone": 0.22, "fixed": 0.23, "sideline": 0.05}
+VIEWS = "broadcast", "wide", "endzone", "fixed", "fisheye", "close", "sideline"
+NEAR_ODDS, FAR_ODDS = (0.57, 0.15, 0.08, 0.05, 0.04, 0.05, 0.06), (0.15, 0.3, 0.2, 0.15, 0.15, 0, 0.05)
+LOW_VIEWS, AMATEUR_SHARE = ("fixed", "fisheye", "sideline"), 0.6  # of those are at an amateur ground
 FAR_WIDTH = 768  # larger pictures are mostly chosen for far views
 _MIRROR = np.array([[-1, 0, LENGTH], [0, 1, 0], [0, 0, 1]])
 
@@ -54,12 +56,27 @@ FORMAT_ODDS = {
 }
 
 
+class Lens(NamedTuple):
+    """The simulator's fisheye, which sees `barrel` radians out at `corner` pixels from the `middle`."""
+
+    middle: np.ndarray
+    corner: float
+    barrel: float
+
+    def bent(self, pixels: np.ndarray, undo: bool = False) -> np.ndarray:
+        radii = np.linalg.norm(pixels - self.middle, axis=-1, keepdims=True) / self.corner + 1e-9
+        slope = np.tan(self.barrel)
+        moved = np.tan(radii * self.barrel) / slope if undo else np.arctan(radii * slope) / self.barrel
+        return self.middle + (pixels - self.middle) * moved / radii
+
+
 class Example(NamedTuple):
     """Lengths are pixels from the picture's corner. What is None is not known."""
 
     frames: np.ndarray  # (n, H, W) uint8
     people: np.ndarray | None = None  # (n, 4): the centre, the height, and 0 for one who need not be found
     from_pitch: np.ndarray | None = None  # the homography from metres; all zero if no pitch is in view
+    lens: Lens | None = None  # which bends the pixels that the homography gives
 
     def mapped(self, frames: np.ndarray, warp: np.ndarray) -> "Example":
         """The same truth for `frames` that are seen through the affine `warp`."""
@@ -68,11 +85,25 @@ class Example(NamedTuple):
             people = np.column_stack([project(warp, people[:, :2]), people[:, 2:] * (warp[1, 1], 1)])
         if from_pitch is not None:
             from_pitch = warp @ from_pitch @ (_MIRROR if warp[0, 0] < 0 else np.eye(3))
-        return Example(frames, people, from_pitch)
+        lens = self.lens and self.lens._replace(middle=project(warp, self.lens.middle))
+        return Example(frames, people, from_pitch, lens)
 
 
-def draw_from(rng: np.random.Generator, odds: dict) -> Format | str:
-    return list(odds)[rng.choice(len(odds), p=list(odds.values()))]
+def draw_format(rng: np.random.Generator) -> Format:
+    return list(FORMAT_ODDS)[rng.choice(len(FORMAT_ODDS), p=list(FORMAT_ODDS.values()))]
+
+
+def simulated_examples(seed: int, stills: Stills | None, shape: Format | None = None) -> Iterator[Example]:
+    rng = np.random.default_rng([seed, 0])
+    for opening in cycle(OPENINGS):
+        match = simulate_match(FIRST_TRAINING_SEED + int(rng.integers(2**32)), MATCH_S, opening=opening)
+        yield from (simulated(rng, match, stills, shape or draw_format(rng)) for _ in range(A_MATCH))
+        yield no_pitch(rng, stills, shape or draw_format(rng))
+
+
+def of_still(still: Still) -> Example:
+    people = np.column_stack([still.people[:, [0, 1, 3]], np.ones(len(still.people))])
+    return Example(still.picture[None], people)
 
 
 def simulated(rng: np.random.Generator, match: Match, stills: Stills | None, shape: Format) -> Example:
@@ -83,8 +114,13 @@ def simulated(rng: np.random.Generator, match: Match, stills: Stills | None, sha
         look = replace(look, crowd=stills.crowd(rng))
     faded = look.ground.line_strength * rng.uniform(0.3, 1)
     look = replace(look, ground=look.ground._replace(line_strength=faded))
-    camera = draw_camera(rng, str(draw_from(rng, FAR_VIEWS if shape.size[0] >= FAR_WIDTH else NEAR_VIEWS)))
-    span = camera.span * rng.uniform(0.85, 1.3) * shape.aspect / WIDESCREEN
+    view = str(rng.choice(VIEWS, p=FAR_ODDS if shape.size[0] >= FAR_WIDTH else NEAR_ODDS))
+    camera = draw_camera(rng, view)
+    if amateur := view in LOW_VIEWS and rng.random() < AMATEUR_SHARE:
+        look = at_amateur_ground(look, rng, camera.position, _spectators(), match)
+    if abs(camera.position[0]) < LENGTH / 2 and rng.random() < OFF_CENTRE_SHARE:
+        camera = replace(camera, position=np.array([rng.uniform(-45, 45), *camera.position[1:]]))
+    span = camera.span * rng.uniform(0.6, 1.35) * shape.aspect / WIDESCREEN
     film = Film(match, look, replace(camera, span=span, aim_height=rng.normal(1, span / 30)), *shape[::2])
     frames = film.render(time + LAGS, colour=False)[..., 0]
 
@@ -98,9 +134,14 @@ def simulated(rng: np.random.Generator, match: Match, stills: Stills | None, sha
     side = -np.sign(x if abs(x) > LENGTH / 2 else y)  # a camera behind a goal is at the left end
     offsets = np.array([[side, 0, -side * LENGTH / 2 - x], [0, -side, side * WIDTH / 2 - y], [0, 0, -z]])
     from_pitch = moved(np.full(2, 0.5)) @ film.matrices(np.array([time]))[0] @ offsets
-    return _finished(
-        rng, Example(frames, people[(feet[:, 0] > -1e5) & (heads[:, 0] > -1e5)], from_pitch), shape
-    )
+    lens = Lens(np.divide(shape.size, 2), np.hypot(*shape.size) / 2, camera.barrel) if camera.barrel else None
+    seen = people[np.minimum(feet, heads)[:, 0] > -1e5]
+    return _finished(rng, Example(frames, None if amateur else seen, from_pitch, lens), shape)
+
+
+@cache
+def _spectators() -> Match:
+    return watch_from_the_line(FIRST_TRAINING_SEED, MATCH_S)
 
 
 def real(rng: np.random.Generator, still: Example, shape: Format) -> Example:

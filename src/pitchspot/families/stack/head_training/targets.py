@@ -6,6 +6,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.families.stack import heads
+from pitchspot.families.stack.head_training.examples import Lens
 from pitchspot.families.stack.heads import STRIDE
 from pitchspot.pitch.markings import beyond_lines, marked_points, project
 
@@ -15,8 +16,8 @@ VERGE_M = 3.0  # beyond the lines, which still counts as the pitch
 GRASS_SHARE = 0.2  # of the cells with no line are asked for their place at each step
 
 
-def player_targets(people: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
-    """(5, h, w): whether a player is there, that answer's weight, and the nearest one's offset and height."""
+def player_targets(people: np.ndarray, cells: tuple[int, int]) -> Tensor:
+    """(h, w, 5): whether a player is there, that answer's weight, and the nearest one's offset and height."""
     people = np.vstack([people, (-1e3, -1e3, 1, 1)])
     offsets = people[:, :2] - _centres(cells)[:, :, None]
     reach = np.maximum(people[:, 2] / (2 * heads.USUAL_HEIGHT), 1)
@@ -25,18 +26,20 @@ def player_targets(people: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     offset = np.take_along_axis(offsets, nearest[..., None, None], 2)[:, :, 0] / STRIDE
     there, counted = np.interp(distance, PLAYER_PIXELS, (1, 0)), people[nearest, 3]
     height = np.log(np.maximum(people[nearest, 2], 1) / heads.USUAL_HEIGHT)
-    return np.dstack([there * counted, np.maximum(counted, there == 0), offset, height]).transpose(2, 0, 1)
+    return torch.tensor(np.dstack([there * counted, np.maximum(counted, there == 0), offset, height])).half()
 
 
-def pitch_targets(from_pitch: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
-    """(6, h, w): whether the pitch is there, and a line; the offset to that line; and the place in metres."""
+def pitch_targets(from_pitch: np.ndarray, lens: Lens | None, cells: tuple[int, int]) -> Tensor:
+    """(h, w, 6): whether the pitch is there, and a line; the offset to that line; and the place in metres."""
     targets = np.zeros((*cells, 6))
     if not from_pitch.any():
-        return targets.transpose(2, 0, 1)
-    places = np.nan_to_num(project(np.linalg.inv(from_pitch), _centres(cells)), nan=-1e3).clip(-1e3, 1e3)
+        return torch.tensor(targets).half()
+    centres = lens.bent(_centres(cells), undo=True) if lens else _centres(cells)
+    places = np.nan_to_num(project(np.linalg.inv(from_pitch), centres), nan=-1e3).clip(-1e3, 1e3)
     targets[..., 0], targets[..., 4:] = beyond_lines(places) < VERGE_M, places
     marks = marked_points(0.08)
-    spots = project(from_pitch, marks) / STRIDE - 0.5
+    pixels = project(from_pitch, marks)
+    spots = (lens.bent(pixels) if lens else pixels) / STRIDE - 0.5
     seen = ((spots > -0.5) & (spots < np.subtract(cells[::-1], 0.5))).all(1)
     near = (np.floor(spots[seen, None]) + np.array([(0, 0), (0, 1), (1, 0), (1, 1)])).reshape(-1, 2)
     near = near.clip(0, np.subtract(cells[::-1], 1)).astype(int)
@@ -45,7 +48,7 @@ def pitch_targets(from_pitch: np.ndarray, cells: tuple[int, int]) -> np.ndarray:
     order = np.flatnonzero(there)[np.argsort(np.hypot(*offsets[there > 0].T))]
     best = order[np.unique(near[order] @ (1, cells[1]), return_index=True)[1]]
     targets[near[best, 1], near[best, 0], 1:] = np.column_stack([there[best], offsets[best], marks[best]])
-    return targets.transpose(2, 0, 1)
+    return torch.tensor(targets).half()
 
 
 def _centres(cells: tuple[int, int]) -> np.ndarray:

@@ -6,15 +6,16 @@ import numpy as np
 
 from pitchspot.families.stack.heads import read_pitch, read_players
 from pitchspot.families.stack.inference.framing import Framing
+from pitchspot.pitch import view
 from pitchspot.pitch.fit import fit_pitch
 
 EVERY = {"players": 4, "pitch": 12}  # frames
 MOST_PLAYERS, LEAST_PLAYER = 32, 0.15
-SHAPES = {"players": (MOST_PLAYERS, 4), "pitch": (3, 3)}
+SHAPES = {"players": (MOST_PLAYERS, 4), "pitch": view.SHAPE}
 
 
 def read_sight(head: str, cells: np.ndarray, framing: Framing, aspect: float) -> np.ndarray:
-    """`read_players`'s rows, or the matrix from shares of the picture to metres. Zeros stand for nothing."""
+    """`read_players`'s rows, or `fit_pitch`'s view. Zeros stand for nothing."""
     sight = np.zeros(SHAPES[head], np.float32)
     if head == "players":
         players = read_players(cells, *framing, LEAST_PLAYER)[:MOST_PLAYERS]

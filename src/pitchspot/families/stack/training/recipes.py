@@ -1,6 +1,6 @@
 """What the stack family's three recipes share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -9,9 +9,10 @@ from typing import ClassVar
 import torch
 
 from pitchspot.families.stack.config import StackConfig
+from pitchspot.families.stack.head_training.carrying import carry_heads
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.start import load_start, starting_weights
-from pitchspot.models.checkpoint import read_checkpoint
+from pitchspot.models.checkpoint import load_model, read_checkpoint
 from pitchspot.training.recipe import Recipe
 from pitchspot.training.run import Run
 
@@ -43,6 +44,14 @@ class StackRecipe(Recipe):
         """A model that the run has begun keeps its own config, whatever `init` names by now."""
         begun = run.weights(architecture)
         return load_start(architecture, begun if begun.exists() else self.starts[architecture] or otherwise)
+
+    def keep_heads(self, model: StackNet, after: Callable[[StackNet], None] | None = None) -> None:
+        """A model's last step, `after` any other: training has moved the backbone that its heads read."""
+        if after:
+            after(model)
+        start = self.starts[model.config.architecture] or next(iter(self.starts.values()))
+        if model.config.heads and start and (old := load_model(start)).config.heads:
+            carry_heads(old, model)
 
     def weights(self, run: Run) -> list[Path]:
         return [run.weights(architecture) for architecture in self.starts]

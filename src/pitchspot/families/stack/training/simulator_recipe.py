@@ -71,7 +71,8 @@ class SimulatorRecipe(StackRecipe):
             task = SimulatedTask(
                 model.config, self.batch, self.seed, self.stills, self.reuse, self.motion, self.tracking
             )
-            own.fit(model, task, architecture, finish=partial(_finish, task) if settle(model) else None)
+            finish = partial(_finish, task) if settle(model) else None
+            own.fit(model, task, architecture, finish=partial(self.keep_heads, after=finish))
             previous = own.weights(architecture)
         return self.weights(run)
 

@@ -88,7 +88,7 @@ class TuningRecipe(StackRecipe, LabelledRecipe):
                 model.stages[:frozen].requires_grad_(False)
             patches = Patches(data, model.config, self.reach, run.folder / CACHE)
             task = TuningTask(survey.sites, patches, self.batch, self.seed, self._rehearsal(model.config))
-            own.fit(model, task, architecture, finish=check)
+            own.fit(model, task, architecture, finish=partial(self.keep_heads, after=check))
         if run.world.rank == 0:
             shutil.rmtree(run.folder / CACHE / Patches.FOLDER, ignore_errors=True)
             with suppress(OSError):  # it is not there, or holds something else

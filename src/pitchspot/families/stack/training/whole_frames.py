@@ -62,7 +62,7 @@ class WholeFramesRecipe(StackRecipe, LabelledRecipe):
             # Trained at one size on whole frames, it can no longer be trusted with small ones or crops.
             model = with_outputs(model, data.classes, width=width, height=height, step=step, multiscale=False)
             task = FrameTask(data.videos, model.config, self.batch, self.seed, self.reach, self.mixup)
-            own.fit(model, task, architecture)
+            own.fit(model, task, architecture, finish=self.keep_heads)
         return self.weights(run)
 
 
