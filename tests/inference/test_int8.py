@@ -9,8 +9,8 @@ from stack_weights import random_weights
 
 from pitchspot import Spotter
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.inference.backend import open_backend
 from pitchspot.families.stack.inference.curves import sigmoid
+from pitchspot.families.stack.inference.scorer import open_backend
 from pitchspot.inference.hardware import Device
 from pitchspot.models.checkpoint import find_weights, read_checkpoint
 from pitchspot.simulation import aims, crops

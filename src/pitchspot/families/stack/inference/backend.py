@@ -5,7 +5,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from pitchspot.inference.hardware import Device, Runtime
+from pitchspot.inference.hardware import Device
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
@@ -46,17 +46,3 @@ class Backend(Protocol):
 
 def batch_size(backend: Backend, size: tuple[int, ...]) -> int:
     return min(max(backend.batch_pixels // (size[0] * size[1]), 1), MAX_BATCH)
-
-
-def open_backend(device: Device, checkpoints: Sequence[Checkpoint]) -> Backend:
-    """PyTorch takes seconds to import, so a run on OpenVINO avoids it."""
-    if device.runtime == Runtime.openvino:
-        try:
-            from pitchspot.families.stack.inference.openvino_backend import OpenVinoBackend
-
-            return OpenVinoBackend(device, checkpoints)
-        except (ImportError, OSError, RuntimeError) as error:
-            device.do_without_openvino(error)
-    from pitchspot.families.stack.inference.torch_backend import TorchBackend
-
-    return TorchBackend(device)

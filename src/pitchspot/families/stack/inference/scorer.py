@@ -6,13 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from pitchspot.families.stack.heads import HEADS
-from pitchspot.families.stack.inference.backend import open_backend
+from pitchspot.families.stack.inference.backend import Backend
 from pitchspot.families.stack.inference.framing import Framing
 from pitchspot.families.stack.inference.parts import parts_of
 from pitchspot.families.stack.inference.scoring import StackScoring
 from pitchspot.families.stack.inference.sights import read_sight
 from pitchspot.families.stack.inference.stream import Model
-from pitchspot.inference.hardware import Device
+from pitchspot.inference.hardware import Device, Runtime
 from pitchspot.inference.presets import DEFAULT_SIZE, PRESETS
 from pitchspot.inference.scorer import Ran, Request
 from pitchspot.models.checkpoint import Checkpoint
@@ -55,3 +55,17 @@ class StackScorer:
 
     def begin(self, request: Request) -> StackScoring:
         return StackScoring(self.parts[request.effort], self.backend, request, self.ran)
+
+
+def open_backend(device: Device, checkpoints: Sequence[Checkpoint]) -> Backend:
+    """PyTorch takes seconds to import, so a run on OpenVINO avoids it."""
+    if device.runtime == Runtime.openvino:
+        try:
+            from pitchspot.families.stack.inference.openvino_backend import OpenVinoBackend
+
+            return OpenVinoBackend(device, checkpoints)
+        except (ImportError, OSError, RuntimeError) as error:
+            device.do_without_openvino(error)
+    from pitchspot.families.stack.inference.torch_backend import TorchBackend
+
+    return TorchBackend(device)

@@ -32,6 +32,7 @@ log = logging.getLogger(__name__)
 SAME_FEATURES = 0.03  # the length of the difference, as a share of the plain features' own
 # A change of precision discards saved work, so noise in the timing must not cause one.
 CLEARLY_SLOWER = 1.25
+ONEDNN_NAMES = {None: "none", "hardswish": "hardswish", "silu": "swish"}
 
 Stage = Callable[..., Any]  # from a batch of inputs and a precision, to a batch of outputs
 
@@ -48,6 +49,9 @@ class TorchBackend:
         self.pads = not device.is_cpu  # a GPU plans each convolution anew for each shape of batch
         self._is_proved = device.is_cpu or device.precision != Precision.auto
         self._native = str(devices.precision(device.name)).removeprefix("torch.")
+        # On x86, the operator that `torch.compile` uses activates as it convolves, in a third less time.
+        on_x86 = device.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
+        self.onednn_dtypes = {torch.float32, devices.precision("cpu")} if on_x86 else set()
         devices.fit_threads()
 
     @property
@@ -171,9 +175,16 @@ class TorchNetwork:
         return outputs
 
     def _convolve(self, conv: Conv, x: Tensor) -> Tensor:
-        shape = conv.stride, conv.kernel.shape[-1] // 2, 1, conv.groups
-        x = functional.conv2d(x.permute(0, 3, 1, 2), *self._weights(conv, x), *shape).permute(0, 2, 3, 1)
-        return getattr(functional, conv.activation)(x, inplace=True) if conv.activation else x
+        inputs, pad = (x.permute(0, 3, 1, 2), *self._weights(conv, x)), conv.kernel.shape[-1] // 2
+        if x.dtype in self._backend.onednn_dtypes:
+            shape = [pad] * 2, [conv.stride] * 2, [1, 1], conv.groups
+            x = torch.ops.mkldnn._convolution_pointwise(
+                *inputs, *shape, ONEDNN_NAMES[conv.activation], [], ""
+            )
+        else:
+            x = functional.conv2d(*inputs, conv.stride, pad, 1, conv.groups)
+            x = getattr(functional, conv.activation)(x, inplace=True) if conv.activation else x
+        return x.permute(0, 2, 3, 1)
 
     def _weights(self, conv: Conv, like: Tensor) -> list[Tensor]:
         key = id(conv), like.dtype
