@@ -13,11 +13,11 @@ from stack_weights import flash_video, flash_weights, random_weights, scorer_of
 from videos import encode
 
 from pitchspot import Spotter, spot
-from pitchspot.families.stack.inference import framing, parts
+from pitchspot.families.stack.heads import GROUND, USUAL_HEIGHT
+from pitchspot.families.stack.inference import framing, scoring
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, sigmoid
 from pitchspot.families.stack.inference.framing import Framer, Framing
 from pitchspot.formats.ensemble import Ensemble
-from pitchspot.inference.presets import BY_VIEW, Term
 from pitchspot.inference.scorer import Request, what_ran
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.postprocess.events import events_of
@@ -153,94 +153,73 @@ def test_an_event_s_time_and_score_depend_little_on_where_it_falls_in_the_step(c
     assert event.score == pytest.approx(sigmoid(height), abs=0.06)
 
 
-def pitch(player, at, crowd=0.0):
-    """A green picture of 256x144 with walking figures, `player` pixels tall, below any rows of crowd."""
-    rng = np.random.default_rng(0)
-    picture = np.full((144, 256, 3), (60, 130, 50), np.uint8)
-    picture[: int(144 * crowd)] = (
-        rng.integers(0, 200, (72, 128, 1)).repeat(2, 0).repeat(2, 1)[: int(144 * crowd)]
-    )
-    for number in range(8):
-        x, y = 10 + 28 * number + at // 8, rng.integers(int(144 * crowd) + 6, 140 - player)
-        picture[y : y + player, x : x + max(player // 3, 2)] = 10 if number % 2 else 220
+def drawn(player=0, horizon=0.0, shade=100):
+    """Its first pixels say what `read_out` is to see: the players' height, and where the pitch begins."""
+    picture = np.full((144, 256), shade, np.uint8)
+    picture[:16, :16], picture[:16, 16:32] = 16 + 4 * player, 250 if horizon is None else 16 + 200 * horizon
     return picture
 
 
-def framings(pictures):
-    framer = Framer((1024, 1024), 16 / 9)
-    return [framer.look(frame) for frame in map(ArrayFrame, pictures)]
+def read_out(frame, size):
+    player, horizon = (frame.rgb((256, 144))[8, [8, 24], 0] - 16.0) / (4, 200)
+    players, pitch = np.full((2, 4, size[1] // 8, size[0] // 8), -9, np.float32)
+    if player > 1:
+        players[:, -3, ::8] = np.c_[[5, 0, 0, np.log(player / USUAL_HEIGHT)]]
+    pitch[GROUND, round(horizon * size[1] / 8) :] = 1
+    return {"players": players, "pitch": pitch}
 
 
-FACE = np.full((144, 256, 3), (200, 140, 120), np.uint8)
+def framings(pictures, head_maps=read_out):
+    framer = Framer((1024, 1024), 16 / 9, head_maps)
+    return [framer.look(12 * number, ArrayFrame(picture)) for number, picture in enumerate(pictures)]
 
 
-@pytest.mark.parametrize(("player", "width"), [(5, 768), (9, 512), (22, 384)])
-def test_a_view_gets_the_pixels_that_its_players_need(player, width):
-    picture = pitch(player, 0)
-    for kind in (picture, picture[..., 1], picture[..., [0, 2, 1]]):  # on grass, in grey and on a blue floor
-        assert framings([np.ascontiguousarray(kind)]) == [
-            Framing((width, {768: 448, 512: 320, 384: 256}[width]))
-        ]
+def widths(pictures, head_maps=read_out):
+    return [framing.size[0] for framing in framings(pictures, head_maps)]
 
 
-def test_the_crowd_is_left_out_but_for_some_headroom():
-    ((size, top),) = framings([pitch(9, 0, crowd=0.45)])
-    assert size == (512, 320) and 64 <= top <= (0.45 - 11 / 144) * 320
+@pytest.mark.parametrize(
+    ("player", "horizon", "size"),
+    [
+        (12, 0.4, (768, 448)),
+        (20, 0, (512, 320)),
+        (40, 0, (384, 256)),
+        (0, 0, (512, 320)),
+        (0, None, (384, 256)),
+    ],
+)
+def test_a_view_gets_the_pixels_that_its_players_need(player, horizon, size):
+    assert framings([drawn(player, horizon)]) == [Framing(size)]
 
 
-def test_green_in_the_crowd_is_not_the_pitch():
-    picture = pitch(9, 0, crowd=0.45)
-    for column in range(0, 256, 24):
-        picture[:24, column : column + 8] = 60, 130, 50
-    assert framings([picture])[0].top >= 64
+def test_a_wide_view_gets_most_pixels_and_loses_its_sky_while_its_camera_stands_still():
+    pictures = [drawn(12, 0.45)] * 5 + [drawn(12, 0.45, shade=105)]
+    assert widths(pictures) == [768, 768, 768, 1024, 1024, 768]
+    assert 0.3 < framings(pictures)[3].top / 576 <= 0.45 - 1.5 * 12 / 320
+    assert set(widths([drawn(40)] * 5)) == {384}
 
 
-def test_a_wide_view_gets_most_pixels_while_its_camera_stands_still():
-    def widths(player, pans):
-        pictures = [np.roll(pitch(player, 0, crowd=0.3), pan, 1) for pan in pans]
-        return [one.size[0] for one in framings(pictures)]
-
-    assert widths(5, [0, 0, 0, 0, 0, 20]) == [768, 768, 768, 1024, 1024, 768]
-    assert set(widths(5, range(0, 100, 20))) == {768}
-    assert set(widths(22, [0] * 5)) == {384}
+def test_weights_without_heads_tell_only_a_fixed_camera():
+    assert widths([drawn(12)] * 4, None) == [512, 512, 512, 1024]
 
 
-def test_a_close_up_is_left_out_only_after_a_pitch_of_grass():
-    assert framings([FACE, pitch(9, 0), FACE, pitch(5, 0)]) == [
-        Framing((512, 320)),
-        Framing((512, 320)),
-        None,
-        Framing((768, 448)),
-    ]
+def test_the_view_is_measured_at_once_after_a_cut_and_otherwise_seldom():
+    moving = [drawn(player, shade=shade) for player, shade in ((40, 100), (12, 104), (12, 108), (12, 200))]
+    assert widths(moving) == [384, 384, 384, 768]
 
 
-def test_one_odd_look_does_not_change_the_size():
-    assert len(set(framings([pitch(player, 0) for player in (9, 9, 5, 9)]))) == 1
-
-
-def test_changes_of_view_do_not_depend_on_where_scoring_began(tmp_path, monkeypatch):
-    monkeypatch.setitem(parts.PRESETS, "standard", (Term("both", BY_VIEW),))
-    for view, size in {"CLOSE": (64, 32), "WIDE": (128, 96), "FIXED": (160, 96)}.items():
-        monkeypatch.setattr(framing, f"{view}_SIZE", size)
-    views = [(9, 0.0, 40), (5, 0.0, 60), (0, 0.0, 30), (22, 0.0, 20), (5, 0.8, 21)]
-    pictures = [
-        pitch(size, at, crowd) if size else FACE for size, crowd, count in views for at in range(count)
-    ]
-    video = encode(tmp_path / "cuts.mp4", pictures)
-    spotter = Spotter(
-        random_weights(tmp_path / "b0.safetensors", width=256, height=256), "cpu", precision="float32"
-    )
-    network, shapes = scorer_of(spotter).models[0].network, set()
-    monkeypatch.setattr(
-        network,
-        "features",
-        lambda stacks, run=network.features: shapes.add(stacks[0][0].shape) or run(stacks),
-    )
+def test_every_frame_is_scored_and_the_same_wherever_scoring_began(tmp_path, monkeypatch):
+    monkeypatch.setattr(framing, "VIEW_SIZES", ((64, 32), (96, 64), (128, 96), (160, 96)))
+    monkeypatch.setattr(scoring, "head_maps", lambda backend, network, *args: read_out(*args))
+    scenes = [(20, 0, 60, 40), (12, 0.6, 160, 110), (0, None, 90, 30), (40, 0, 200, 20), (12, 0, 120, 21)]
+    video = encode(tmp_path / "cuts.mp4", [drawn(*view) for *view, count in scenes for _ in range(count)])
+    weights = random_weights(tmp_path / "b0.safetensors", width=256, height=256, heads=True)
+    spotter = Spotter(weights, "cpu", precision="float32")
 
     whole = spotter.scores(video)
-    assert {(256, 256), (96, 160), (32, 64)} < shapes
-    assert (whole.probabilities[110:122] < 1e-4).all() and (whole.probabilities[:96] > 0.01).all()
-    for start in (2.3, 4.1, 5.3, 6.7):
+    assert {size for _, size in scorer_of(spotter).ran} == set(framing.VIEW_SIZES)
+    assert (whole.probabilities > 1e-3).all()
+    for start in (2.3, 5.3, 6.7, 7.9):
         part = spotter.scores(video, start, start + 0.9)
         np.testing.assert_allclose(
             part.probabilities, whole.between(start, start + 0.9).probabilities, atol=1e-5

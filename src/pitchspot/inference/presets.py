@@ -24,8 +24,9 @@ class Term(NamedTuple):
 
 
 CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE = (384, 256), (512, 320), (768, 448), (1024, 576)
+VIEW_SIZES = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE
 FULL_SIZE = 4096, 4096  # no model is shown more than its own size
-BY_VIEW = None  # one of the first four sizes, as suits each view, without the crowd
+BY_VIEW = None  # whichever of `VIEW_SIZES` suits each scene
 # At the default size, a view is wide or close if its players are beyond these heights in pixels.
 WIDE_PLAYER, CLOSE_PLAYER = 17, 22
 

@@ -5,12 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pitchspot.families.stack.heads import HEADS
 from pitchspot.families.stack.inference.backend import Backend
 from pitchspot.families.stack.inference.framing import Framing
 from pitchspot.families.stack.inference.parts import parts_of
 from pitchspot.families.stack.inference.scoring import StackScoring
-from pitchspot.families.stack.inference.sights import read_sight
+from pitchspot.families.stack.inference.sights import head_maps, read_sight
 from pitchspot.families.stack.inference.stream import Model
 from pitchspot.inference.hardware import Device, Runtime
 from pitchspot.inference.presets import DEFAULT_SIZE, PRESETS
@@ -46,12 +45,8 @@ class StackScorer:
         if model is None:
             return {}
         framing = Framing(fit_size(DEFAULT_SIZE, frame.aspect))
-        stack = [self.backend.picture(frame, framing.size)] * 3
-        taps = self.backend.device.workers.submit(model.network.features, [stack]).result()
-        return {
-            head: read_sight(head, model.network.see(head, taps)()[0], framing, frame.aspect)
-            for head in HEADS
-        }
+        maps = head_maps(self.backend, model.network, frame, framing.size)
+        return {head: read_sight(head, cells, framing, frame.aspect) for head, cells in maps.items()}
 
     def begin(self, request: Request) -> StackScoring:
         return StackScoring(self.parts[request.effort], self.backend, request, self.ran)

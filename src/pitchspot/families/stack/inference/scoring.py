@@ -3,21 +3,20 @@
 from bisect import bisect_left
 from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from pitchspot.families.stack.inference.backend import Backend
 from pitchspot.families.stack.inference.curves import Curve, frames_to_score, mean_rows
-from pitchspot.families.stack.inference.framing import EVERY, MEMORY, Framer, Framing
+from pitchspot.families.stack.inference.framing import EVERY, LEAD, Framer, Framing
 from pitchspot.families.stack.inference.parts import Part
-from pitchspot.families.stack.inference.sights import Sights
+from pitchspot.families.stack.inference.sights import Sights, head_maps
 from pitchspot.families.stack.inference.stream import StackStream, is_needed
 from pitchspot.inference.scorer import Ran, Request
 from pitchspot.video import Frame, fit_size
 from pitchspot.video.scaling import Size
-
-NO_PLAY = -12.0, np.nan, np.nan
 
 
 class StackScoring:
@@ -33,17 +32,20 @@ class StackScoring:
         self._seeing = max(able, key=lambda part: part.stride, default=None)  # small pictures suit the heads
         self._sights = Sights(request.heads if able else (), request.aspect)
         self._framed = [part for part in parts if part.size is None]
-        self._framer = Framer(parts[0].model.size, request.aspect) if self._framed else None
-        self._framing: Framing | None = self._framer and self._framer.usual
-        self._lag = min(
-            part.model.step for part in parts
-        )  # a look can still frame this many frames before it
+        maps = self._seeing and partial(head_maps, backend, self._seeing.model.network)
+        self._framer = Framer(parts[0].model.size, request.aspect, maps) if self._framed else None
+        self._framing: Framing | None = None  # until the first look
+        self._lag = min(part.model.step for part in parts)  # a look frames this many frames before it too
         self._reach = max(part.model.reach for part in parts)
         first = min(curve.frames.start for curve in self._curves.values())
         stop = max(curve.frames.stop for curve in self._curves.values())
-        before = (MEMORY + 1) * EVERY if self._framer else self._reach
+        before = LEAD if self._framer else self._reach
         self.frames = range(max(first - before, 0), stop + self._reach)
-        self._streams = [self._stream(part, first) for part in parts]
+        self._streams = [
+            self._stream(part, first, Framing(fit_size(part.size, request.aspect)))
+            for part in parts
+            if part.size
+        ]
         self._held: deque[tuple[int, Frame]] = deque()  # the frames that a new stream would need
         self._pictures: list[tuple[object, Size, Any]] = []  # those of the latest stack, by source and size
 
@@ -55,14 +57,14 @@ class StackScoring:
         if self._framer:
             while self._held and self._held[0][0] < index - self._lag - self._reach:
                 self._held.popleft()
-            if index % EVERY == 0:
-                self._reframe(self._framer.look(frame), index - self._lag)
+            if index % EVERY == 0 and (framing := self._framer.look(index, frame)) != self._framing:
+                self._reframe(framing, index - self._lag)
             self._held.append((index, frame))
         self._show(self._streams, index, frame)
         for stream in [one for one in self._streams if one.is_over(index)]:
             self._streams.remove(stream)
             stream.finish()
-        return self._rows_until(min(index + 1, *(curve.reached for curve in self._curves.values())))
+        return self._rows_until(min(curve.reached for curve in self._curves.values()))
 
     def finish(self, length: int) -> np.ndarray:
         for stream in self._streams:
@@ -73,30 +75,19 @@ class StackScoring:
     def seen(self, frames: Sequence[int]) -> dict[str, np.ndarray]:
         return self._sights.take(frames)
 
-    def _stream(self, part: Part, start: int) -> StackStream:
-        curve = self._curves[part]
-        framing = self._framing if part.size is None else Framing(fit_size(part.size, self._request.aspect))
+    def _stream(self, part: Part, start: int, framing: Framing) -> StackStream:
+        curve, sights = self._curves[part], self._sights if part is self._seeing else None
         frames = curve.frames[bisect_left(curve.frames, start) :]
-        sights = self._sights if part is self._seeing else None
         return StackStream(part.model, self._backend, framing, frames, curve, sights, self._request.live)
 
-    def _reframe(self, framing: Framing | None, start: int) -> None:
-        changed, self._framing = framing != self._framing, framing
-        curves = [self._curves[part] for part in self._framed]
+    def _reframe(self, framing: Framing, start: int) -> None:
         for stream in self._streams:
-            if changed and stream.curve in curves:
+            if any(stream.curve is self._curves[part] for part in self._framed):
                 stream.end_before(start)
-        if framing is None:
-            for part, curve in zip(self._framed, curves, strict=True):
-                for frame in range(start, start + EVERY):
-                    if frame in curve.frames:
-                        outputs = len(part.model.checkpoint.config.outputs)
-                        curve.put(frame, np.tile(np.array(NO_PLAY, np.float32), (outputs, 1)))
-        elif changed:
-            streams = [self._stream(part, start) for part in self._framed]
-            self._streams += streams
-            for held in self._held:
-                self._show(streams, *held)
+        streams = [self._stream(part, start, framing) for part in self._framed]
+        self._streams, self._framing = self._streams + streams, framing
+        for held in self._held:
+            self._show(streams, *held)
 
     def _show(self, streams: Sequence[StackStream], index: int, frame: Frame) -> None:
         self._pictures = [kept for kept in self._pictures if any(kept[0] is f.source for f in frame.stack)]

@@ -4,14 +4,23 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from pitchspot.families.stack.heads import read_pitch, read_players
+from pitchspot.families.stack.heads import HEADS, read_pitch, read_players
+from pitchspot.families.stack.inference.backend import Backend, Network
 from pitchspot.families.stack.inference.framing import Framing
 from pitchspot.pitch import view
 from pitchspot.pitch.fit import fit_pitch
+from pitchspot.video import Frame
+from pitchspot.video.scaling import Size
 
 EVERY = {"players": 4, "pitch": 12}  # frames
 MOST_PLAYERS, LEAST_PLAYER = 32, 0.15
 SHAPES = {"players": (MOST_PLAYERS, 4), "pitch": view.SHAPE}
+
+
+def head_maps(backend: Backend, network: Network, frame: Frame, size: Size) -> dict[str, np.ndarray]:
+    """Both heads' maps of one still picture, which takes a run of the backbone for itself."""
+    taps = backend.device.workers.submit(network.features, [[backend.picture(frame, size)] * 3]).result()
+    return {head: network.see(head, taps)()[0] for head in HEADS}
 
 
 def read_sight(head: str, cells: np.ndarray, framing: Framing, aspect: float) -> np.ndarray:
