@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -78,6 +79,13 @@ def class_key(name: str) -> str:
     """What all spellings of a class share: `Pass` and `PASS` give `play`, and `Corner` gives `corner`."""
     folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
     return _KEY_OF.get(_run_together(folded), folded)
+
+
+def spelt_as(names: Sequence[str], usual: Sequence[str]) -> tuple[str, ...]:
+    """Each name as `usual` first spells its class, so that several models' classes can be blended."""
+    spellings = {class_key(name): name for name in reversed(usual)}
+    respelt = tuple(spellings.get(class_key(name), name) for name in names)
+    return respelt if len(set(respelt)) == len(respelt) else tuple(names)  # one model may tell the two apart
 
 
 def role_of(name: str) -> Role:

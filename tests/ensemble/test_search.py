@@ -44,7 +44,7 @@ def folders(tmp_path):
     return [
         candidate(tmp_path / "noise", bumps(TIMES + 1, 1.0)),
         candidate(tmp_path / "early", bumps(TIMES[np.arange(29) % 3 < 2], 0.6)),
-        candidate(tmp_path / "late", bumps(TIMES[2::3], 0.6)),
+        candidate(tmp_path / "late", bumps(TIMES[2::3], 0.6), name="PASS"),
     ]
 
 
@@ -158,7 +158,7 @@ def test_a_tuned_radius_removes_echoes(tmp_path):
 @pytest.mark.parametrize(
     ("odd", "message"),
     [
-        ({"name": "PASS"}, r"odd: its scores for \w have the classes PASS, but .*noise has play"),
+        ({"name": "Goal"}, r"odd: its scores for \w have the classes Goal, but .*noise has play"),
         ({"videos": "ab"}, r"odd: has no scores for c, which .*noise has"),
         ({"videos": "xy"}, r"odd: none of its videos \(x, y\) is in the labels \(a, b, c\)"),
         ({"curve": bumps(TIMES)[:500]}, r"odd: its scores for \w run from 0 to 20 s, but those in .*noise"),

@@ -1,5 +1,6 @@
 import csv
 import logging
+import re
 import shutil
 
 import numpy as np
@@ -111,7 +112,9 @@ def test_swin_path_from_video_to_answer(tmp_path, caplog):
     caplog.set_level(logging.INFO, "pitchspot")
     options = {"model": "faster-tad", "small": True, "batch": 2}
     pitchspot.train(data, run, features=[tmp_path / name for name in STYLES], steps=1, **options)
-    assert "offset prior to the power" in caplog.text
+    assert re.search(
+        r"offset prior to .* on the \d+ validation replays? .*95% interval 0\.\d+ to", caplog.text
+    )
     recording, trained = (
         Recording.of_video("match", data / "b" / "1_224p.mkv"),
         load_model(run / "faster-tad.safetensors"),

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from pitchspot.classes import spelt_as
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Labels
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember, origin_path
@@ -35,6 +36,9 @@ class Candidate:
 def load_candidates(folders: Sequence[Path], labels: Labels) -> list[Candidate]:
     """Each folder's scores for the labelled videos. All must hold the same videos, and share a class."""
     candidates = [_load(name, folder, labels) for name, folder in zip(_names(folders), folders, strict=True)]
+    usual = [name for one in candidates for name in one.classes]
+    for scores in (scores for one in candidates for scores in one.scores.values()):
+        scores.classes = spelt_as(scores.classes, usual)
     first, shared = candidates[0], set(candidates[0].classes)
     for candidate in candidates:
         for lacking, having in ((candidate, first), (first, candidate)):

@@ -10,6 +10,7 @@ from itertools import starmap
 
 import numpy as np
 
+from pitchspot.classes import spelt_as
 from pitchspot.inference.ensemble import Member
 from pitchspot.inference.scorer import FrameReader, MakeReader, Request, Scoring, Seeing, outputs_of
 from pitchspot.inference.sources import ENDLESS, Source
@@ -36,7 +37,7 @@ class Decoding:
         self._readers = [make(wanted, rate) for make in readers]
         heads = tuple({head: None for reader in self._readers for head in reader.heads})
         request = Request(wanted, source.aspect, effort, live, heads)
-        self._backlogs = [_Backlog(member, span, rate, request) for member in members]
+        self._backlogs = [_Backlog(member, classes, span, rate, request) for member in members]
         self._given = wanted.start  # the first row that has not been
         self._lost: list[tuple[float, float]] = []
         self._met_damage = False
@@ -116,9 +117,12 @@ class Decoding:
 class _Backlog:
     """One scorer at work, and the rows that it has given but the blend has not yet used."""
 
-    def __init__(self, member: Member, span: Span, rate: float, request: Request) -> None:
+    def __init__(
+        self, member: Member, classes: Sequence[str], span: Span, rate: float, request: Request
+    ) -> None:
         checkpoint = member.scorer.checkpoints[0]
-        self.weight, self.fps, self._outputs = member.weight, checkpoint.config.fps, outputs_of(checkpoint)
+        self.weight, self.fps, own = member.weight, checkpoint.config.fps, checkpoint.config.classes
+        self._outputs = (*spelt_as(own, classes), *outputs_of(checkpoint)[len(own) :])
         if self.fps < rate:  # a slower scorer's rows must enclose the blend's
             request = request._replace(
                 wanted=_rows(Span(max(span.start - 1 / self.fps, 0), span.end + 1 / self.fps), self.fps)

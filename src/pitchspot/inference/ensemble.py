@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+from pitchspot.classes import spelt_as
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
 from pitchspot.formats.shipped import SHIPPED
@@ -48,7 +49,8 @@ class LoadedEnsemble:
                 raise WeightsError(
                     f"{one.path}: a {one.family} model spots no events; it is for `pitchspot ground`"
                 )
-        self.classes = blended_classes((str(one.path), one.config.classes) for one in every)
+        usual = [name for one in every for name in one.config.classes]
+        self.classes = blended_classes((str(one.path), spelt_as(one.config.classes, usual)) for one in every)
         self.rate: float = max(one.config.fps for one in every)
         outputs = {name for one in every for name in outputs_of(one)}
         self.readers: list[MakeReader] = [PictureReader] if reads_play(outputs - set(self.classes)) else []

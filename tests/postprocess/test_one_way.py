@@ -92,8 +92,9 @@ def test_a_video(command, video, classes, monkeypatch):
 
     command("predict", video, "--weights", weights, "-o", "run.csv", "--save-scores", "scores")
     command("predict", video, "--weights", "one.json", "-o", "ensemble.csv")
+    command("predict", video, "--weights", weights, "--weights", "usual.safetensors", "-o", "both.csv")
     command("export", "scores", "-o", "saved.csv")
-    for name in ("run.csv", "ensemble.csv", "saved.csv"):
+    for name in ("run.csv", "ensemble.csv", "both.csv", "saved.csv"):
         assert_same(pd.read_csv(name), expected, atol=0.006)
     assert_same(pd.DataFrame(pitchspot.Spotter(weights, "cpu").stream(video)), expected)
 
