@@ -88,6 +88,8 @@ def test_a_workbook_is_named_as_one(tmp_path):
         (["1e12"], "line 2: .*above the limit of 24 hours"),
         (["soon"], "line 2: .*not a time"),
         ([""], "line 2: the time is empty"),
+        (["2025-03-01 15:00:04"], "its times are dates"),
+        (["1.5", "03.04.2025"], "line 3: the time '03.04.2025' is not a number"),
         (["00:12:34:10"], "line 2: .*counts frames"),
     ],
 )

@@ -137,10 +137,8 @@ def test_a_class_that_only_one_model_has_keeps_its_level(spotter, weights, video
 def test_models_with_no_class_in_common_cannot_run_together(weights, tmp_path):
     from stack_weights import random_weights
 
-    with pytest.raises(WeightsError, match=r"other\.safetensors has classes PASS, DRIVE"):
-        pitchspot.Spotter(
-            [weights, random_weights(tmp_path / "other.safetensors", classes=("PASS", "DRIVE"))]
-        )
+    with pytest.raises(WeightsError, match=r"other\.safetensors has classes Goal, Foul"):
+        pitchspot.Spotter([weights, random_weights(tmp_path / "other.safetensors", classes=("Goal", "Foul"))])
 
 
 class TestStream:

@@ -55,6 +55,9 @@ def build_ensemble(
         (blend, judge.best_radii(blend) if tune_radius else {})
         for blend in (weights, steps[0].weights, np.ones(len(candidates)))
     )
+    lead = None
+    if unseen:
+        lead = lead_interval(unseen.evaluator, unseen.predictions(*ours), unseen.predictions(*single))
     gains = [None, *np.diff([step.score for step in steps]).tolist()]
     report = Report(
         metric,
@@ -72,7 +75,7 @@ def build_ensemble(
         blend_row("best single model", *single),
         blend_row("plain average", *average),
         row("random peaks", Judge.chance),
-        unseen and lead_interval(unseen.evaluator, unseen.predictions(*ours), unseen.predictions(*single)),
+        lead,
     )
     members = tuple(
         replace(member, weight=round(member.weight * float(weights[step.candidate]), 12) or 1e-12)

@@ -97,6 +97,8 @@ def _lacks(cells: list[str], in_section: bool) -> list[str]:
 
 
 def _check(header: Header, reading: Reading, name: str, line: str) -> None:
+    if header.lacks == ["time"] and not Header(header.cells).lacks:
+        raise FormatError(f"{name}: its times are dates; count them from the start of the video")
     if header.lacks:
         raise FormatError(f"{name}: no column {', '.join(header.lacks)}; it needs video_id,time,event")
     if repeated := header.repeated():

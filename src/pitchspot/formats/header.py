@@ -115,7 +115,7 @@ class Header:
         found = []
         for name, ending in [*product(names, UNITS), *product(with_a_unit, endings)]:
             place = self._first([name + ending])
-            if place is None or self._any(place, _DATE):
+            if place is None or self._are_all(place, _DATE):
                 continue
             in_seconds = ending.startswith("sec")
             minutes = self._first([name + other for other in _MINUTES]) if in_seconds else None
@@ -137,7 +137,7 @@ class Header:
         """A `Score` may be 1-0, and a `Result` may be Goal: those are the file's own."""
         if meaning == "outcome" and self._names[place] != "outcome":
             return any(outcome_of(word) in OUTCOMES for word in set(map(str, self._cells_of(place))))
-        return not (meaning == "score" and self._any(place, _SCORELINE))
+        return not (meaning == "score" and self._are_all(place, _SCORELINE))
 
     def _give_back_places(self) -> Iterator[str]:
         """Places in another frame than ours stay the file's own columns. Yields their names."""
@@ -154,5 +154,6 @@ class Header:
     def _cells_of(self, place: int) -> Sequence[Any]:
         return self._columns[place] if self._columns else ()
 
-    def _any(self, place: int, pattern: re.Pattern[str]) -> bool:
-        return any(pattern.match(str(cell)) for cell in self._cells_of(place)[:50])
+    def _are_all(self, place: int, pattern: re.Pattern[str]) -> bool:
+        cells = [str(cell) for cell in self._cells_of(place)[:50] if cell != ""]
+        return bool(cells) and all(map(pattern.match, cells))

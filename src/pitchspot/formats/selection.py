@@ -68,10 +68,10 @@ def filtered(
             )
         keep &= table["team"].isin(wanted)
     if outcomes:
-        present = sorted({*OUTCOMES, *filter(None, table["outcome"])})
-        wanted, absent = _choose(outcomes, present, lambda name: outcome_of(name).casefold())
+        known = sorted({*OUTCOMES, *filter(None, table["outcome"])})
+        wanted, absent = _choose(outcomes, known, lambda name: outcome_of(name).casefold())
         if absent:
-            raise UsageError(f"{source}: has no outcome {absent[0]!r}; choose from {listed(present, 20)}")
+            raise UsageError(f"{source}: has no outcome {absent[0]!r}; choose from {listed(known, 20)}")
         fits = table["outcome"].isin(wanted)
         judged = {*table["event"][fits], *(name for name in events.classes if role_of(name) == Role.PASS)}
         keep &= fits | (bool(classes) & ~table["event"].isin(judged))

@@ -18,7 +18,8 @@ def follow_events(
 
     If the parts end in an error, the events that were waiting come before it.
     """
-    kits, held = RunningKits(named or {}), []
+    kits = RunningKits(named or {})
+    held: list[Scores] = []
     waiting: list[tuple[float, tuple]] = []  # each event, and the time up to which it needs scores
     picked = -math.inf  # the peaks that are more than their margin before this have been taken
     for part in _closed_on_error(parts):

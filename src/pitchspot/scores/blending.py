@@ -31,9 +31,8 @@ def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
         # A position can jump across the picture, so take the nearer row's and not a mean.
         positions = np.full((*probabilities.shape, 2), np.nan, np.float32)
         positions[known] = scores.positions[np.where(share <= 0.5, before, after)]
-    arrays = probabilities, positions, state
-    rest = start, scores.cut, {}, scores.replays, scores.aspect, scores.crop
-    return Scores(scores.video_id, scores.classes, rate, *arrays, *rest)
+    arrays: dict[str, Any] = {"probabilities": probabilities, "positions": positions, "state": state}
+    return replace(scores, **arrays, rate=rate, start=start, auxiliary={})
 
 
 class Blender:
@@ -113,7 +112,7 @@ class Blender:
         return _Member(grid, columns, np.ascontiguousarray(grid.probabilities.T), places)
 
     def _readings(self, weights: Sequence[float], grid: Scores) -> dict[str, np.ndarray]:
-        readings = {}
+        readings: dict[str, np.ndarray] = {}
         for number in np.argsort(weights, kind="stable"):
             one = self._given[number]
             if weights[number] and (one.rate, one.start, len(one)) == (grid.rate, grid.start, len(grid)):

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -174,6 +174,5 @@ def join(parts: Sequence[Scores]) -> Scores:
             values[to] = part.auxiliary[name][rows]
     replays = [span for part in given for span in part.replays]
     cut = all(part.cut for part in given if abs(part.end - last.end) < 0.5 / first.rate)
-    arrays = probabilities, positions, state
-    rest = first.start, cut, auxiliary, replays, first.aspect, first.crop
-    return Scores(first.video_id, first.classes, first.rate, *arrays, *rest)
+    arrays: dict[str, Any] = {"probabilities": probabilities, "positions": positions, "state": state}
+    return replace(first, **arrays, cut=cut, auxiliary=auxiliary, replays=replays)
