@@ -11,6 +11,7 @@ from videos import damage, encode
 from pitchspot.errors import UsageError
 from pitchspot.grounding import Broadcast, Span, find_replays, scenes
 from pitchspot.grounding.spans import parse_span
+from pitchspot.video.decoder import Decoder
 
 
 def rows(text):
@@ -35,6 +36,17 @@ def test_replays_are_found_and_only_the_same_footage_is_answered(broadcast, cli)
     assert found[0]["score"] > 0.8
     assert [(row["time"], row["score"]) for row in found[1:]] == [(None, None)] * 2
     assert "2 of 3 replays repeat no live pictures, so have no answer" in done.stderr
+
+
+def test_finding_and_tracing_decode_each_picture_once(broadcast, monkeypatch):
+    decoded, pictures = [], Decoder.pictures
+    video = Broadcast(broadcast.path)
+    monkeypatch.setattr(
+        Decoder, "pictures", lambda self, wanted: decoded.extend(wanted) or pictures(self, wanted)
+    )
+    replays = video.find_replays()
+    assert video.match(replays[0], replays)[0].span == pytest.approx(broadcast.shown, abs=0.15)
+    assert sorted(decoded) == list(range(600))
 
 
 def test_the_answer_is_the_spotted_event_inside_the_match(broadcast, cli, tmp_path):

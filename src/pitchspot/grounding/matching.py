@@ -5,13 +5,15 @@ pictures. A replay is a straight line through that table, whose slope is its spe
 checked on larger pictures, where the players and not only the pitch have to agree.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.machine import allowed_cores
 from pitchspot.spans import Span, within
 
 RATE = 10  # pictures a second
@@ -130,7 +132,9 @@ def _survey(keys: Pictures, live: Pictures) -> tuple[Floats, Floats]:
     """(keys, live): how well each pair agrees, and at which zoom."""
     size = (SIZE[0] // SHRINK, SIZE[1] // SHRINK)
     correlator = _Correlator(np.array([_detail(picture, size) for picture in live]))
-    table = np.array([correlator.best([_template(key, size, zoom) for key in keys]) for zoom in ZOOMS])
+    table = np.array(
+        _on_all_cores(lambda zoom: correlator.best([_template(k, size, zoom) for k in keys]), ZOOMS)
+    )
     # A small template matches by chance more easily than a large one.
     evidence = np.arctanh(table.clip(0, 0.99)) / np.sqrt(ZOOMS)[:, None, None]
     return evidence.max(0), ZOOMS[evidence.argmax(0)]
@@ -158,17 +162,23 @@ def _check(
     agrees about as well a second earlier or later.
     """
     table = np.zeros((len(keys), len(live)), np.float32)
-    peaks, sharpness = [], []
-    for row, key, index, zoom in zip(table, keys, line, zooms, strict=True):
+
+    def compare(row: Floats, key: Pictures, index: int, zoom: float) -> tuple[float, float]:
         near = np.arange(max(0, index - REACH), min(len(live), index + REACH + 1))
         details = np.array([_detail(picture, SIZE) for picture in live[near]])
         row[near] = _Correlator(details).best([_aligned(key, details[index - near[0]], zoom)])[0]
         row[~usable] = 0
         far = near[np.abs(near - row.argmax()) > REACH // 2]
-        peaks.append(row.max())
-        sharpness.append(1 - (1 - row.max()) / (1 - row[far].max(initial=0) + 1e-3))
+        return row.max(), 1 - (1 - row.max()) / (1 - row[far].max(initial=0) + 1e-3)
+
+    peaks, sharpness = np.transpose(_on_all_cores(compare, table, keys, line, zooms))
     agreement = _rise(float(np.median(peaks)), 0.73, 0.05)
     return table, agreement * (0.2 + 0.8 * _rise(float(np.median(sharpness)), 0.3, 0.05))
+
+
+def _on_all_cores(function: Callable[..., Any], *arguments: Iterable[Any]) -> list[Any]:
+    with ThreadPoolExecutor(min(allowed_cores(), MOST_KEYS)) as pool:
+        return list(pool.map(function, *arguments))
 
 
 def _rise(value: float, middle: float, width: float) -> float:

@@ -1,8 +1,10 @@
 """Find a broadcast's replays and the live play that each repeats, with no trained model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from itertools import pairwise
 
+import cv2
 import numpy as np
 from tqdm import tqdm
 
@@ -10,7 +12,7 @@ from pitchspot.grounding import matching, scenes
 from pitchspot.grounding.matching import Footage, Match
 from pitchspot.grounding.spans import search_span
 from pitchspot.spans import Span, merge_spans, within
-from pitchspot.video import Video, VideoReader, as_recording, probe
+from pitchspot.video import Frame, Video, VideoReader, prefetch
 
 SHORTEST_REPLAY_S = 1.0
 SHORTEST_COMPARED_S = 1.5
@@ -21,20 +23,18 @@ FASTEST_SCAN = 60.0  # frames a second
 
 
 class Broadcast:
-    """One video. Asking about its replays in time order decodes no picture twice."""
+    """One video. No picture is decoded twice: a small JPEG of each is kept, about 400 MB for a match."""
 
     def __init__(self, video: Video) -> None:
-        self._video, self.path = video, as_recording(video).path
-        self._reader = VideoReader(video, matching.SIZE, matching.RATE, draft=True)
-        self.duration = self._reader.duration
-        self._held = range(0), self._reader.read([])
+        self._reader = VideoReader(video, fps=matching.RATE, draft=True)
+        self.path, self.duration = self._reader.path, self._reader.duration
+        self._kept: dict[int, np.ndarray] = {}
         self._matches: dict[tuple[Span, ...], list[Match]] = {}
-        self._lost_in_scan: list[tuple[float, float]] = []
 
     @property
     def lost(self) -> list[Span]:
         """The damage met so far."""
-        return merge_spans(Span(*span) for span in self._reader.lost + self._lost_in_scan)
+        return merge_spans(self._reader.lost)
 
     def match(self, replay: Span, replays: Sequence[Span]) -> list[Match]:
         """The live spans most like `replay`, best first. Time inside any of `replays` is not live."""
@@ -48,11 +48,8 @@ class Broadcast:
 
     def find_replays(self) -> list[Span]:
         """The scenes that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
-        fps = min(probe(self._video).fps, FASTEST_SCAN)
-        reader = VideoReader(self._video, scenes.SIZE, fps, colour=True, draft=True)
-        frames = tqdm(reader, f"{self.path.name}: finding cuts", unit="frame", leave=False, disable=None)
-        changes = scenes.Changes.measure(frames, fps)
-        self._lost_in_scan = reader.lost
+        fps = min(self._reader.info.fps, FASTEST_SCAN)
+        changes = scenes.Changes.measure(self._scan(fps), fps)
         with tqdm(desc=f"{self.path.name}: comparing", unit=" scenes", leave=False, disable=None) as bar:
 
             def repeats(scene: Span, replays: Sequence[Span]) -> bool:
@@ -67,12 +64,28 @@ class Broadcast:
         # Live play that goes on after a glitch is most like the instant before it, and covers no time there.
         return any(m.score >= matching.CONVINCING and m.span.length >= SHORTEST_SOURCE_S for m in matches)
 
+    def _scan(self, fps: float) -> Iterator[np.ndarray]:
+        """Small colour pictures at `fps`. Those for matching are kept on the way."""
+        own = np.arange(max(round(self.duration * fps), 1)) / fps
+        times = np.concatenate([self._reader.times, own])
+        order = np.argsort(times, kind="stable").tolist()
+        with closing(prefetch(self._reader.frames_at(times[order]))) as frames:
+            label = f"{self.path.name}: finding cuts"
+            for frame in tqdm(frames, label, len(times), leave=False, unit="frame", disable=None):
+                if order[frame.index] < len(self._reader):
+                    self._keep(order[frame.index], frame)
+                else:
+                    yield frame.thumbnail(scenes.SIZE)
+
+    def _keep(self, index: int, frame: Frame) -> None:
+        self._kept[index] = cv2.imencode(".jpg", frame.grey(matching.SIZE), [cv2.IMWRITE_JPEG_QUALITY, 90])[1]
+
     def _footage(self, span: Span) -> Footage:
         wanted = range(*np.searchsorted(self._reader.times, span).tolist())
-        held, pictures = self._held
-        kept = pictures[wanted.start - held.start :][: len(wanted)] if wanted.start in held else pictures[:0]
-        self._held = wanted, np.concatenate([kept, self._reader.read(wanted[len(kept) :])])
-        return Footage(wanted.start / matching.RATE, self._held[1])
+        for frame in self._reader.frames(index for index in wanted if index not in self._kept):
+            self._keep(frame.index, frame)
+        pictures = [cv2.imdecode(self._kept[index], cv2.IMREAD_GRAYSCALE) for index in wanted]
+        return Footage(wanted.start / matching.RATE, np.array(pictures, np.uint8))
 
 
 def choose_replays(
