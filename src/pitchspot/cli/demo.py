@@ -24,12 +24,13 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 SIZE = 1280, 720
+SEED = 17  # in its first seconds both teams pass, and there is a throw-in and a challenge
 FOLDER = Path("pitchspot-demo")
 
 
 def demo(
     seconds: Annotated[int, typer.Option(min=1, max=600, help="The length of the match.")] = 16,
-    seed: Annotated[int, typer.Option(min=0, help="Which match.")] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Which match.")] = SEED,
     output: Annotated[
         Path | None,
         typer.Option(

@@ -45,8 +45,7 @@ def side_maps(match: Match) -> list[SideMaps]:
         if match.periods[period].half and right.nunique() == 1:  # nobody changes ends within a half
             table.loc[right.index, "right"] = right.max()
     table = table[table["kind"].isin([*PASSES, "shot"])]
-    teams = match.teams if len(match.teams) == 2 else [""]
-    maps = [_side(team, table[table["team"] == team] if team else table) for team in teams]
+    maps = [_side(team, table[table["team"] == team] if team else table) for team in match.teams or [""]]
     return maps if any(len(side.passes) + len(side.shots) for side in maps) else []
 
 
