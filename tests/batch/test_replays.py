@@ -10,11 +10,14 @@ from videos import encode
 
 from pitchspot import Spotter
 from pitchspot.batch.budget import Budget
+from pitchspot.batch.replays import Dropped
 from pitchspot.batch.run import RunOptions, run_videos
 from pitchspot.batch.writers import EventsFile, ScoresFolder
+from pitchspot.grounding.likeness import source_of
 from pitchspot.grounding.replays import Broadcast
 from pitchspot.grounding.scenes import SIZE, Changes
 from pitchspot.scores import Scores
+from pitchspot.spans import Span
 from pitchspot.video import VideoReader
 
 
@@ -57,7 +60,7 @@ def run(spotter, video, output=None, save_scores=None, **options):
         output and EventsFile(output, ["match"]),
         save_scores and ScoresFolder(save_scores, spotter.ensemble),
     ]
-    options = RunOptions(0.5, skip_replays=True, **options)
+    options = RunOptions(0.5, replays=Dropped.every, **options)
     return run_videos(spotter, {"match": video}, options, [*filter(None, writers)])
 
 
@@ -87,11 +90,12 @@ def test_the_search_ends_with_the_budget_and_goes_on_next_time(spotter, video, t
     assert (len(outcome.events), outcome.problems) == (1, [])
 
 
-def test_only_a_scene_that_was_seen_before_looks_familiar(video):
+def test_only_a_scene_that_was_seen_before_has_a_source(video):
     changes = Changes.measure(VideoReader(video, SIZE, colour=True), 25)
-    assert changes.looks_familiar((4, 6.4), (0, 4))
-    assert not changes.looks_familiar((2.4, 4), (0, 2.4))
+    assert source_of(changes, Span(4, 6.4)) == pytest.approx((0, 2.4), abs=0.2)
+    assert not source_of(changes, Span(2.4, 4))
     live = scene(0, 60)
-    zoomed = [cv2.resize(picture[10:58, 30:115], SIZE) for picture in live[10:50]]
-    assert Changes.measure([*live, *zoomed], 25).looks_familiar((2.4, 4), (0, 2.4))
-    assert not Changes.measure([*live, *zoomed[::-1]], 25).looks_familiar((2.4, 4), (0, 2.4))
+    slowed = [cv2.resize(picture[10:58, 30:115], SIZE) for picture in live[10:50].repeat(2, 0)]
+    found = source_of(Changes.measure([*live, *slowed], 25), Span(2.4, 5.6))
+    assert found == pytest.approx((0.4, 2), abs=0.5)  # a steady pan looks the same a little to one side
+    assert not source_of(Changes.measure([*live, *slowed[::-1]], 25), Span(2.4, 5.6))

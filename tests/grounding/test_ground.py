@@ -61,7 +61,7 @@ def test_skip_replays_counts_a_replayed_event_once(film, cli, tmp_path):
     weights = flash_weights(tmp_path / "flash.safetensors", width=160, height=128)
     video = encode(tmp_path / "short.mp4", [*film.scene(2, 5), *film.scene(2.5, 4, speed=0.75, zoom=1.1)])
     times = []
-    for options in ([], ["--skip-replays", "--save-scores", tmp_path / "scores"]):
+    for options in (["--keep-replays"], ["--skip-replays", "--save-scores", tmp_path / "scores"]):
         done = cli("predict", video, "--weights", weights, "-o", tmp_path / "out.csv", *options)
         assert done.returncode == 0, done.stderr
         times.append([float(row["time"]) for row in csv.DictReader((tmp_path / "out.csv").open())])

@@ -14,6 +14,7 @@ import pytest
 from stack_weights import flash_video, flash_weights
 from typer.testing import CliRunner
 
+import pitchspot
 from pitchspot.cli.app import app
 from pitchspot.errors import UsageError
 from pitchspot.inference.local import LocalScorer
@@ -179,6 +180,15 @@ except KeyboardInterrupt:
 """
     done = subprocess.run([sys.executable, "-c", script, weights], capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (0, "interrupted\n"), done.stderr
+
+
+def test_spot_takes_the_command_s_other_outputs_and_settings(weights, video, tmp_path):
+    ball, scores = tmp_path / "ball.csv", tmp_path / "scores"
+    settings = {"runtime": "torch", "precision": "float32", "decoder": "software"}
+    assert len(pitchspot.spot(video, weights, ball=ball, save_scores=scores, **settings)) == 2
+    assert len(Scores.load(scores / "match.npz")) == 50 and len(pd.read_csv(ball))
+    with pytest.raises(UsageError, match="must end in"):
+        pitchspot.spot(video, weights, ball=shutil.copy(video, tmp_path))
 
 
 def test_ball_taken_for_a_switch_leaves_the_first_video_alone(command, video, tmp_path, no_scoring):

@@ -5,13 +5,13 @@ import math
 import numbers
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple, Unpack
 
 import numpy as np
 import pandas as pd
 
-from pitchspot.api.call import check_min_score, not_a_path, run_call
+from pitchspot.api.call import SpotOptions, check_min_score, not_a_path, run_call
 from pitchspot.batch.job import no_frames
 from pitchspot.batch.schedule import score_spans
 from pitchspot.errors import UsageError
@@ -75,18 +75,10 @@ class Spotter(LocalScorer):
         min_score: float = DEFAULT_MIN_SCORE,
         start: Time | None = 0.0,
         end: Time | None = None,
-        *,
-        budget: Time | None = None,
-        skip_replays: bool = False,
-        progress: bool | Callable[[float, float], None] = False,
-        rotate: int | None = None,
-        join: bool = False,
-        teams: Teams = None,
+        **options: Unpack[SpotOptions],
     ) -> pd.DataFrame:
         """The events of a video, a folder of videos or a list of them. See `pitchspot.spot`."""
-        return run_call(
-            lambda: self, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams
-        )
+        return run_call(lambda: self, video, min_score, start, end, **options)
 
     def stream(
         self,
@@ -96,7 +88,7 @@ class Spotter(LocalScorer):
         *,
         teams: Teams = None,
     ) -> Iterator[Event]:
-        """Yield the events that `spot` gives, each as soon as it is final, in constant memory.
+        """Yield the events of `spot` with `keep_replays`, each as soon as it is final, in constant memory.
 
         `source` is a video's path, or an iterable of uint8 arrays at `fps` a second (by default 25): RGB of
         (height, width, 3), or grey of (height, width). Arrays are taken one at a time, so a live camera can
@@ -208,18 +200,18 @@ def spot(
     device: str = "auto",
     exact: bool = False,
     effort: str | None = None,
-    budget: Time | None = None,
-    skip_replays: bool = False,
-    progress: bool | Callable[[float, float], None] = False,
-    rotate: int | None = None,
-    join: bool = False,
-    teams: Teams = None,
+    runtime: str = "auto",
+    precision: str = "auto",
+    decoder: str = "auto",
+    **options: Unpack[SpotOptions],
 ) -> pd.DataFrame:
     """The events of a video, a folder of videos or a list of them, with the columns of `pitchspot predict`.
 
-    `weights`, `device`, `exact` and `effort` are a `Spotter`'s, which loads the models once for many calls.
-    `min_score` is the lowest score kept. `start`, `end` and `budget` are seconds, or text such as `12:34.5`
-    and `20m`; a budget lowers the effort as far as it must. `skip_replays` leaves out a broadcast's replays.
+    `weights` and the keywords from `device` to `decoder` are a `Spotter`'s, which loads the models once for
+    many calls. `min_score` is the lowest score kept. `start`, `end` and `budget` are seconds, or text such as
+    `12:34.5` and `20m`; a budget lowers the effort as far as it must. Events in sure replays are left out,
+    and counted in `attrs["in_replays"]`; `skip_replays` leaves out likely ones too, and `keep_replays` none.
+    `ball` is a CSV file for the ball's track, and `save_scores` a folder for every frame's scores.
     `progress` is True for a bar, or a function that is given the seconds of video done and those in all.
     `rotate` turns the picture clockwise, and `join` reads the files as the chapters of one recording.
     `teams` names the teams by their shirts, as `{"Rovers": "red", "United": "white"}` or as `--teams` does.
@@ -230,6 +222,8 @@ def spot(
     """
 
     def load() -> Spotter:
-        return Spotter(weights, device, exact, effort=effort)
+        return Spotter(
+            weights, device, exact, effort=effort, runtime=runtime, precision=precision, decoder=decoder
+        )
 
-    return run_call(load, video, min_score, start, end, budget, skip_replays, progress, rotate, join, teams)
+    return run_call(load, video, min_score, start, end, **options)

@@ -12,15 +12,17 @@ from pathlib import Path
 
 from pitchspot.batch.budget import Budget, OutOfTime, Planner
 from pitchspot.batch.job import Job, describe_error, no_frames
-from pitchspot.batch.replays import ReplaySearch
+from pitchspot.batch.replays import Dropped, ReplaySearch
 from pitchspot.batch.results import Outcome, Result
 from pitchspot.batch.schedule import Progress, Schedule, SegmentScorer, on_grid
 from pitchspot.batch.store import Store, open_store
 from pitchspot.batch.writers import WRITING_SHARE, Writer
 from pitchspot.events import Events
 from pitchspot.grounding.scenes import LONGEST_PACKAGE_S, CueReader
+from pitchspot.grounding.sure import GlanceReader
 from pitchspot.inference.scorer import MakeReader
 from pitchspot.possession.names import Teams
+from pitchspot.postprocess import MIN_SCORE
 from pitchspot.postprocess.events import events_of, peaks_of
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, within
@@ -30,7 +32,8 @@ from pitchspot.video import Recording, Video, as_recording, probe
 log = logging.getLogger(__name__)
 
 THOROUGH_EFFORTS = ("exact", "thorough")  # at these, every scene with an event is compared with earlier play
-REPLAY_SHARE = 0.25  # the search for replays is planned as this much more video
+CUES = (*GlanceReader.names, *CueReader.names)  # which are not saved with the scores
+REPLAY_SHARE = 0.25  # the search for every replay is planned as this much more video
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,7 @@ class RunOptions:
     span: Span = WHOLE
     budget: Budget = field(default_factory=Budget)
     spend_budget: bool = False  # whether spare time buys more than the scorer's own effort
-    skip_replays: bool = False
+    replays: Dropped = Dropped.none
     read_play: bool = True  # whether to find teams and outcomes
     teams: Teams = None
     receptions: bool = False  # whether they are listed as events
@@ -81,7 +84,7 @@ class _Run:
     def __init__(self, scorer: SegmentScorer, options: RunOptions, store: Store) -> None:
         self._scorer, self._options, self._store = scorer, options, store
         self._readers: list[MakeReader] = [*scorer.readers] * options.read_play
-        self._readers += [CueReader] * options.skip_replays
+        self._readers += options.replays.value
         self._ladder = [scorer.effort]  # the efforts that it may use, best first
         if options.budget.is_limited:
             efforts = list(scorer.costs)
@@ -115,7 +118,7 @@ class _Run:
 
     def _open(self, video_id: str, video: Recording) -> Job:
         options = self._options
-        margin_s = self._scorer.margin_s + options.skip_replays * LONGEST_PACKAGE_S
+        margin_s = self._scorer.margin_s + (options.replays is Dropped.every) * LONGEST_PACKAGE_S
         wanted = on_grid(pad_spans([options.span], margin_s), self._scorer.rate)
         job = Job(video_id, video, wanted, options.budget.call(probe, video).duration)
         needed = {name for reader in self._readers for name in reader.names}  # type: ignore[attr-defined]
@@ -135,7 +138,7 @@ class _Run:
         planner = None
         if len(self._ladder) > 1:
             costs = {effort: scorer.costs[effort] for effort in self._ladder}
-            extra = options.skip_replays * REPLAY_SHARE
+            extra = (options.replays is Dropped.every) * REPLAY_SHARE
             planner = Planner(costs, scorer.effort, budget, scorer.workers, options.spend_budget, extra)
         return Schedule(scorer, scorer.effort, self._readers, budget, planner, self._store, options.progress)
 
@@ -156,28 +159,29 @@ class _Run:
             result.problems.append(f"{job.video}: damaged; lost {describe_spans(lost)}")
         for piece in job.pieces:
             result.efforts[piece.effort] += len(piece.scores)
-        if self._options.skip_replays:
+        if self._options.replays is not Dropped.none:
             scores = self._with_replays(job, scores, result)
         return self._filled(result, scores)
 
     def _filled(self, result: Result, scores: Scores) -> Result:
         """`scores` reach a little past the stretch that was asked for, to settle the events at its ends."""
         options, radii = self._options, self._scorer.ensemble.radii
-        if len(asked := scores.between(*options.span).without(CueReader.names)):
+        if len(asked := scores.between(*options.span).without(CUES)):
             events: Events = events_of(scores, options.min_score, radii, options.teams, options.receptions)
             result.scores = asked
             result.events = events[events.table["time"].between(*options.span, inclusive="left")]
         return result
 
     def _with_replays(self, job: Job, scores: Scores, result: Result) -> Scores:
-        options = self._options
-        times = peaks_of(scores, options.min_score, self._scorer.ensemble.radii).times
-        times = times[within([options.span], times)]
-        search = ReplaySearch(
-            job, times, self._scorer.effort in THOROUGH_EFFORTS, options.budget, self._store
-        )
+        options, every = self._options, self._options.replays is Dropped.every
+        peaks = peaks_of(scores, min(options.min_score, MIN_SCORE), self._scorer.ensemble.radii)
+        peaks = peaks.chosen(within([options.span], peaks.times))
+        times = peaks.times[peaks.heights >= options.min_score]
+        # The sure replays are the same at any threshold, and so serve the saved scores too.
+        search = ReplaySearch(job, times if every else peaks.times, options.budget, self._store)
+        thorough = self._scorer.effort in THOROUGH_EFFORTS
         try:
-            scores = replace(scores, replays=search.run(scores, shown=bool(options.progress)))
+            scores = replace(scores, replays=search.every(scores, thorough) if every else search.sure(scores))
         except Exception as error:  # whatever one video does, the others still run
             result.lack(f"{describe_error(error, job.video)}; its replays were not left out")
         if search.unchecked:

@@ -16,9 +16,10 @@ from pitchspot.batch.results import NOT_ENDED, Result
 from pitchspot.coverage import COVERS, lacking, mark_lacking, scored_time, stamped
 from pitchspot.errors import FormatError, PitchspotError
 from pitchspot.events import Events
-from pitchspot.formats import read_events, write_events
+from pitchspot.files import check_folder
+from pitchspot.formats import outputs, read_events, write_events
 from pitchspot.formats.ball import read_ball, write_ball
-from pitchspot.formats.ensemble import Ensemble, save_scores
+from pitchspot.formats.ensemble import Ensemble, origin_path, save_scores
 from pitchspot.formats.soccernet import RESULTS
 from pitchspot.possession.maps import BALL
 from pitchspot.postprocess.ball import find_ball
@@ -167,6 +168,19 @@ class ScoresFolder:
 
     def close(self) -> list[str]:
         return self._problems
+
+
+def check_ball_and_scores(
+    ball: Path | None, scores: Path | None, video_ids: Collection[str], inputs: Collection[str | Path]
+) -> None:
+    """Before any work."""
+    if ball:
+        outputs.check_output(ball, outputs.BALL, inputs)
+    if scores:
+        check_folder(scores)
+        for video_id in video_ids:
+            outputs.check_output(scores / f"{video_id}{SUFFIX}", outputs.SCORES, inputs)
+            outputs.check_output(origin_path(scores, video_id), outputs.ENSEMBLE)
 
 
 def _is_written(output: Path) -> bool:

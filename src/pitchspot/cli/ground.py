@@ -87,7 +87,7 @@ def _event_finder(weights: list[Path] | None, device: str) -> "FindEvent":
     load = remembered(lambda: Spotter(weights, device))
 
     def find_event(video: Path, span: "Span") -> float | None:
-        events = load().spot(video, LEAST_EVENT_SCORE, span.start, span.end)
+        events = load().spot(video, LEAST_EVENT_SCORE, span.start, span.end, keep_replays=True)
         return float(events["time"][events["score"].idxmax()]) if len(events) else None
 
     return find_event

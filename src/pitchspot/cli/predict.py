@@ -87,7 +87,11 @@ def predict(
     ] = None,
     end: Annotated[str | None, typer.Option(metavar="TIME", help="Stop here.")] = None,
     skip_replays: Annotated[
-        bool, typer.Option("--skip-replays", help="Leave out the events in a broadcast's replays.")
+        bool, typer.Option("--skip-replays", help="Leave out likely replays too, which takes longer.")
+    ] = False,
+    keep_replays: Annotated[
+        bool,
+        typer.Option("--keep-replays", help="Count replays as play. Default: leave out those that are sure."),
     ] = False,
     rotate: Rotate = None,
     join: Annotated[
@@ -111,12 +115,11 @@ def predict(
 
     from pitchspot.batch.cluster import DaskScorer
     from pitchspot.batch.progress import ProgressBar
+    from pitchspot.batch.replays import Dropped
     from pitchspot.batch.run import RunOptions, run_videos
     from pitchspot.batch.schedule import SegmentScorer
-    from pitchspot.batch.writers import BallFile, EventsFile, ScoresFolder
-    from pitchspot.files import check_folder
+    from pitchspot.batch.writers import BallFile, EventsFile, ScoresFolder, check_ball_and_scores
     from pitchspot.formats import output_format, outputs, write_events
-    from pitchspot.formats.ensemble import origin_path
     from pitchspot.inference.local import LocalScorer
     from pitchspot.possession.names import parse_teams, warn_of_unseen
     from pitchspot.spans import span_between
@@ -125,19 +128,14 @@ def predict(
     if format and not output:
         raise UsageError("--format needs -o")
     parse_teams(teams)
+    replays = Dropped.of(skip_replays, keep_replays)
     span, found = span_between(start, end), find_recordings(videos, join, rotate)
     inputs = [*(file for video in found.values() for file in video.chapters), *(weights or ())]
     if output:
         outputs.check_events_output(output, format, found, inputs)
-    if ball:
-        if output and os.path.realpath(ball) == os.path.realpath(output):
-            raise UsageError(f"{ball}: --ball and -o need different files")
-        outputs.check_output(ball, outputs.BALL, inputs)
-    if save_scores:
-        check_folder(save_scores)
-        for video_id in found:
-            outputs.check_output(save_scores / f"{video_id}.npz", outputs.SCORES, inputs)
-            outputs.check_output(origin_path(save_scores, video_id), outputs.ENSEMBLE)
+    if ball and output and os.path.realpath(ball) == os.path.realpath(output):
+        raise UsageError(f"{ball}: --ball and -o need different files")
+    check_ball_and_scores(ball, save_scores, found, inputs)
 
     settings: dict[str, Any] = {
         "device": device,
@@ -159,7 +157,7 @@ def predict(
             min_score,
             span,
             limit,
-            skip_replays=skip_replays,
+            replays=replays,
             teams=teams,
             receptions=output is not None and output_format(output, format) == "soccernet",
             progress=stack.enter_context(closing(ProgressBar())),
@@ -177,7 +175,7 @@ def predict(
         print(events_table(events))
     warn_of_unseen(teams, events)
     if outcome.found:
-        if skip_replays:
+        if skip_replays or outcome.replays:
             log.info(outcome.left_out)
         _sum_up(
             outcome, min_score, output if events_file and events_file.written else None, scorer.what_ran()

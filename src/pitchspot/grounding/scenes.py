@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -19,9 +20,6 @@ CHANGED = 10  # grey levels by which a pixel must move to count as changed
 WIPE_LAG_S = 1.2  # a wipe is over this long either side of its middle
 DISSOLVE_S = 0.8
 LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
-FAMILIAR = 7.0  # levels by which a replay's thumbnail may differ from the part of the live one that it shows
-FAMILIAR_STEP = 4  # frames
-FAMILIAR_ZOOMS = 1.0, 1.12, 1.25, 1.42, 1.6, 1.85, 2.15
 LONGEST_PACKAGE_S = 60.0  # between the wipe into a run of replays and the wipe out of it
 
 
@@ -89,6 +87,11 @@ class Changes:
     def from_cues(cls, cues: Mapping[str, np.ndarray], fps: float) -> "Changes":
         return cls(fps, cues["changed"], cues["thumbnail"])
 
+    @classmethod
+    def of_thumbnails(cls, thumbnails: NDArray[np.uint8], fps: float) -> "Changes":
+        """They show everything but slow motion."""
+        return cls(fps, np.zeros(len(thumbnails), np.float32), thumbnails)
+
     @property
     def duration(self) -> float:
         return len(self.changed) / self.fps
@@ -129,28 +132,9 @@ class Changes:
         moving = pace > 0.002
         return float(np.mean(changed[moving] > 0.1 * pace[moving])) if moving.mean() > 0.5 else np.nan
 
-    def looks_familiar(self, scene: Span, search: Span) -> bool:
-        """Whether a scene's thumbnails are like one part of those during `search`, and in the same order."""
-        own, earlier = (
-            self.thumbnails[round(a * self.fps) : round(b * self.fps)] for a, b in (scene, search)
-        )
-        if not (len(own) and len(earlier)):
-            return False
-        width, height = cuts.TINY
-        keys = own[(np.linspace(0.14, 0.86, 5) * len(own)).astype(int)].reshape(-1, height, width, 3)
-        keys = _parts(keys, zooms=[1.0])[0]
-        parts = _parts(earlier[::FAMILIAR_STEP].reshape(-1, height, width, 3), FAMILIAR_ZOOMS)
-        # (part, earlier frame, key): the mean squared difference
-        gaps = np.square(parts).sum(2, keepdims=True) - 2 * parts @ keys.T + np.square(keys).sum(1)
-        best = gaps[gaps.min(1).mean(1).argmin()] / keys.shape[1]
-        steps = np.diff(best.argmin(0)) * FAMILIAR_STEP
-        in_order = (steps >= -FAMILIAR_STEP).all() and 0 < steps.sum() <= len(own)
-        return bool(in_order and np.median(best.min(0)) <= FAMILIAR**2)
-
-    def wipes(self) -> list[Wipe]:
-        """Brief pictures that are unlike the play before and after them, and that recur."""
-        lag = max(1, round(WIPE_LAG_S * self.fps))
-        strangeness = np.array([self._strange(index, lag).mean() for index in range(len(self.changed))])
+    def flashes(self) -> list[range]:
+        """The frames of each brief picture that is unlike the play before and after it."""
+        lag, strangeness = self._lag, self._strangeness
         peaks = np.flatnonzero(
             (strangeness >= _windows(strangeness, lag).max(1)) & (strangeness > LOGO_CONTRAST)
         )
@@ -159,12 +143,17 @@ class Changes:
             usual = np.median(strangeness[max(0, peak - 4 * lag) : peak + 4 * lag])
             if strangeness[peak] > 2 * usual and (not found or peak >= found[-1].stop):
                 found.append(_run(strangeness, peak, usual + 0.6 * (strangeness[peak] - usual), lag))
+        return found
+
+    def wipes(self) -> list[Wipe]:
+        """The flashes that recur."""
+        found = self.flashes()
         twins: list[set[int]] = [set() for _ in found]
         for first, frames in enumerate(found):
             for second in range(first + 1, len(found)):
                 if found[second].start - frames.stop > LONGEST_PACKAGE_S * self.fps:
                     break
-                if self._recurs(frames, found[second], strangeness, lag):
+                if self._recurs(frames, found[second]):
                     twins[first].add(second)
                     twins[second].add(first)
         place = {old: new for new, old in enumerate(itertools.compress(range(len(found)), twins))}
@@ -176,40 +165,29 @@ class Changes:
             for old in place
         ]
 
-    def _strange(self, index: int, lag: int) -> NDArray:
-        """For each pixel, how far it is from the nearer of itself `lag` frames before and after."""
-        sides = [max(0, index - lag), min(len(self.thumbnails) - 1, index + lag)]
+    @property
+    def _lag(self) -> int:
+        return max(1, round(WIPE_LAG_S * self.fps))
+
+    @cached_property
+    def _strangeness(self) -> NDArray:
+        return np.array([self._strange(index).mean() for index in range(len(self.thumbnails))])
+
+    def _strange(self, index: int) -> NDArray:
+        """For each pixel, how far it is from the nearer of itself `WIPE_LAG_S` before and after."""
+        sides = [max(0, index - self._lag), min(len(self.thumbnails) - 1, index + self._lag)]
         return np.abs(self.thumbnails[sides] - self.thumbnails[index].astype(np.int16)).max(2).min(0)
 
-    def _recurs(self, frames: range, others: range, strangeness: NDArray, lag: int) -> bool:
+    def _recurs(self, frames: range, others: range) -> bool:
         """Whether what is strange in one of `frames`, near its fullest, shows again in one of `others`."""
-        own = strangeness[frames]
+        own = self._strangeness[frames]
         for index in (frames.start + np.flatnonzero(own >= 0.9 * own.max())).tolist():
-            strange = self._strange(index, lag)
+            strange = self._strange(index)
             logo = strange > LOGO_CONTRAST / 2
             apart = np.abs(self.thumbnails[others][:, logo] - self.thumbnails[index, logo].astype(np.int16))
             if apart.max(2).mean(1).min() < 0.25 * strange[logo].mean():
                 return True
         return False
-
-
-def _parts(thumbnails: NDArray[np.uint8], zooms: Iterable[float]) -> NDArray[np.float32]:
-    """(parts, N, pixels): what each thumbnail shows at each zoom and in each place, at half its size."""
-
-    def shrinkers(side: int, zoom: float) -> NDArray[np.float32]:
-        starts = np.linspace(0, side * (1 - 1 / zoom), 1 + round(12 * (1 - 1 / zoom)))
-        edges = starts[:, None, None] + np.linspace(0, side / zoom, side // 2 + 1)[:, None]
-        shares = np.diff(np.clip(edges - np.arange(side), 0, 1), axis=1)
-        return (shares / shares.sum(2, keepdims=True)).astype(np.float32)
-
-    pictures, (width, height) = thumbnails.astype(np.float32) - 128, cuts.TINY
-    parts = [
-        np.einsum(
-            "iay,nyxc,jbx->ijnabc", shrinkers(height, zoom), pictures, shrinkers(width, zoom), optimize=True
-        )
-        for zoom in zooms
-    ]
-    return np.concatenate([one.reshape(len(one) ** 2, len(pictures), -1) for one in parts])
 
 
 def _windows(values: NDArray, reach: int) -> NDArray:
