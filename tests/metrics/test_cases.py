@@ -144,6 +144,29 @@ def test_the_team_metric_weighs_each_side_by_its_labels(tmp_path):
         score_game(tmp_path, truths, [(1, 2000, "PASS", 0.5, "red")], "team")
 
 
+@pytest.mark.parametrize(
+    ("predictions", "expected"),
+    [
+        pytest.param([(4000, "PASS", "left"), (9000, "SHOT", "right")], (1, 1), id="classes of one team"),
+        pytest.param([(4000, "PASS", "right"), (9000, "SHOT", "right")], (0, 1), id="the wrong team"),
+        pytest.param([(4000, "PASS", "left"), (4000, "PASS", "right")], (1, 0), id="both sides on one frame"),
+        pytest.param([(4480, "PASS", "left"), (9520, "SHOT", "right")], (1, 0), id="12 frames, and 13"),
+        pytest.param([(4000, "PASS", "left"), (4000, "GOAL", "left")], (1, 0), id="a class without labels"),
+    ],
+)
+def test_team(tmp_path, predictions, expected):
+    truths = [(1, 4000, "PASS", "", "left"), (1, 9000, "SHOT", "", "right")]
+    found = [(1, at, name, 0.5, side) for at, name, side in predictions]
+    result = score_game(tmp_path, truths, found, "team")
+    assert result.per_class == pytest.approx(dict(zip(("PASS", "SHOT"), expected, strict=True)))
+    assert result.score == pytest.approx(sum(expected) / 2)
+
+
+def test_a_later_class_brings_all_twelve_into_the_mean(tmp_path):
+    result = score_game(tmp_path, [(1, 4000, "CROSS")], [(1, 4000, "CROSS", 0.5)])
+    assert (len(result.per_class), result.score) == (12, pytest.approx(1 / 12))
+
+
 def test_labels_and_their_metric_are_chosen_together(tmp_path):
     write_game(tmp_path / "games/g" / soccernet.BALL_LABELS, "annotations", [(1, 0, "PASS")])
     write_game(tmp_path / "games/g" / soccernet.ACTION_LABELS, "annotations", [(1, 0, "Goal")])
