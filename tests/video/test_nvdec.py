@@ -46,12 +46,13 @@ def test_ffmpeg_is_lent_the_chosen_gpus_own_context(driver, keep):
         assert driver.calls == [
             ("cuInit", 0),
             ("cuDeviceGet", 1),
+            ("cuDevicePrimaryCtxSetFlags_v2", 4),
             ("cuDevicePrimaryCtxRetain",),
             ("cuCtxPushCurrent_v2",),
         ]
         assert settings.options == {"current_ctx": "1", "primary_ctx": "0"}
         assert (settings.is_hw_owned, settings.allow_software_fallback) == (keep, False)
-    assert driver.calls[4:] == [("cuCtxPopCurrent_v2",)]
+    assert driver.calls[5:] == [("cuCtxPopCurrent_v2",)]
 
 
 def test_a_device_that_ffmpeg_cannot_open_gives_way_to_software(driver, video):
@@ -62,9 +63,12 @@ def test_a_device_that_ffmpeg_cannot_open_gives_way_to_software(driver, video):
     assert driver.calls[-2:] == [("cuCtxPushCurrent_v2",), ("cuCtxPopCurrent_v2",)]
 
 
-def test_without_nvdec_the_choice_is_software_and_forcing_it_is_an_error(video):
+def test_without_nvdec_the_choice_is_software_and_forcing_it_is_an_error(video, monkeypatch, caplog):
+    caplog.set_level("INFO", "pitchspot")
+    monkeypatch.setattr(nvdec, "_NVCUVID", "libabsent.so.1")
     assert choose_decoder(video, ABSENT_GPU) == choose_decoder(video, ABSENT_GPU, "software") == "software"
-    with pytest.raises(VideoError, match=r"a\.mp4: NVDEC was asked for on GPU 99, but it cannot read"):
+    assert "with software, and not NVDEC: libabsent.so.1 is missing; in Docker" in caplog.text
+    with pytest.raises(VideoError, match=r"a\.mp4: NVDEC was asked for on GPU 99, but libabsent"):
         choose_decoder(video, ABSENT_GPU, "nvdec")
 
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from pitchspot.errors import VideoError
 from pitchspot.machine import DecoderChoice
+from pitchspot.video.nvdec import why_unusable
 from pitchspot.video.reader import VideoReader
 from pitchspot.video.recording import Video, as_recording, shown_headers
 
@@ -45,24 +46,27 @@ def choose_decoder(video: Video, gpu: int = 0, wanted: str = DecoderChoice.auto)
     kind = header.codec, header.pixel_format, header.width, header.height, gpu, wanted
     with _lock:
         if kind not in _chosen:
-            _chosen[kind] = _judge(video, gpu, wanted)
-            log.info(f"decoding {header.codec} at {header.width}x{header.height} with {_chosen[kind]}")
+            fault = _fault(video, header.codec, gpu, must_pay=wanted is DecoderChoice.auto)
+            if fault and wanted is DecoderChoice.nvdec:
+                raise VideoError(f"{video}: NVDEC was asked for on GPU {gpu}, but {fault}")
+            _chosen[kind] = DecoderChoice.software if fault else DecoderChoice.nvdec
+            why = f", and not NVDEC: {fault}" if fault else ""
+            log.info(f"decoding {header.codec} at {header.width}x{header.height} with {_chosen[kind]}{why}")
         return _chosen[kind]
 
 
-def _judge(video: Video, gpu: int, wanted: DecoderChoice) -> DecoderChoice:
+def _fault(video: Video, codec: str, gpu: int, must_pay: bool) -> str | None:
     hardware = run_trial(VideoReader(video, threads=1, hwaccel=True, gpu=gpu))
-    fault = "it cannot read this video"
-    if hardware.decoder == DecoderChoice.nvdec:
-        software = run_trial(VideoReader(video, threads=1))
-        gaps = np.abs(hardware.pictures.astype(np.int16) - software.pictures).mean(axis=(1, 2))
-        if gaps.max() <= _SAME_LEVEL:
-            pays = wanted is DecoderChoice.nvdec or hardware.seconds < _WORTH_IT * software.seconds
-            return DecoderChoice.nvdec if pays else DecoderChoice.software
-        fault = "its pictures differ from the processor's"
-    if wanted is DecoderChoice.nvdec:
-        raise VideoError(f"{video}: NVDEC was asked for on GPU {gpu}, but {fault}")
-    return DecoderChoice.software
+    if hardware.decoder != DecoderChoice.nvdec:
+        return why_unusable(codec)
+    software = run_trial(VideoReader(video, threads=1))
+    if np.abs(hardware.pictures.astype(np.int16) - software.pictures).mean(axis=(1, 2)).max() > _SAME_LEVEL:
+        return "its pictures differ from the processor's"
+    return (
+        "it saves the processor no time"
+        if must_pay and hardware.seconds >= _WORTH_IT * software.seconds
+        else None
+    )
 
 
 def run_trial(reader: VideoReader, clock: Callable[[], float] = time.thread_time) -> Trial:

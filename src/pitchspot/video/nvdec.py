@@ -11,6 +11,10 @@ from typing import Any
 from pitchspot.errors import VideoError
 
 THREADS = 1  # each frame thread takes a surface, and with over 32 the decoder cannot be made
+_BLOCKING_SYNC = 4  # CUDA's flag for a thread to sleep while it waits, as in FFmpeg's own contexts
+_CUDA, _NVCUVID = (
+    ("nvcuda.dll", "nvcuvid.dll") if sys.platform == "win32" else ("libcuda.so.1", "libnvcuvid.so.1")
+)
 
 
 @dataclass(frozen=True)
@@ -40,12 +44,24 @@ class Nvdec:
             _call("cuCtxPopCurrent_v2", ctypes.byref(ctypes.c_void_p()))
 
 
+def why_unusable(codec: str) -> str:
+    """For a video that NVDEC did not decode."""
+    if codec == "av1":
+        return "PyAV decodes AV1 only in software"
+    try:
+        ctypes.CDLL(_NVCUVID)
+    except OSError:
+        return f"{_NVCUVID} is missing; in Docker, set NVIDIA_DRIVER_CAPABILITIES=compute,utility,video"
+    return "it cannot read this video"
+
+
 @cache
 def _primary_context(gpu: int) -> ctypes.c_void_p:
     """Held for the life of the process, as PyTorch holds it."""
     device, context = ctypes.c_int(), ctypes.c_void_p()
     _call("cuInit", 0)
     _call("cuDeviceGet", ctypes.byref(device), gpu)
+    _driver().cuDevicePrimaryCtxSetFlags_v2(device, _BLOCKING_SYNC)  # if it is refused, waits only spin
     _call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device)
     return context
 
@@ -53,7 +69,7 @@ def _primary_context(gpu: int) -> ctypes.c_void_p:
 @cache
 def _driver() -> Any:
     try:
-        return ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+        return ctypes.CDLL(_CUDA)
     except OSError as error:
         raise VideoError("there is no NVIDIA driver") from error
 
