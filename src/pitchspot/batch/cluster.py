@@ -48,7 +48,7 @@ class DaskScorer:
         self.ensemble, self.rate = loaded.ensemble, loaded.rate
         self.readers = loaded.readers
         self.margin_s = margin_of(loaded.classes, self.ensemble.radii)
-        given = tuple(Path(one).resolve() if str(one) != SHIPPED else one for one in loaded.given)
+        given = tuple(str(one) if str(one) == SHIPPED else Path(str(one)).resolve() for one in loaded.given)
         self._order = _Order(given, _digests(self.ensemble), tuple(options.items()))
         try:
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)

@@ -40,7 +40,7 @@ class SegmentScorer(Protocol):
     fingerprint: str  # changes with anything that changes its scores
     ensemble: Ensemble
     margin_s: float  # how far from an event the scores can decide whether it is one
-    readers: Sequence[MakeReader]  # of the picture, which teams and outcomes need
+    readers: list[MakeReader]  # of the picture, which teams and outcomes need
 
     def score_segment(
         self, video: Recording, span: Span, effort: str, readers: Sequence[MakeReader], stop: threading.Event
