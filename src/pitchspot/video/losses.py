@@ -1,13 +1,14 @@
 """Telling pictures that a file has lost from a pause in its recording. Both leave a gap in its times."""
 
+from array import array
+
 import numpy as np
 from numpy.typing import NDArray
 
 LONGEST_HOLD_S = 1.0  # a longer wait for the next picture is a pause or a loss, and not a variable frame rate
 _NEAR = 20  # packets; the pictures round a gap are not stored in the order they are shown
-# The fewest and most bytes between two pictures that may belong to no packet, beside a share of the rest.
-_OVERHEAD = {"matroska": (0, 2048), "flv": (0, 2048), "avi": (0, 4096), "mpegts": (-np.inf, 32_768)}
-_OVERHEAD_SHARE = 0.05
+# The bytes that a format may spend on wrapping a packet: so many, and a share of its size.
+_WRAPPING = {"matroska": (32, 0.0), "flv": (32, 0.0), "avi": (32, 0.0), "mpegts": (1200, 0.05)}
 
 
 class Tears:
@@ -15,24 +16,28 @@ class Tears:
 
     def __init__(self, file_format: str) -> None:
         self._format = file_format
-        self._torn: list[bool] = []  # for each picture's packet: since the one before
-        self._offset: int | None = None
-        self._bytes, self._corrupt = 0, False
+        self._each, self._share = _WRAPPING.get(file_format, (np.inf, 0.0))
+        self._torn, self._unread = array("b"), array("d")  # for each picture's packet, since the one before
+        self._picture_end = self._end = np.nan  # the next picture's packet should begin between these
+        self._corrupt = False
 
     def see(self, offset: int | None, size: int, is_corrupt: bool, is_picture: bool) -> None:
         self._corrupt |= is_corrupt
         if is_picture:
-            least, most = _OVERHEAD.get(self._format, (-np.inf, np.inf))
-            unread = 0 if offset is None or self._offset is None else offset - self._offset - self._bytes
-            self._torn.append(self._corrupt or not least <= unread <= most + _OVERHEAD_SHARE * self._bytes)
-            self._offset, self._bytes, self._corrupt = offset, 0, False
-        self._bytes += size
+            at = np.nan if offset is None else offset
+            self._torn.append(self._corrupt or (self._format in _WRAPPING and at < self._picture_end))
+            self._unread.append(at - self._end)
+            self._end, self._picture_end, self._corrupt = at, at + size, False
+        self._end += size * (1 + self._share) + self._each
 
     def explain(self, packets: NDArray[np.intp], keyframes: NDArray[np.intp]) -> NDArray[np.bool_]:
         """For the packets that end long gaps, whether pictures were lost there."""
-        if self._format in (*_OVERHEAD, "mov", "mxf"):  # the last two list every picture that they ever held
-            return np.array([any(self._torn[max(n - _NEAR, 0) : n + _NEAR]) for n in packets.tolist()], bool)
-        return ~np.isin(packets, keyframes)  # a camera that starts again begins with one
+        if self._format not in (*_WRAPPING, "mov", "mxf"):  # those two list every picture that they ever held
+            return ~np.isin(packets, keyframes)  # a camera that starts again begins with one
+        windows = [slice(max(number - _NEAR, 0), number + _NEAR) for number in packets.tolist()]
+        return np.array(
+            [any(self._torn[near]) or np.nansum(self._unread[near]) > 0 for near in windows], bool
+        )
 
 
 def long_waits(times: NDArray[np.float64], step: float | NDArray[np.float64]) -> NDArray[np.bool_]:
