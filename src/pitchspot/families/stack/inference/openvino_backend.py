@@ -120,7 +120,9 @@ class OpenVinoNetwork:
             idle = self._compiled(stage, shape)
         request = idle.get()
         try:
-            request.start_async(list(inputs), share_inputs=True)  # only this kind of call picks a free stream
+            for number, array in enumerate(inputs):
+                request.set_input_tensor(number, openvino.Tensor(array, shared_memory=True))
+            request.start_async()  # only this kind of call picks a free stream
             request.wait()
             return [output.data.copy() for output in request.output_tensors]
         finally:
