@@ -17,9 +17,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from stack_weights import flash_video, flash_weights
+from stack_weights import flash_video, flash_weights, scorer_of
 from typer.testing import CliRunner
 
+from pitchspot import Spotter
 from pitchspot.cli.app import app
 from pitchspot.errors import FormatError, PitchspotError, UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember
@@ -303,7 +304,8 @@ def test_a_bundle_of_the_first_release_runs_under_todays_script_and_can_be_repla
         pytest.skip("no history")
     shutil.unpack_archive(tmp_path / "old.zip", old := tmp_path / "old")
     script = """
-from stack_weights import flash_weights
+from pitchspot import Spotter
+from stack_weights import scorer_of, flash_weights
 from pitchspot.kaggle.pack import Path, Upload, write_bundle
 write_bundle(Path("out"), Upload("me"), [str(flash_weights(Path("b0.safetensors"), width=160, height=128))])
 """
@@ -357,6 +359,16 @@ def test_an_ensemble_travels_with_its_members_and_is_what_runs(run, tmp_path):
     done = run(moved / "kernel" / "submit.py", "--input", "in", "--output", "out.csv", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert pd.read_csv(tmp_path / "out.csv")["event"].tolist() == ["play"]  # two, but for the radius
+
+
+@pytest.mark.parametrize(("folders", "models"), [(("a", "b"), 2), (("a", "a"), 1)])
+def test_packing_neither_makes_nor_breaks_a_pair(tmp_path, folders, models):
+    for folder, name in zip(folders, ("b0", "b1"), strict=True):
+        flash_weights(tmp_path / folder / f"{name}.safetensors", architecture=name)
+    given = [str(tmp_path / folder) for folder in set(folders)]
+    write_bundle(tmp_path / "out", Upload("me"), given)
+    for weights in (given, next((tmp_path / "out").rglob("ensemble.json"))):
+        assert len(scorer_of(Spotter(weights, "cpu")).parts["standard"]) == models
 
 
 def test_packing_again_replaces_the_bundle_unless_it_fails(packed, weights, tmp_path, monkeypatch):

@@ -22,7 +22,7 @@ RIVAL_SIZE, RIVAL_BATCH = (398, 224), 10
 def plain_fps(video: Path, size: tuple[int, int], device: str, frames: int) -> float:
     """The write-up's pipeline: timm's B0 and B1 alternate in eager float32.
 
-    It is generous to the baseline: one cached backbone pass a frame, and the 3D layers cost nothing.
+    It is generous to the baseline: one backbone a frame, and the 3D layers cost nothing.
     """
     models = [timm.create_model(f"tf_efficientnetv2_b{n}", features_only=True) for n in (0, 1)]
     greys = (cv2.resize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), size) for picture in _pictures(video))

@@ -1,1 +1,1 @@
-"""From frames to scores, for any model family: one decoding pass, and the blend."""
+"""From frames to scores, for any model family: decoding once, and blending."""

@@ -101,7 +101,7 @@ def _fault(video: Video, gpu: int) -> str | None:
 def _trial(
     video: Video, gpu: int, on_gpu: bool, convert: Callable[[Frame, Size], Any]
 ) -> tuple[list[Any], list[Any], float]:
-    """The first frames, all held at once as a pass holds them; their pictures; and this thread's time."""
+    """The first frames, all held at once as scoring holds them; their pictures; and this thread's time."""
     reader = VideoReader(video, threads=1, hwaccel=True, mend=True, gpu=gpu, on_gpu=on_gpu)
     frames, pictures, times = [], [], []
     with closing(reader.frames(reader.indices[:TRIAL_FRAMES])) as decoded:

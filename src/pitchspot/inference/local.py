@@ -27,7 +27,7 @@ from pitchspot.video import Recording, Video, choose_decoder
 
 log = logging.getLogger(__name__)
 
-DECODING_COST = 0.04  # beside the exact pass on a CPU
+DECODING_COST = 0.04  # beside the effort `exact` on a CPU
 
 
 class LocalScorer:
@@ -111,13 +111,13 @@ class LocalScorer:
         readers: Sequence[MakeReader] = (),
         stop: threading.Event | None = None,
     ) -> Generator[Scores, None, None]:
-        """One decoding pass on the least busy device. Everything that scores a file goes through this."""
+        """Decode and score on the least busy device. Everything that scores a file goes through this."""
         with self._least_busy() as device:
             for last_try in (False, True):
                 options = self.decoding_options(video, device, effort)
                 source, decoder = FileSource(video, span, self.rate, **options), ""
                 try:
-                    with closing(self._pass(source, device, span, effort, readers).run(stop)) as parts:
+                    with closing(self._decoding(source, device, span, effort, readers).run(stop)) as parts:
                         for scores in parts:
                             span = Span(scores.end, span.end)
                             if source.decoder != decoder and (scores.state != LOST).any():
@@ -134,7 +134,7 @@ class LocalScorer:
         """Scores of pictures in memory, each row as soon as it can be given."""
         with self._least_busy() as device:
             source = ArraySource(pictures, fps, self.rate)
-            for scores in self._pass(source, device, WHOLE, self.effort, self.readers, live=True).run():
+            for scores in self._decoding(source, device, WHOLE, self.effort, self.readers, live=True).run():
                 yield scores.named("stream")
         if source.error:
             raise source.error
@@ -149,7 +149,7 @@ class LocalScorer:
         raise WeightsError(f"{self.files[0]}: has no pitch head; `pitchspot fit-heads` adds one")
 
     def decoding_options(self, video: Video, device: Device, effort: str) -> dict[str, Any]:
-        """What a `VideoReader` is given, for a pass on a device."""
+        """What a `VideoReader` is given, to be scored on a device."""
         options: dict[str, Any] = {"draft": effort != Effort.exact, "mend": True}
         if device.is_nvidia and choose_decoder(video, device.index, self.decoder) == DecoderChoice.nvdec:
             from pitchspot.inference.gpu_pictures import may_stay_on_gpu
@@ -163,7 +163,7 @@ class LocalScorer:
         if options.get("hwaccel") and decoder != DecoderChoice.nvdec:
             log.warning(f"{video}: NVDEC failed on a part of it, which was decoded in software")
 
-    def _pass(
+    def _decoding(
         self,
         source: Any,
         device: Device,

@@ -14,7 +14,7 @@ from pitchspot.inference.torch_device import begin_work, download, upload
 from pitchspot.models.checkpoint import Checkpoint, load_model
 from pitchspot.video import Frame, fit_size
 
-COST = 1.0  # about as much as a stack model's exact pass
+COST = 1.0  # about as much as a stack model at full size
 
 
 def picture_size(config: E2EConfig, aspect: float) -> tuple[int, int]:

@@ -3,7 +3,7 @@
 A block ends in a batch norm with no activation, which tells each channel's mean and deviation. The next
 block's first convolution reads those channels. Where it is 3x3, 8 bits save the most time for their error.
 The 1x1 layers save less, and many follow activations, whose rare large values, such as the ball, suffer in
-8 bits: they join in only for small passes, where they cost no AP on real video.
+8 bits: they join in only for small pictures, where they cost no AP on real video.
 """
 
 from typing import NamedTuple
