@@ -55,7 +55,7 @@ def measure_accuracy(
     }
     if peaks and len(exact):
         log.info(f"Scoring {min(peaks, len(exact))} peaks in float32")
-        reference = Spotter(**settings | {"precision": "float32"})
+        reference = Spotter(**dict(settings, precision="float32"))
         gaps = [
             gap
             for video_id, own in exact.table.nlargest(peaks, "score").groupby("video_id")

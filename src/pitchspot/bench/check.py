@@ -28,7 +28,7 @@ def check_device(video: Path, seconds: float | None, settings: dict[str, Any], p
         ("float32", found, {}, SAME_ARITHMETIC),
         ("the CPU", found[:CPU_PEAKS], {"device": "cpu", "decoder": "software"}, SAME_PICTURES),
     ):
-        reference = Spotter(**settings | {"precision": "float32"} | plain)
+        reference = Spotter(**dict(settings, precision="float32", **plain))
         gap = max(peak_gaps(scores, reference, video, own), default=None)
         met = gap is not None and gap <= target
         checks.append(

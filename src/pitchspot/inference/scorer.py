@@ -86,8 +86,13 @@ LoadScorers = Callable[[Sequence[Checkpoint], Device], Sequence[Scorer]]
 class FrameReader(FrameConsumer, Protocol):
     """Adds arrays to `Scores.auxiliary`, such as replays' cues."""
 
-    names: tuple[str, ...]  # of its arrays
-    heads: tuple[str, ...]  # whose arrays `read` finds in the scores, if the model has them; none is stored
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of its arrays."""
+
+    @property
+    def heads(self) -> tuple[str, ...]:
+        """Those whose arrays `read` finds in the scores, if the model has them. They are not stored."""
 
     def feed(self, index: int, frame: Frame) -> None:
         """Take the next frame that it wants, on the scores' grid."""

@@ -32,7 +32,7 @@ class StackScoring:
         self._seeing = max(able, key=lambda part: part.stride, default=None)  # small pictures suit the heads
         self._sights = Sights(request.heads if able else (), request.aspect)
         self._framed = [part for part in parts if part.size is None]
-        maps = self._seeing and partial(head_maps, backend, self._seeing.model.network)
+        maps = partial(head_maps, backend, self._seeing.model.network) if self._seeing else None
         self._framer = Framer(parts[0].model.size, request.aspect, maps) if self._framed else None
         self._framing: Framing | None = None  # until the first look
         self._lag = min(part.model.step for part in parts)  # a look frames this many frames before it too
