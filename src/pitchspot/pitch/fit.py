@@ -11,7 +11,9 @@ import numpy as np
 
 from pitchspot.pitch.markings import beyond_lines, marked_points, nearest_lines, project
 
-FEWEST_LINE_POINTS = 20
+FEWEST_LINE_POINTS, MOST_LINE_POINTS = 20, 160
+NAMED_STEPS = 2  # in which each point is drawn to the line that its rough place names
+SETTLED = 0.9  # the share of points on the fitted lines after which one more step is enough
 LINE_PIXELS, LINE_METRES = 0.9, 0.15  # the usual error of a point on a line, and of a real pitch's lines
 ANNEALING = (6, 4, 3, 2, 1.5, 1.5)  # the deviations at which a point counts half, step by step
 # Neighbours' errors go together. A point on a line counts this much, and all the rough places as this many.
@@ -79,21 +81,30 @@ def _fit(sighting: Sighting) -> Fit:
     and v are picture widths from the middle: the division model of a lens."""
     widths = np.array([1, 1 / sighting.aspect])
     points, spreads, on_line = (sighting.points - 0.5) * widths, sighting.spreads, sighting.on_line
-    pixel, lines = widths / sighting.size, points[on_line]
-    axes, weights = np.tile(np.eye(2), (len(points), 1)), np.full(spreads.size, ROUGH_POINTS / len(points))
-    rough = _Claims(points.repeat(2, 0), axes, sighting.places.ravel(), spreads.ravel(), weights)
-    named, _ = _onto_lines(lines, sighting.places[on_line], spreads[on_line, None] ** 2 * np.eye(2))
+    some = np.flatnonzero(on_line)[
+        np.linspace(0, on_line.sum() - 1, min(on_line.sum(), MOST_LINE_POINTS), dtype=int)
+    ]
+    pixel, lines = widths / sighting.size, points[some]
+    used = np.concatenate([some[::2], np.flatnonzero(~on_line)])
+    axes, weights = np.tile(np.eye(2), (len(used), 1)), np.full(2 * len(used), ROUGH_POINTS / len(used))
+    rough = _Claims(
+        points[used].repeat(2, 0), axes, sighting.places[used].ravel(), spreads[used].ravel(), weights
+    )
+    named, _ = _onto_lines(lines, sighting.places[some], spreads[some, None] ** 2 * np.eye(2))
 
     unknowns = _linear_fit(rough)
-    for _ in range(3):
+    for _ in range(NAMED_STEPS):
         unknowns, _ = _step(unknowns, [rough, named._replace(deviations=named.deviations / 3)], 1.5)
     for scale in ANNEALING:
         claims, misses = _onto_lines(lines, *_places(unknowns, lines, pixel))
-        unknowns, information = _step(unknowns, [rough, claims], scale)
+        settled = np.mean(misses < ON_LINE) >= SETTLED
+        unknowns, information = _step(unknowns, [rough, claims], ANNEALING[-1] if settled else scale)
+        if settled:
+            break
 
     errors, slopes = _errors(unknowns, rough)
     doubts = np.sqrt(((slopes @ np.linalg.inv(information)) * slopes).sum(1).reshape(-1, 2).sum(1))
-    inside = (beyond_lines(sighting.places) < 0) & ~on_line
+    inside = ((beyond_lines(sighting.places) < 0) & ~on_line)[used]
     lifted = np.column_stack([np.diag([*widths, 1]), np.outer((0, 0, -unknowns[9]), widths**2)])
     lifted[:2, 2] = -widths / 2
     return Fit(

@@ -13,7 +13,7 @@ from pitchspot.possession.maps import RECEPTION, reads_play
 from pitchspot.possession.names import Teams
 from pitchspot.postprocess import MIN_SCORE
 from pitchspot.postprocess.peaks import SAME_MOMENT_S, Peaks, Radii, find_peaks, radius_in
-from pitchspot.postprocess.places import with_places
+from pitchspot.postprocess.places import possible, with_places
 from pitchspot.postprocess.teams import KitSource, kits_of, with_teams
 from pitchspot.scores import Scores
 from pitchspot.spans import within
@@ -37,12 +37,12 @@ def events_of(
 
 
 def peaks_of(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Peaks:
-    """The first step of `events_of`, which settles what the events are. None lies in a replay.
+    """The first step of `events_of`, which settles what the events are. None is replayed or off the pitch.
 
     Until they are `described`, their places are shares of the scores' crop.
     """
     peaks = find_peaks(with_shots_told(scores.in_crop()), min_score, radii)
-    return peaks.chosen(~within(scores.replays, peaks.times))
+    return peaks.chosen(~within(scores.replays, peaks.times) & possible(peaks, scores))
 
 
 def as_events(scores: Scores, peaks: Peaks) -> Events:
