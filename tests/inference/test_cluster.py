@@ -26,16 +26,16 @@ def test_a_cluster_gives_the_local_results_and_survives_a_killed_worker(tmp_path
     def die_on_first_segment(mark):
         import os
 
-        from pitchspot.api.spotter import Spotter
+        from pitchspot.inference.local import LocalScorer
 
-        def score_segment(*args, score=Spotter.score_segment):
+        def score_segment(*args, score=LocalScorer.score_segment):
             try:
                 os.mkdir(mark)
             except FileExistsError:
                 return score(*args)
             os._exit(9)
 
-        Spotter.score_segment = score_segment
+        LocalScorer.score_segment = score_segment
 
     loopback = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path / "dask"}
     no_pages = {"dashboard_address": "127.0.0.1:0", "dashboard": False}

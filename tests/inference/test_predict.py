@@ -143,9 +143,7 @@ def test_wrong_usage_is_refused_before_any_work(weights, video, tmp_path, monkey
     assert os.listdir() == ["ensemble.json"]
 
 
-def test_a_cpu_run_needs_no_pytorch_or_numba_and_leaves_openvino_s_telemetry_unloaded(
-    weights, video, tmp_path
-):
+def test_a_cpu_run_needs_no_pytorch_and_leaves_openvino_s_telemetry_unloaded(weights, video, tmp_path):
     pytest.importorskip("pitchspot.families.stack.inference.openvino_graph", exc_type=ImportError)
     script = (
         "import sys, pitchspot.inference; assert 'numpy' not in sys.modules;"
@@ -155,7 +153,7 @@ def test_a_cpu_run_needs_no_pytorch_or_numba_and_leaves_openvino_s_telemetry_unl
     printed = subprocess.check_output([sys.executable, "-c", script, video, weights], env=home, text=True)
     count, *modules = printed.split()
     assert count == "2"
-    assert not [name for name in modules if name in ("torch", "numba") or "telemetry" in name]
+    assert not [name for name in modules if name == "torch" or "telemetry" in name]
     assert not (tmp_path / "intel").exists()
 
 

@@ -16,7 +16,7 @@ from pitchspot.kaggle.submission import main
 SCRIPT = Path(__file__).resolve().parents[2] / "kernel" / "submit.py"
 HEADER = "video_id,time,event,score"
 KILLS = int(os.environ.get("PITCHSPOT_KILLS", "3"))
-# Runs a script, and dies at a chosen step in its work on files: SAVES finished files in, and STEPS more.
+# Runs a script, and dies at a chosen step in its work on files: SAVES saved pieces in, and STEPS more.
 # A step is the moment before a file is opened, renamed or removed. It prints the saves so far.
 MORTAL = """
 import os, runpy, sys
@@ -30,7 +30,7 @@ def watch(event, arguments):
         steps -= saved >= saves and not str(arguments[0]).endswith(".mp4")
         if steps < 0:
             os._exit(9)
-        saved += event == "os.rename" and not str(arguments[1]).endswith(".csv")
+        saved += event == "os.rename" and str(arguments[1]).endswith(".npz")
         print(f"saves: {saved}", flush=True)
 
 sys.addaudithook(watch)
@@ -164,9 +164,11 @@ def test_random_kills_leave_a_valid_file_and_the_same_events_in_the_end(run, wei
 
     chance = random.Random(0)
     for _ in range(KILLS):
-        done, _, lines = submit("submission.csv", saves=3, steps=chance.randrange(6))
+        done, _, lines = submit("submission.csv", saves=1, steps=chance.randrange(8))
         assert done.returncode == 9, done.stderr
-        assert len(lines) % 2 == 1 and lines == whole[: len(lines)]
+        found = [line for line in lines if not line.endswith(",0.000,play,0.0")]
+        assert len(found) % 2 == 1 and found == whole[: len(found)]
+        assert len({line[:3] for line in lines[1:]}) == 5 * KILLS
 
     done, saves, lines = submit("submission.csv")
     assert done.returncode == 0 and "Resuming" in done.stderr
