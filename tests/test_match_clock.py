@@ -75,7 +75,7 @@ def test_the_columns_give_the_same_clock_again(seed, start, length, interval, en
 
 
 def test_the_columns_are_read_as_a_spreadsheet_saves_them():
-    table = passes([65, 3950]).table.assign(half=[1.0, 2.0], match_clock=["00:05", "45:50:00"])
+    table = passes([65, 3950]).table.assign(**{"Half": [1.0, 2.0], "Match Clock": ["00:05", "45:50:00"]})
     assert [half.span.start for half in MatchClock(Events(table)).halves] == [60, 3900]
 
 

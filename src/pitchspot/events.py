@@ -83,6 +83,12 @@ class Events:
         """The user's own columns, which travel with the events into every file that can hold them."""
         return [name for name in self.table.columns[len(COLUMNS) :] if name != SOURCE]
 
+    def texts(self, name: str) -> pd.Series:
+        """An extra column as text, whatever case and spacing its name has. Empty cells if there is none."""
+        alike = [other for other in self.extra_columns if "_".join(str(other).casefold().split()) == name]
+        column = self.table[name if name in alike else alike[0]] if alike else pd.Series("", self.table.index)
+        return column.astype(object).where(column.notna(), "").astype(str)
+
     def of_video(self, video_id: str) -> "Events":
         """The events of one video."""
         return self[self.table["video_id"] == video_id]

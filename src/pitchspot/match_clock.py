@@ -59,7 +59,7 @@ class MatchClock:
         given, second = parse_half(first_half), parse_half(second_half)
         if (given or second) and len(events.video_ids) > 1:
             raise UsageError("the halves are those of one video; choose it with --video-id")
-        first, second = given or _marked(events.table, 1), second or _marked(events.table, 2)
+        first, second = given or _marked(events, 1), second or _marked(events, 2)
         if first and second and max(first.start + 1e-6, _given_end(given) or 0) > second.start:
             raise UsageError("the second half must start after the first")
         for start in (half.start for half in (first, second) if half and half.start >= duration):
@@ -122,13 +122,15 @@ def _given_end(half: Span | None) -> float | None:
     return half.end if half and math.isfinite(half.end) else None
 
 
-def _marked(table: pd.DataFrame, half: int) -> Span | None:
+def _marked(events: Events, half: int) -> Span | None:
     """A half as the columns imply it. Their clock has whole seconds, so it may start up to a second late."""
-    if not {"half", "match_clock"} <= set(table) or table["video_id"].nunique() > 1:
+    if len(events.video_ids) > 1:
         return None
-    kick_offs, times = [], []
-    for time, number, clock in table[["time", "half", "match_clock"]].itertuples(index=False):
-        if str(number) in (f"{half}", f"{half}.0") and (parts := _READING.fullmatch(str(clock))):
+    table, kick_offs, times = events.table, [], []
+    for time, number, clock in zip(
+        table["time"], events.texts("half"), events.texts("match_clock"), strict=True
+    ):
+        if number in (f"{half}", f"{half}.0") and (parts := _READING.fullmatch(clock)):
             added, minutes, seconds = map(int, parts.groups("0"))
             kick_offs.append(time - 60 * (added + minutes) - seconds + HALF_S * (half - 1))
             times.append(time)

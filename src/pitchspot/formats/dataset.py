@@ -69,17 +69,14 @@ def recording_cells(recording: Recording) -> dict[str, str]:
 
 def _as_labelled(file: Path, events: Events, source: Path) -> Path | Recording:
     """The video as the labels saw it. The review page's copy of it is turned and joined already."""
-    rotation, chapters = (
-        next((cell for cell in events.table.get(column, ()) if pd.notna(cell) and cell != ""), "")
-        for column in (_ROTATION, _CHAPTERS)
-    )
-    if rotation == chapters == "" or is_ours(file):
+    rotation, chapters = (max(events.texts(column), default="") for column in (_ROTATION, _CHAPTERS))
+    if not (rotation or chapters) or is_ours(file):
         return file
     degrees = pd.to_numeric(rotation or 0, errors="coerce")
     if degrees not in (0, 90, 180, 270):
         raise FormatError(f"{source}: its {_ROTATION} is {rotation}, and not 0, 90, 180 or 270")
-    later = str(chapters).split(BETWEEN_VALUES)[1:]
-    return Recording((file, *(file.parent / name for name in later)), int(degrees), told=rotation != "")
+    later = chapters.split(BETWEEN_VALUES)[1:]
+    return Recording((file, *(file.parent / name for name in later)), int(degrees), told=bool(rotation))
 
 
 def find_labels(folder: Path) -> Path:

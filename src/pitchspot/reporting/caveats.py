@@ -35,7 +35,7 @@ def standing(match: Match, labels: Labels, min_score: float) -> Standing:
             f"read the figures as estimates. Events that score under {min_score:g} are not counted.",
             checked=False,
         )
-    by_score = int((table["accepted"] == "by score").sum()) if "accepted" in table else 0
+    by_score = int((labels.events.texts("accepted") == "by score").sum())
     seconds, seen = match.seconds_in(match.periods), match.seconds_in(match.periods, labelled)
     lacks = []
     if undecided:

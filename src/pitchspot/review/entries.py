@@ -45,9 +45,8 @@ def entries_of(events: Events, pattern: str = "{time:.3f} {label}") -> list[Entr
 
 def undecided_in(events: Events) -> int | None:
     """How many events the review that exported these left without a verdict; None if they do not say."""
-    counts = pd.to_numeric(events.table.get(UNDECIDED, pd.Series()), errors="coerce")
-    counts = counts[counts.between(0, math.inf, inclusive="left")]
-    return int(counts.max()) if len(counts) else None
+    cells = events.texts(UNDECIDED).str.replace(r"[\s.,'](?=\d{3}\b)|[.,]0*$", "", regex=True)  # 1,075 or 7.0
+    return max((int(cell) for cell in cells.unique() if cell.isdecimal() and len(cell) < 10), default=None)
 
 
 def against_truth(entries: list[Entry], events: Events, truth: Labels) -> list[Entry]:
