@@ -101,6 +101,7 @@ def test_a_turned_picture_is_set_upright_unless_told_otherwise(tmp_path, turn):
     assert reader.recording.rotate == turn
     assert np.abs(reader.read([0])[0].astype(int) - view()).mean() < 2
     assert VideoReader(find_recordings(path, rotate=0)["a"], mend=True).recording.rotate == 0
+    assert find_recordings(path, rotate=0)["a"].stamp != find_recordings(path)["a"].stamp
 
 
 def test_grass_at_the_top_is_not_enough(tmp_path, caplog):

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from pitchspot.spans import Span
 
 LEAST_EVENT_SCORE = 0.05
+PEAK_S = 0.3  # scored beyond each end of a matched span, so that a peak there is whole
 
 
 def ground(
@@ -87,7 +88,9 @@ def _event_finder(weights: list[Path] | None, device: str) -> "FindEvent":
     load = remembered(lambda: Spotter(weights, device))
 
     def find_event(video: Path, span: "Span") -> float | None:
-        events = load().spot(video, LEAST_EVENT_SCORE, span.start, span.end, keep_replays=True)
+        scores = load().scores(video, max(span.start - PEAK_S, 0), span.end + PEAK_S)
+        found = load().events(scores, LEAST_EVENT_SCORE).table
+        events = found[found["time"].between(*span)]
         return float(events["time"][events["score"].idxmax()]) if len(events) else None
 
     return find_event

@@ -48,7 +48,7 @@ def toned_rgb(picture: NDArray[np.uint8], curve: int) -> NDArray[np.uint8]:
     """An HDR picture as an ordinary screen would best show it."""
     light, levels = _rgb_tables(curve)
     steps = cv2.transform(cv2.LUT(picture, light), _FROM_2020)
-    return levels.take(steps, mode="clip")
+    return levels.take(np.asarray(steps, np.uint16), mode="clip")
 
 
 @lru_cache

@@ -8,7 +8,12 @@ from numpy.typing import NDArray
 LONGEST_HOLD_S = 1.0  # a longer wait for the next picture is a pause or a loss, and not a variable frame rate
 _NEAR = 20  # packets; the pictures round a gap are not stored in the order they are shown
 # The bytes that a format may spend on wrapping a packet: so many, and a share of its size.
-_WRAPPING = {"matroska": (32, 0.0), "flv": (32, 0.0), "avi": (32, 0.0), "mpegts": (1200, 0.05)}
+_WRAPPING: dict[str, tuple[float, float]] = {
+    "matroska": (32, 0.0),
+    "flv": (32, 0.0),
+    "avi": (32, 0.0),
+    "mpegts": (1200, 0.05),
+}
 
 
 class Tears:

@@ -48,7 +48,7 @@ class Recording:
     @property
     def stamp(self) -> tuple[tuple[Stamp, ...], int]:
         """Changes whenever the pictures may have."""
-        return tuple(map(stamp_of, self.chapters)), self.rotate
+        return tuple(map(stamp_of, self.chapters)), self.rotate or 360 * self.told
 
 
 Video = str | Path | Recording

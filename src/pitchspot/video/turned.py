@@ -56,7 +56,7 @@ def turn_by_grass(picture: NDArray[np.uint8]) -> int | None:
 def _figures(picture: NDArray[np.uint8]) -> NDArray[np.int32]:
     """(N, 3): the width, height and lowest row of each solid, oblong patch in the grass."""
     width, height = (max(side * _FIGURES_AT // max(picture.shape), 1) for side in picture.shape[1::-1])
-    other = (~grass_in(scale(np.ascontiguousarray(picture), (width, height)))).view(np.uint8)
+    other: np.ndarray = (~grass_in(scale(np.ascontiguousarray(picture), (width, height)))).view(np.uint8)
     other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))  # not lines
     other = cv2.morphologyEx(other, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))  # shirt and shorts
     left, top, across, down, area = cv2.connectedComponentsWithStats(other)[2][1:].T
