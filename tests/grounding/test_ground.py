@@ -10,6 +10,7 @@ from videos import damage, encode
 
 from pitchspot.errors import UsageError
 from pitchspot.grounding import Broadcast, Span, find_replays, scenes
+from pitchspot.grounding.replays import _pair_wipes
 from pitchspot.grounding.spans import parse_span
 from pitchspot.video.decoder import Decoder
 
@@ -108,6 +109,13 @@ def test_live_play_between_two_replays_stays_live_even_when_it_is_the_shortest_g
     for cut in (2, 6, 9, 13):
         film.add_wipe(frames, cut)
     np.testing.assert_allclose(find_replays(encode(tmp_path / "v.mp4", frames)), [(2, 6), (9, 13)], atol=0.15)
+
+
+def test_a_missed_wipe_does_not_turn_the_live_play_round_it_into_replays():
+    times = [10, 15, 35, 40, 60, 65, 85]  # the wipe at 90 was missed, and the live play has short replays too
+    wipes = [scenes.Wipe(Span(time - 0.1, time + 0.1), frozenset(range(7))) for time in times]
+    known = [Span(start, start + 5) for start in (20, 35, 45, 60, 70)]
+    assert _pair_wipes(wipes, known) == [(10, 15), (35, 40), (60, 65)]
 
 
 @pytest.mark.parametrize("count", [1, 30])

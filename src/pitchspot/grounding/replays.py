@@ -11,7 +11,7 @@ from tqdm import tqdm
 from pitchspot.grounding import matching, scenes
 from pitchspot.grounding.matching import Footage, Match
 from pitchspot.grounding.spans import search_span
-from pitchspot.spans import Span, merge_spans, within
+from pitchspot.spans import Span, merge_spans, subtract_spans
 from pitchspot.video import Frame, Video, VideoReader, prefetch
 
 SHORTEST_REPLAY_S = 1.0
@@ -130,13 +130,13 @@ def _angles(package: Span, candidates: list[Span]) -> list[Span]:
 def _pair_wipes(wipes: list[scenes.Wipe], known: list[Span]) -> list[Span]:
     """Choose which gaps between neighbouring wipes are replays. A wipe leads in or out, but not both.
 
-    As many wipes as possible are paired, preferring gaps that hold a `known` replay, and then short ones.
+    As many wipes as possible are paired, preferring gaps that `known` replays fill, and then short ones.
     """
-    middles = np.array([scene.middle for scene in known])
     best: list[tuple[float, list[Span]]] = [(0.0, []), (0.0, [])]  # over the first 0, 1, ... wipes
     for index, (first, second) in enumerate(pairwise(wipes)):
         gap = Span(first.span.middle, second.span.middle)
-        worth = 1 + 2 * within(np.array([gap]), middles).any() - gap.length / scenes.LONGEST_PACKAGE_S / 2
+        unknown = sum(span.length for span in subtract_spans([gap], known)) / gap.length
+        worth = 3 - 2 * unknown - gap.length / scenes.LONGEST_PACKAGE_S / 2
         paired = (best[index][0] + worth, [*best[index][1], gap])
         best.append(max(best[-1], paired) if index + 1 in first.twins else best[-1])
     return best[-1][1]
