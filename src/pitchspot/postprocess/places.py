@@ -7,12 +7,13 @@ from pitchspot.classes import class_key
 from pitchspot.events import PITCH_COLUMNS, Events
 from pitchspot.pitch.markings import WIDTH, beyond_lines
 from pitchspot.pitch.track import PITCH, PitchTrack
+from pitchspot.possession.maps import HOLDER
 from pitchspot.postprocess.peaks import Peaks
 from pitchspot.scores import Scores
 
 VERGE_M = 3.0  # a ball that seems further beyond the lines is in the air, or in another game
 HIGHEST_M = 3.0  # at which a ball is played
-OFF_COURSE_M = 2.0
+OFF_COURSE_M, HELD = 2.0, 0.5
 _HEIGHTS = np.linspace(0, 1, 31)[:, None]  # as shares of the highest
 
 
@@ -41,7 +42,7 @@ def with_places(events: Events, scores: Scores) -> Events:
 
 
 def with_ball_places(ball: pd.DataFrame, scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
-    """A ball goes straight from one contact to the next. Where it seems not to, it is in the air."""
+    """A ball that nobody has goes straight from contact to contact. If it seems not to, it is in the air."""
     times, places = ball["time"].to_numpy(), np.full((len(ball), 2), np.nan)
     if PITCH in scores.auxiliary and len(contacts) and len(ball):
         seen = _on_pitch(PitchTrack(scores).places(times, ball[["x", "y"]].to_numpy()))
@@ -53,6 +54,8 @@ def with_ball_places(ball: pd.DataFrame, scores: Scores, contacts: np.ndarray) -
         along = (((seen - last) * way).sum(1) / ((way**2).sum(1) + 1e-9)).clip(0, 1)
         off_course = np.linalg.norm(seen - np.stack([last, coming, last + along[:, None] * way]), axis=2)
         low = (off_course < OFF_COURSE_M).any(0)
+        if HOLDER in scores.auxiliary:
+            low |= np.interp(times, scores.times, scores.auxiliary[HOLDER][:, 0]) > HELD
         places[low] = seen[low]
     return ball.assign(pitch_x=places[:, 0], pitch_y=places[:, 1])
 
