@@ -3,7 +3,7 @@
 import numpy as np
 
 from pitchspot.pitch.markings import project
-from pitchspot.pitch.view import SHAPE, locate
+from pitchspot.pitch.view import SHAPE, camera_feet, locate
 from pitchspot.scores import SCORED, Scores
 
 # Two arrays that are zero between looks and where nothing is known: each look's view, and the homography
@@ -12,6 +12,7 @@ PITCH, CAMERA = "pitch", "camera"
 LOOKS_A_SECOND = 25 / 12
 CARRIED_LOOKS = 6  # on each side
 WITNESSES, AGREEMENT_M = 4, 1.5  # so many of the nearest fits give a place, if most are this near to it
+ANOTHER_CAMERA_M = 20.0
 SMALL_PAN = 0.1  # of the picture
 
 
@@ -26,7 +27,7 @@ class PitchTrack:
         rows = np.arange(-round(scores.start * scores.rate) % step, len(scores), step)
         self._times, self._gap_s = scores.times[rows], step / scores.rate
         self._fits, self._backs = _known(scores, PITCH, rows, SHAPE), _known(scores, CAMERA, rows, (3, 3))
-        self._fits[_from_another_camera(self._fits)] = np.nan
+        self._fits[_from_another_camera(self._fits, scores.aspect)] = np.nan
         self._bridge()
         self._forths = _inverse(self._backs)
 
@@ -65,11 +66,16 @@ def _known(scores: Scores, name: str, rows: np.ndarray, shape: tuple[int, int]) 
     return matrices
 
 
-def _from_another_camera(fits: np.ndarray) -> np.ndarray:
-    """A view along the pitch cannot tell its ends apart, so it must not be mixed with the main camera's."""
-    across = np.abs(locate(fits, np.array([0.51, 0.7])) - locate(fits, np.array([0.5, 0.7])))
-    side_on, end_on = 2 * across[:, 0] > across[:, 1], 2 * across[:, 0] <= across[:, 1]
-    return end_on if side_on.sum() >= end_on.sum() else side_on
+def _from_another_camera(fits: np.ndarray, aspect: float) -> np.ndarray:
+    """A pitch looks the same from both sides, so a view from elsewhere may have its ends the wrong way round.
+
+    The main camera stands where most views are from. Which way a view looks is surer than how far.
+    """
+    feet, aims = camera_feet(fits, aspect), locate(fits, np.full(2, 0.5))
+    if not (known := np.isfinite(feet).all(1)).any():
+        return known
+    (x, y), (main_x, main_y) = (aims - feet).T, (np.median(feet[known], 0) - feet).T
+    return np.asarray(np.abs(x * main_y - y * main_x) > ANOTHER_CAMERA_M * np.hypot(x, y))
 
 
 def _inverse(matrices: np.ndarray) -> np.ndarray:

@@ -33,6 +33,17 @@ def as_homography(view: np.ndarray) -> np.ndarray | None:
     return matrix if np.quantile(errors, 0.9) < MOST_BENT_M else None
 
 
+@np.errstate(all="ignore")
+def camera_feet(views: np.ndarray, aspect: float) -> np.ndarray:
+    """(N, 2): the place below each view's camera, if that is level. Its tilt shortens the grass."""
+    middle, step = np.full(2, 0.5), 1e-4
+    aims = locate(views, middle)
+    across, down = (np.linalg.norm(locate(views, middle + one) - aims, axis=1) for one in step * np.eye(2))
+    to_horizon = views[:, 2, :3] @ (*middle, 1) / views[:, 2, 1]
+    to_nadir = to_horizon * ((down * aspect / across) ** 2 - 1)
+    return project(views[..., :3], middle + np.outer(to_nadir, (0, 1)))
+
+
 def suits_players(view: np.ndarray, players: np.ndarray, aspect: float) -> bool:
     """Whether players, as the players head gives them, are as tall as people. A small pitch's lines, or
     futsal's, can look just like a full one's, and then its players seem giants."""

@@ -61,7 +61,8 @@ def as_events(scores: Scores, peaks: Peaks) -> Events:
 
 def described(events: Events, scores: Scores, kits: KitSource) -> Events:
     """The last step of `events_of`, which fills in the columns after each event's place."""
-    events = with_places(with_teams(events, scores.in_crop(), kits), scores)
+    inside = scores.in_crop()
+    events = with_places(with_teams(events, inside, kits), inside)
     return Events(scores.crop.table_outward(events.table))
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from pitchspot.classes import class_key
 from pitchspot.events import PITCH_COLUMNS, Events
-from pitchspot.pitch.markings import WIDTH, beyond_lines
+from pitchspot.pitch.markings import LENGTH, WIDTH, beyond_lines
 from pitchspot.pitch.track import PITCH, PitchTrack
 from pitchspot.possession.maps import HOLDER
 from pitchspot.postprocess.peaks import Peaks
@@ -13,17 +13,27 @@ from pitchspot.scores import Scores
 
 VERGE_M = 3.0  # a ball that seems further beyond the lines is in the air, or in another game
 HIGHEST_M = 3.0  # at which a ball is played
-OFF_COURSE_M, HELD = 2.0, 0.5
+CORNER_M = 8.0, 12.0  # from the goal line, and from the touchline: the goal is a sliver from there
+BALL_M = 0.11  # its centre, above the grass
+OFF_COURSE_M = 2.0
+HELD = 0.5  # the probability from which somebody has the ball
+CHEST_M, REACH_M = 1.4, 1.3  # at a high ball, for which players jump
 _HEIGHTS = np.linspace(0, 1, 31)[:, None]  # as shares of the highest
 
 
 def possible(peaks: Peaks, scores: Scores) -> np.ndarray:
-    """False for a peak that is surely off the pitch, and for a throw-in that is surely not at a touchline."""
+    """False for what is surely off the pitch, a throw-in away from a touchline, or a shot from a corner."""
     if PITCH not in scores.auxiliary or not len(peaks.times):
         return np.ones(len(peaks.times), bool)
     below = _below(PitchTrack(scores), peaks.times, peaks.places, scores.aspect)
-    is_throw = np.array([class_key(name) == "throwin" for name in scores.classes])[peaks.classes]
-    return ~((beyond_lines(below).min(1) > VERGE_M) | is_throw & (_to_touchline(below).min(1) > VERGE_M))
+    keys = np.array([class_key(name) for name in scores.classes])[peaks.classes]
+    kicked = below[:, : len(_HEIGHTS) // 3]
+    depth = LENGTH / 2 - np.abs(kicked[..., 0] - LENGTH / 2)
+    in_a_corner = (depth < CORNER_M[0]) & (_to_touchline(kicked) < CORNER_M[1])
+    wrong = beyond_lines(below).min(1) > VERGE_M
+    wrong |= (keys == "throwin") & (_to_touchline(below).min(1) > VERGE_M)
+    wrong |= (keys == "shot") & in_a_corner.all(1)
+    return ~wrong
 
 
 def with_places(events: Events, scores: Scores) -> Events:
@@ -32,11 +42,11 @@ def with_places(events: Events, scores: Scores) -> Events:
         return events
     table, track = events.table, PitchTrack(scores)
     times, points = table["time"].to_numpy(), table[["x", "y"]].to_numpy()
-    starts = track.places(times, points)
+    starts = _played_at(track, scores, times, points)
     throws = np.flatnonzero(table["event"].map(class_key) == "throwin")
     below = _below(track, times[throws], points[throws], scores.aspect)
     starts[throws] = below[np.arange(len(throws)), _to_touchline(below).argmin(1)]
-    ends = track.places(table["end_time"].to_numpy(), table[["end_x", "end_y"]].to_numpy())
+    ends = _played_at(track, scores, table["end_time"].to_numpy(), table[["end_x", "end_y"]].to_numpy())
     places = np.hstack([_on_pitch(starts), _on_pitch(ends)])
     return Events(table.assign(**dict(zip(PITCH_COLUMNS, places.T, strict=True))))
 
@@ -45,7 +55,7 @@ def with_ball_places(ball: pd.DataFrame, scores: Scores, contacts: np.ndarray) -
     """A ball that nobody has goes straight from contact to contact. If it seems not to, it is in the air."""
     times, places = ball["time"].to_numpy(), np.full((len(ball), 2), np.nan)
     if PITCH in scores.auxiliary and len(contacts) and len(ball):
-        seen = _on_pitch(PitchTrack(scores).places(times, ball[["x", "y"]].to_numpy()))
+        seen = _on_pitch(_played_at(PitchTrack(scores), scores, times, ball[["x", "y"]].to_numpy()))
         rows = np.rint(np.interp(contacts, times, np.arange(len(times)))).astype(int)
         touched = np.pad(seen[rows], ((1, 1), (0, 0)), constant_values=np.nan)
         flight = np.searchsorted(contacts, times)
@@ -60,15 +70,32 @@ def with_ball_places(ball: pd.DataFrame, scores: Scores, contacts: np.ndarray) -
     return ball.assign(pitch_x=places[:, 0], pitch_y=places[:, 1])
 
 
+def _played_at(track: PitchTrack, scores: Scores, times: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """A ball that is played at the chest or above it is placed at its player's feet."""
+    points = points + np.outer(BALL_M * scores.aspect / _metres_a_width(track, times, points), (0, 1))
+    if HOLDER in scores.auxiliary:
+        rows = np.nan_to_num((times - scores.start) * scores.rate).round().clip(0, len(scores) - 1)
+        held, *chests = scores.auxiliary[HOLDER][rows.astype(int)].T
+        metres = _metres_a_width(track, times, np.column_stack(chests))
+        beside, below = (points.T - chests) * (metres, metres / scores.aspect)
+        high = (held > HELD) & (np.abs(beside) < REACH_M) & (below > -REACH_M) & (below < 0)
+        feet = np.column_stack([points[:, 0], chests[1] + CHEST_M * scores.aspect / metres])
+        points = np.where(high[:, None], feet, points)
+    return track.places(times, points)
+
+
 def _below(track: PitchTrack, times: np.ndarray, points: np.ndarray, aspect: float) -> np.ndarray:
     """(N, heights, 2): the places that a ball may be over, from on the grass up to its highest."""
-    lying = lowest = track.places(times, points)
-    feet, step = points, np.array([0.01, 0])
+    lying = track.places(times, points)
+    feet = points
     for _ in range(2):  # a metre looks larger at the feet, which are nearer
-        metres_a_height = np.linalg.norm(track.places(times, feet + step) - lowest, axis=1) / step[0] / aspect
-        feet = points + np.outer(HIGHEST_M / metres_a_height, (0, 1))
-        lowest = track.places(times, feet)
-    return lying[:, None] + _HEIGHTS * (lowest - lying)[:, None]
+        feet = points + np.outer(HIGHEST_M * aspect / _metres_a_width(track, times, feet), (0, 1))
+    return lying[:, None] + _HEIGHTS * (track.places(times, feet) - lying)[:, None]
+
+
+def _metres_a_width(track: PitchTrack, times: np.ndarray, points: np.ndarray) -> np.ndarray:
+    left, right = (track.places(times, points + np.array([step, 0])) for step in (-0.005, 0.005))
+    return np.asarray(100 * np.linalg.norm(right - left, axis=1))
 
 
 def _to_touchline(places: np.ndarray) -> np.ndarray:
