@@ -21,10 +21,12 @@ from pitchspot import Spotter
 from pitchspot.families.e2e import scorer as e2e_scorer
 from pitchspot.families.e2e.config import E2EConfig
 from pitchspot.families.e2e.network import E2ENet
+from pitchspot.families.stack.heads import HEADS
 from pitchspot.families.stack.inference import torch_backend
 from pitchspot.families.stack.inference.torch_backend import TorchNetwork
 from pitchspot.inference import gpu_pictures, local, torch_device
 from pitchspot.inference.hardware import Device
+from pitchspot.pitch.reader import PitchReader
 from pitchspot.spans import WHOLE
 from pitchspot.threads import Workers
 from pitchspot.video import Frame, VideoReader, as_recording
@@ -120,7 +122,7 @@ def quick(monkeypatch):
 
     def shallow(checkpoint):
         model = fold(checkpoint)
-        blocks = [block for block in model.features if not block.residual]
+        blocks = [block for block in model.features[:-1] if block.tapped or not block.residual]
         return model._replace(features=[*blocks, model.features[-1]])
 
     monkeypatch.setattr(torch_backend, "fold", shallow)
@@ -152,6 +154,17 @@ def test_a_pass_stays_on_its_gpu_in_half_precision_and_never_waits(weights, vide
     assert gpu.streams.of_convolutions == {"default", "own"}  # the first is the check that the GPU works
     assert str(one) == "torch float16 on cuda:1, decoded by software"
     assert torch.backends.cudnn.allow_tf32
+
+
+def test_the_players_and_pitch_heads_stay_on_the_gpu_and_never_wait(tmp_path, video, unproved):
+    weights = random_weights(tmp_path / "b0.safetensors", width=64, height=32, heads=True)
+    with fake_gpu() as gpu:
+        one = Spotter(weights, "cuda:1", decoder="software")
+        with gpu.watching():
+            list(one.score_segment(video, WHOLE, "exact", [PitchReader]))
+    assert gpu.waits == []
+    assert {(c.device, c.dtype) for c in gpu.convolutions} == {("cuda:1", torch.float16)}
+    assert {head.outputs for head in HEADS.values()} <= {c.kernel[0] for c in gpu.convolutions}
 
 
 def test_float32_is_not_tf32(weights, video, unproved):

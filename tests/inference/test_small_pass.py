@@ -208,6 +208,13 @@ def test_the_view_is_measured_at_once_after_a_cut_and_otherwise_seldom():
     assert widths(moving) == [384, 384, 384, 768]
 
 
+def test_the_shipped_heads_frame_real_views(shared):
+    for name, width in (("tv_chelsea_city", 384), ("tac_mancity", 768)):
+        spotter = Spotter(device="cpu")
+        spotter.scores(shared / "footage" / "videos" / f"{name}.mp4", end=0.2)
+        assert [size[0] for _, size in scorer_of(spotter).ran] == [width]
+
+
 def test_every_frame_is_scored_and_the_same_wherever_scoring_began(tmp_path, monkeypatch):
     monkeypatch.setattr(framing, "VIEW_SIZES", ((64, 32), (96, 64), (128, 96), (160, 96)))
     monkeypatch.setattr(scoring, "head_maps", lambda backend, network, *args: read_out(*args))
