@@ -221,7 +221,9 @@ def test_each_gpu_decodes_for_itself_and_a_fallback_is_reported(
 def test_resizing_waits_only_for_the_sample_of_the_levels(video, monkeypatch, mend):
     (frame,) = VideoReader(video, mend=mend).frames([0])
     monkeypatch.setattr(gpu_pictures, "_taps_on", gpu_pictures._taps_on.__wrapped__)
-    monkeypatch.setattr(Frame, "device_luma", lambda _: DeviceLuma(None, 16, 235, True, 1, (0.01, 0)))
+    monkeypatch.setattr(
+        Frame, "device_luma", lambda _: DeviceLuma(None, 16, 235, True, 1, (0.01, 0), np.s_[4:-4, :])
+    )
     monkeypatch.setattr(
         torch, "from_dlpack", lambda _: torch.empty(72, 128, dtype=torch.uint8, device="cuda:1")
     )

@@ -17,6 +17,8 @@ from pitchspot.inference.sources import ENDLESS, Source
 from pitchspot.scores import LOST, Scores, blend, join, resample, row_at
 from pitchspot.spans import Span
 
+FEWEST_ROWS = 16  # to give at a time, unless they are awaited live: each lot costs about a millisecond
+
 
 class Decoding:
     """`classes` and `rate` are the blend's."""
@@ -38,12 +40,13 @@ class Decoding:
         heads = tuple({head: None for reader in self._readers for head in reader.heads})
         request = Request(wanted, source.aspect, effort, live, heads)
         self._backlogs = [_Backlog(member, classes, span, rate, request) for member in members]
+        self._fewest = 1 if live else FEWEST_ROWS
         self._given = wanted.start  # the first row that has not been
         self._lost: list[tuple[float, float]] = []
         self._met_damage = False
 
     def run(self, stop: threading.Event | None = None) -> Generator[Scores, None, None]:
-        """Consecutive scores, each as soon as it is final. Unless stopped, it gives at least one."""
+        """Consecutive scores, soon after they are final. Unless stopped, it gives at least one."""
         source = self._source
         if self._wanted and self._wanted.start < source.length(self._rate):
             consumers = [*self._readers, *(backlog.scoring for backlog in self._backlogs)]
@@ -60,7 +63,7 @@ class Decoding:
                         continue
                     taker.keep(taker.scoring.feed(index, frame))
                     ready = min(self._wanted.stop, *(one.reached(self._rate) for one in self._backlogs))
-                    if ready > self._given:
+                    if ready >= self._given + self._fewest:
                         yield self._give(ready, cut=True)
             for backlog in self._backlogs:
                 backlog.finish(source.length(backlog.fps))
