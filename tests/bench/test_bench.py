@@ -53,11 +53,10 @@ def test_the_check_is_rehearsed_with_every_stage(weights, video, monkeypatch):
 def test_half_precision_is_judged_on_the_same_decoder(weights, video, monkeypatch):
     made = []
     monkeypatch.setattr(check, "measure_speed", lambda *_: {"video": {"seconds": 0.4}})
-    monkeypatch.setattr(
-        check, "Spotter", lambda **own: made.append(own["decoder"]) or Spotter(weights, "cpu")
-    )
+    monkeypatch.setattr(check, "Spotter", lambda **_: Spotter(weights, "cpu"))
+    monkeypatch.setattr(check, "in_float32", lambda own: made.append(own["decoder"]) or check.Spotter())
     check.check_device(video, None, {"decoder": "nvdec"}, 1)
-    assert made == ["nvdec", "nvdec", "software"]
+    assert made == ["nvdec", "software"]
 
 
 def test_a_short_video_is_repeated_to_fill_the_time(weights, video):

@@ -55,7 +55,7 @@ def measure_accuracy(
     }
     if peaks and len(exact):
         log.info(f"Scoring {min(peaks, len(exact))} peaks in float32")
-        reference = Spotter(**dict(settings, precision="float32"))
+        reference = in_float32(settings)
         gaps = [
             gap
             for video_id, own in exact.table.nlargest(peaks, "score").groupby("video_id")
@@ -64,6 +64,11 @@ def measure_accuracy(
         close = sum(gap <= SAME_SCORE for gap in gaps)
         report["float32"] = {"peaks": len(gaps), "close": close, "largest_gap": max(gaps)}
     return report
+
+
+def in_float32(settings: dict[str, Any]) -> Spotter:
+    single: dict[str, Any] = {**settings, "precision": "float32"}
+    return Spotter(**single)
 
 
 def count_kept(wanted: Events, found: Events) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pitchspot.api.spotter import Spotter
-from pitchspot.bench.accuracy import peak_gaps
+from pitchspot.bench.accuracy import in_float32, peak_gaps
 from pitchspot.bench.speed import CPU_S, Report, measure_speed, speed_lines
 from pitchspot.inference.presets import Effort
 from pitchspot.postprocess import MIN_SCORE
@@ -28,8 +28,7 @@ def check_device(video: Path, seconds: float | None, settings: dict[str, Any], p
         ("float32", found, {}, SAME_ARITHMETIC),
         ("the CPU", found[:CPU_PEAKS], {"device": "cpu", "decoder": "software"}, SAME_PICTURES),
     ):
-        reference = Spotter(**dict(settings, precision="float32", **plain))
-        gap = max(peak_gaps(scores, reference, video, own), default=None)
+        gap = max(peak_gaps(scores, in_float32(settings | plain), video, own), default=None)
         met = gap is not None and gap <= target
         checks.append(
             {

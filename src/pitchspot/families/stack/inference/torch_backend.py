@@ -177,8 +177,8 @@ class TorchNetwork:
     def _convolve(self, conv: Conv, x: Tensor) -> Tensor:
         x, (kernel, bias), pad = x.permute(0, 3, 1, 2), self._weights(conv, x), conv.kernel.shape[-1] // 2
         if x.dtype in self._backend.onednn_dtypes:
-            how = [pad] * 2, [conv.stride] * 2, [1, 1], conv.groups, ONEDNN_NAMES[conv.activation], [], ""
-            x = torch.ops.mkldnn._convolution_pointwise(x, kernel, bias, *how)
+            how = [pad] * 2, [conv.stride] * 2, [1, 1], conv.groups, ONEDNN_NAMES[conv.activation]
+            x = torch.ops.mkldnn._convolution_pointwise(x, kernel, bias, *how, [], "")
         else:
             x = functional.conv2d(x, kernel, bias, conv.stride, pad, 1, conv.groups)
             x = getattr(functional, conv.activation)(x, inplace=True) if conv.activation else x
