@@ -24,9 +24,10 @@ def test_the_pair_is_small_and_has_an_even_step():
     assert all(path.stat().st_size < 15 * 2**20 for path in files)
 
 
-def test_the_demo_finds_the_passes_of_a_match_that_was_never_trained_on(cli):
-    result = cli("demo", "--json", "--seconds", 8)
+def test_the_demo_finds_the_passes_of_a_match_that_was_never_trained_on(cli, tmp_path):
+    result = cli("demo", "--json", "--seconds", 8, "-o", tmp_path)
     assert result.returncode == 0, result.stderr
+    assert '<g class="pass"' in (tmp_path / "report.html").read_text("utf-8")  # on the pass map
     assert json.loads(result.stdout)["per_class"]["play"] > 0.6
 
 
