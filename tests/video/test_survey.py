@@ -14,7 +14,7 @@ from pitchspot import Spotter
 from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.postprocess.ball import find_ball
 from pitchspot.scores import Scores
-from pitchspot.video import Recording, VideoReader, decoder, find_recordings
+from pitchspot.video import Recording, VideoReader, decoder, doubt_about, find_recordings
 
 GRASS = 70, 120, 50
 
@@ -104,18 +104,22 @@ def test_a_turned_picture_is_set_upright_unless_told_otherwise(tmp_path, turn):
     assert find_recordings(path, rotate=0)["a"].stamp != find_recordings(path)["a"].stamp
 
 
-def test_grass_at_the_top_is_not_enough(tmp_path, caplog):
+def test_grass_at_the_top_is_not_enough_and_doubt_fails_the_run(tmp_path, cli):
     over_a_roof = view()
     over_a_roof[:80], over_a_roof[-22:] = GRASS, 150
-    assert VideoReader(encode(tmp_path / "a.mp4", [over_a_roof])).recording.rotate == 0
-    assert caplog.messages == []
-    assert VideoReader(encode(tmp_path / "b.mp4", [view(players=False)[::-1]])).recording.rotate == 0
-    assert "looks upside down, which gives false events; if it is, use --rotate 180" in caplog.text
+    upright = Recording((encode(tmp_path / "a.mp4", [over_a_roof]),))
+    assert (VideoReader(upright).recording.rotate, doubt_about(upright)) == (0, "")
+    path = encode(tmp_path / "b.mp4", [view(players=False)[::-1]])
+    done = cli("predict", path, "-o", tmp_path / "events.csv")
+    assert (done.returncode, (tmp_path / "events.csv").exists()) == (1, True)
+    assert "looks upside down, which gives false events; use --rotate 180 if it is" in done.stderr
+    assert doubt_about(Recording((path,), told=True)) == ""
 
 
 def test_no_real_clip_looks_turned_or_barred(shared, caplog):
     caplog.set_level(logging.INFO, "pitchspot")
     assert {VideoReader(path, mend=True).crop for path in (shared / "footage").glob("*/*.mp4")} == {UNCROPPED}
+    assert not any(doubt_about(Recording((path,))) for path in (shared / "footage").glob("*/*.mp4"))
     assert caplog.messages == []
     VideoReader(Recording((shared / "footage/videos/tv_athletic_barca.mp4",), 180), mend=True)
     assert "upside down" in caplog.text

@@ -6,7 +6,7 @@ A video's trouble stays its own, and no finished work is lost.
 import logging
 import time
 from collections.abc import Callable, Generator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -17,6 +17,7 @@ from pitchspot.batch.results import Outcome, Result
 from pitchspot.batch.schedule import Progress, Schedule, SegmentScorer, on_grid
 from pitchspot.batch.store import Store, open_store
 from pitchspot.batch.writers import WRITING_SHARE, Writer
+from pitchspot.errors import PitchspotError
 from pitchspot.events import Events
 from pitchspot.grounding.scenes import LONGEST_PACKAGE_S, CueReader
 from pitchspot.grounding.sure import GlanceReader
@@ -27,7 +28,7 @@ from pitchspot.postprocess.events import events_of, peaks_of
 from pitchspot.scores import LOST, Scores
 from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, within
 from pitchspot.times import format_duration
-from pitchspot.video import Recording, Video, as_recording, probe
+from pitchspot.video import Recording, Video, as_recording, doubt_about, probe
 
 log = logging.getLogger(__name__)
 
@@ -157,6 +158,8 @@ class _Run:
             return result
         if lost := asked.spans(LOST):
             result.problems.append(f"{job.video}: damaged; lost {describe_spans(lost)}")
+        with suppress(PitchspotError):  # the file may have gone
+            result.problems += filter(None, [doubt_about(job.video)])
         for piece in job.pieces:
             result.efforts[piece.effort] += len(piece.scores)
         if self._options.replays is not Dropped.none:

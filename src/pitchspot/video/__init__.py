@@ -5,7 +5,7 @@ from pitchspot.video.container import open_video
 from pitchspot.video.find import VIDEO_SUFFIXES, find_recordings, find_videos, one_a_half, videos_in
 from pitchspot.video.frame import Frame
 from pitchspot.video.levels import stretch_levels
-from pitchspot.video.reader import VideoInfo, VideoReader, probe
+from pitchspot.video.reader import VideoInfo, VideoReader, doubt_about, probe
 from pitchspot.video.recording import Chapter, Recording, Video, as_recording
 from pitchspot.video.scaling import fit_size, scale
 from pitchspot.video.threads import prefetch
@@ -22,6 +22,7 @@ __all__ = [
     "VideoReader",
     "as_recording",
     "choose_decoder",
+    "doubt_about",
     "find_recordings",
     "find_videos",
     "fit_size",

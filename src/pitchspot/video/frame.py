@@ -97,8 +97,9 @@ class Frame:
         """For an encoder, at an even `size`. Most pictures need no conversion for that, only a copy."""
         source, (width, height) = self.source, size
         if source is None or source.hdr or source.stated_levels == FULL:
-            luma, colours = np.split(cv2.cvtColor(self.rgb(size), cv2.COLOR_RGB2YUV_I420), [height])
-            return Yuv(luma, *colours.reshape(2, height // 2, width // 2), BT601)
+            planes = np.asarray(cv2.cvtColor(self.rgb(size), cv2.COLOR_RGB2YUV_I420), np.uint8)
+            blue, red = planes[height:].reshape(2, height // 2, width // 2)
+            return Yuv(planes[:height], blue, red, BT601)
         sizes = [self._as_stored((width // n, height // n), None)[0] for n in (1, 2, 2)]
         luma, blue, red = map(self._upright, map(scale, source.planes(), sizes))
         return Yuv(luma, blue, red, source.matrix if source.raw.colorspace != UNSPECIFIED else UNSPECIFIED)

@@ -93,7 +93,7 @@ class VideoReader:
         on_gpu: bool = False,
     ) -> None:
         recording = as_recording(path)
-        turn, crop = _survey(recording, recording.stamp) if mend or not recording.told else (0, UNCROPPED)
+        turn, crop, _ = _survey(recording, recording.stamp) if mend or not recording.told else _Survey()
         self.recording = replace(recording, rotate=turn, told=True) if turn else recording
         self.crop = crop if mend else UNCROPPED  # the part of the picture that the frames show
         self.chapters = read_chapters(self.recording, self.crop)
@@ -217,30 +217,37 @@ class VideoReader:
         return [(a, b) for a, b in np.clip(times[edges], *self._span).reshape(-1, 2).tolist() if a < b]
 
 
-@shared_cache(256)
-def _survey(recording: Recording, stamp: object) -> tuple[int, Crop]:
-    """The turn that the recording surely needs and was not told of, and the part inside its black bars.
+class _Survey(NamedTuple):
+    turn: int = 0  # that the recording surely needs, and was not told of
+    crop: Crop = UNCROPPED
+    doubt: str = ""
 
-    The header's picture settles both for most videos, and then nothing is decoded.
-    """
+
+def doubt_about(video: Recording) -> str:
+    """A line, if the picture looks turned but not so plainly that it is set upright."""
+    return _survey(video, video.stamp).doubt
+
+
+@shared_cache(256)
+def _survey(recording: Recording, stamp: object) -> _Survey:
+    """For most videos the header's picture shows that all is well, and nothing is decoded."""
     header = shown_headers(recording)[0]
     turn = turn_by_grass(glimpse := np.ascontiguousarray(np.rot90(header.glimpse, header.turns)))
     is_short = len(recording.chapters) == 1 and 0 < (header.stated_seconds or 0) < _SHORT_S
     if (turn == 0 or (turn is None and is_short)) and not may_have_bars(glimpse):
-        return 0, UNCROPPED
+        return _Survey()
     pictures = _some_pictures(VideoReader(replace(recording, told=True), threads=1, draft=True))
     crop = inside_bars(pictures)
     degrees, sure = needed_turn([picture[crop.slices(picture.shape)] for picture in pictures])
     how = "upside down" if degrees == 180 else "on its side"
     if degrees and sure and not recording.told:
         log.info(f"{recording}: the picture is {how}, so it is read as with --rotate {degrees}")
-        return degrees, crop.before_turns(degrees // 90)
-    if degrees and (recording.rotate or not recording.told):
-        log.warning(
-            f"{recording}: the picture looks {how}, which gives false events; "
-            f"if it is, use --rotate {(recording.rotate + degrees) % 360}"
-        )
-    return 0, crop
+        return _Survey(degrees, crop.before_turns(degrees // 90))
+    cure = f"use --rotate {(recording.rotate + degrees) % 360} if it is"
+    doubt = f"{recording}: the picture looks {how}, which gives false events; {cure}"
+    if degrees and recording.rotate:
+        log.warning(doubt)
+    return _Survey(0, crop, f"{doubt}, and --rotate 0 if not" if degrees and not recording.told else "")
 
 
 def _some_pictures(reader: VideoReader) -> list[NDArray[np.uint8]]:
