@@ -69,6 +69,12 @@ def maps(frames, move=MOVE, tall=0.11):
     return rows
 
 
+def found(players=PLAYERS, tall=0.11):
+    """What the players head would give for `draw`'s picture."""
+    rows = [(0.9, x - 0.35 * tall * 9 / 16, y - tall / 2, tall) for (x, y), _ in players]
+    return np.reshape(rows, (-1, 4)).astype(np.float32)
+
+
 def scores_of(move=MOVE, seconds=SECONDS, tall=0.11):
     rows = maps(range(25 * seconds), move, tall)
     auxiliary = {name: rows[:, len(CLASSES) + number] for number, name in enumerate(MAPS)}
@@ -100,6 +106,7 @@ class ScriptScorer:
             wants=lambda index: True,
             feed=lambda index, frame: rows[None, index % len(rows)],
             finish=lambda length: rows[:0],
+            seen=lambda frames: {"players": np.tile(found(), (len(frames), 1, 1))},
         )
 
 

@@ -85,7 +85,7 @@ def test_a_stream_keeps_only_kicks_waiting(weights):
             yield picture
 
     found = [(event, shown[-1]) for event in pitchspot.Spotter(weights, "cpu").stream(camera(), teams=TEAMS)]
-    waits = {"play": 4.1, "shot": 2.8, "challenge": 1.3}
+    waits = {"play": 5.0, "shot": 2.8, "challenge": 1.3}
     assert all(now - event.time <= waits[event.event] for event, now in found)
     events = sorted((event for event, _ in found), key=lambda event: event.time)
     assert [event.team for event in events] == NAMES

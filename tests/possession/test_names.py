@@ -69,3 +69,8 @@ def test_named_teams_can_be_named_again(command, output, again):
 def test_unclear_teams_are_refused(teams):
     with pytest.raises(UsageError, match=r"teams|colour"):
         parse_teams(teams)
+
+
+def test_naming_where_no_team_was_seen_says_why(caplog):
+    warn_of_unseen("Rovers=red", match("", ""))
+    assert "players head" in caplog.text

@@ -187,7 +187,7 @@ class Spotter(LocalScorer):
 
     def _follow(self, parts: Iterator[Scores], min_score: float, named: dict[str, str]) -> Iterator[Event]:
         for events in follow_events(parts, min_score, self.ensemble.radii, named):
-            yield from (Event(*row) for row in events.table.itertuples(index=False))
+            yield from (Event(*row[: len(Event._fields)]) for row in events.table.itertuples(index=False))
 
 
 def spot(

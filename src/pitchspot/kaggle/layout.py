@@ -20,7 +20,7 @@ from pitchspot.kaggle.columns import Column, find_columns
 from pitchspot.kaggle.names import name_classes, name_rows, name_videos
 from pitchspot.kaggle.sample import Sample
 from pitchspot.kaggle.time_format import VideoFacts
-from pitchspot.possession.outcomes import Reading
+from pitchspot.possession.outcomes import COLUMNS as PLAY_COLUMNS
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
 
@@ -46,7 +46,7 @@ class Layout:
     @property
     def needs_play(self) -> bool:
         """Whether a column is one of those that reading the play fills."""
-        return not self.first.keys().isdisjoint(Reading._fields)
+        return not self.first.keys().isdisjoint(PLAY_COLUMNS)
 
     def could_have_made(self, path: Path) -> bool:
         """Whether a file is an earlier submission. With no column of scores, labels would look the same."""

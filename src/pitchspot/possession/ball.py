@@ -15,7 +15,6 @@ START_COST = 2.0  # of a new track, in log odds
 LONGEST_GAP_S = 1.0
 SPEED = 0.25  # the ball's usual one across the picture, in widths a second
 JITTER = 0.02  # of a sighting's place, in widths
-AROUND_S, NEAR = 0.28, (0.1, 0.15)  # of a contact: the time on each side, and the reach across and down
 
 
 def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
@@ -33,16 +32,6 @@ def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
                 track[inside, column] = np.interp(times[inside], seen[:, 0], seen[:, 1 + column])
     score, x, y = track.T
     return pd.DataFrame({"video_id": scores.video_id, "time": times, "x": x, "y": y, "score": score})
-
-
-def near_the_ball(scores: Scores, moments: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """For each moment, the share of the time around it for which the track is near its place."""
-    track = ball_track(scores, np.empty(0))[["time", "x", "y"]].to_numpy()
-    if not len(track):
-        return np.ones(len(moments))
-    rows = np.searchsorted(track[:, 0], moments[:, None] + np.linspace(-AROUND_S, AROUND_S, 8))
-    seen = track[np.minimum(rows, len(track) - 1), 1:]
-    return np.asarray((np.abs(seen - places[:, None]) < NEAR).all(2).mean(1))
 
 
 def _sightings(scores: Scores, contacts: np.ndarray) -> np.ndarray:

@@ -1,15 +1,9 @@
-"""The colours that teams are called by, and the names that a user gives them."""
+"""The colours that teams are called by."""
 
-import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import permutations
 
 import numpy as np
-
-from pitchspot.errors import UsageError
-from pitchspot.events import Events
-
-log = logging.getLogger(__name__)
 
 # RGB of each cloth as a camera shows it on a pitch, from dim to bright.
 CLOTHS = {
@@ -29,17 +23,16 @@ CLOTHS = {
 COLOURS = tuple(CLOTHS)
 SWATCHES = {name: bright for name, (_, bright) in CLOTHS.items()}  # RGB, for drawing
 BLUE_AND_RED = (70, 35, 85), (125, 60, 145)  # stripes as they blur, which are called blue
+REDDEST_BLUE = 25.0  # red less blue: beyond this a shirt is not called blue, whatever the grass adds to it
 # Stripes and blur make these out of commoner colours, so they must fit better by this much.
-_HANDICAPS = {"grey": 14.0, "purple": 12.0, "pink": 20.0, "orange": 5.0, "green": 5.0, "stripes": 5.0}
-MOST_MIXED = 0.6  # the ground's share in a small player's colour
+_HANDICAPS = {"grey": 20.0, "purple": 12.0, "pink": 20.0, "orange": 5.0, "green": 5.0}
+MOST_MIXED = 0.7  # the ground's share in a small player's colour
 WHITE_OVER_GROUND = 1.7  # in luma: where the grass is bright, a white shirt is not dim
 MIXING_COST = 20.0
-SAME_COLOUR = 35.0  # a colour that fits worse than the best by this much is not the team's
+USUAL_GROUND = 110.0  # its luma
+HABIT = 6.0  # a stream's team keeps its colour until another fits better by this much
 
-_SPELLINGS = {"gray": "grey", "lightblue": "skyblue", "darkblue": "navy", "navyblue": "navy"}
 _TO_YCC = np.array([[0.299, 0.587, 0.114], [0.5, -0.419, -0.081], [-0.169, -0.331, 0.5]])
-
-Teams = str | Mapping[str, str] | None  # `NAME=COLOUR,NAME=COLOUR`, or each name's colour
 
 
 def opponent(rgb: np.ndarray) -> np.ndarray:
@@ -57,60 +50,20 @@ def misfits(shirt: np.ndarray, ground: np.ndarray) -> dict[str, float]:
     seen = cloths + mixed[..., None] * (ground - cloths)
     best = (np.linalg.norm(opponent(seen - shirt), axis=-1) + MIXING_COST * mixed).min((0, 1))
     found = dict(zip(COLOURS, best.tolist(), strict=False))
-    found["blue"] = min(found["blue"], best[-1] + _HANDICAPS["stripes"])
+    found["blue"] = min(found["blue"], best[-1]) + max(shirt[0] - shirt[2] - REDDEST_BLUE, 0)
     return {name: misfit + _HANDICAPS.get(name, 0) for name, misfit in found.items()}
 
 
-def parse_teams(teams: Teams) -> dict[str, str]:
-    """Each given colour's name."""
-    if not teams:
-        return {}
-    if isinstance(teams, str):
-        pairs = [part.rpartition("=")[::2] for part in teams.split(",") if part.strip()]
-    elif isinstance(teams, Mapping):
-        pairs = [(str(name), str(colour)) for name, colour in teams.items()]
-    else:
-        pairs = []
-    if not 1 <= len(pairs) <= 2 or not all(name.strip() for name, _ in pairs):
-        raise UsageError(f"cannot read the teams {teams!r}; give one or two, as in Rovers=red,United=white")
-    named = {_colour(colour): name.strip() for name, colour in pairs}
-    if len({name.casefold() for name in named.values()}) < len(pairs):
-        raise UsageError(f"the teams {teams!r} need different names and different colours")
-    return named
+def exposed(cloth: np.ndarray, ground: np.ndarray) -> np.ndarray:
+    """(2, ..., 3): both colours as they would be in the usual light. Snow is not dimmed to match grass."""
+    both = np.array([cloth, ground], np.float32)
+    return np.asarray(both * (USUAL_GROUND / (both[1] @ _TO_YCC[0]).clip(20, 130))[..., None])
 
 
-def _colour(text: str) -> str:
-    key = "".join(filter(str.isalpha, text.casefold()))
-    if (colour := _SPELLINGS.get(key, key)) not in COLOURS:
-        raise UsageError(f"{text.strip()!r} is not a shirt colour; choose from {', '.join(COLOURS)}")
-    return colour
-
-
-def team_names(kits: Sequence[Mapping[str, float]], named: Mapping[str, str]) -> list[str]:
-    """A different name for each kit, from its `misfits`. A given colour is preferred wherever it is fair."""
+def colours_of(kits: Sequence[Mapping[str, float]], so_far: Collection[str] = ()) -> list[str]:
+    """A different colour for each kit, from its `misfits`."""
 
     def cost(colours: Sequence[str]) -> float:
-        return sum(kit[one] - SAME_COLOUR * (one in named) for kit, one in zip(kits, colours, strict=True))
+        return sum(kit[one] - HABIT * (one in so_far) for kit, one in zip(kits, colours, strict=True))
 
-    free = [one for one in COLOURS if one in named or one not in named.values()]  # a team may be called red
-    return [named.get(one, one) for one in min(permutations(free, len(kits)), key=cost)]
-
-
-def named_teams(events: Events, teams: Teams) -> Events:
-    """The same events, with `teams` in place of the colours that their teams are called by."""
-    named, table = parse_teams(teams), events.table.copy()
-    for _, own in table[table["team"].isin(COLOURS)].groupby("video_id")["team"]:
-        colours = own.value_counts().index[:2].tolist()
-        cloths = [np.mean(CLOTHS[colour], 0) for colour in colours]
-        kits = [misfits(cloth, cloth) | {colour: 0.0} for cloth, colour in zip(cloths, colours, strict=True)]
-        table.loc[own.index, "team"] = own.replace(dict(zip(colours, team_names(kits, named), strict=True)))
-    return Events(table)
-
-
-def warn_of_unseen(teams: Teams, events: Events) -> None:
-    """Say so if a given colour is nobody's, while a team goes unnamed."""
-    named = parse_teams(teams)
-    unnamed = [team for team in events.teams if team not in named.values()]
-    for colour, name in named.items():
-        if unnamed and name not in events.teams:
-            log.warning(f"No team was seen in {colour}, so none is called {name}; seen: {', '.join(unnamed)}")
+    return list(min(permutations(COLOURS, len(kits)), key=cost))

@@ -78,6 +78,8 @@ def warn_of_unseen(teams: Teams, events: Events) -> None:
     """Say so if a given colour is nobody's, while a team goes unnamed."""
     named, kits = parse_teams(teams, [given.strip() for _, given in _pairs(teams)]), kits_of(events)
     unnamed = [kits.get(team, team) for team in events.teams if team not in named.values()]
+    if named and len(events) and not events.teams:
+        log.warning("No team was seen; teams need colour video, and weights with a players head (fit-heads)")
     for colour, name in named.items():
         if unnamed and name not in events.teams:
             log.warning(f"No team was seen in {colour}, so none is called {name}; seen: {', '.join(unnamed)}")

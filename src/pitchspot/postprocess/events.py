@@ -10,11 +10,11 @@ from pitchspot.classes import Role, class_key, role_of
 from pitchspot.events import Events
 from pitchspot.possession.goalbound import LOOKAHEAD_S, tells_shots, with_shots_told
 from pitchspot.possession.maps import RECEPTION, reads_play
-from pitchspot.possession.names import Teams
+from pitchspot.possession.names import Teams, parse_teams
 from pitchspot.postprocess import MIN_SCORE
 from pitchspot.postprocess.peaks import SAME_MOMENT_S, Peaks, Radii, find_peaks, radius_in
 from pitchspot.postprocess.places import possible, with_places
-from pitchspot.postprocess.teams import KitSource, kits_of, with_teams
+from pitchspot.postprocess.teams import TeamReader
 from pitchspot.scores import Scores
 from pitchspot.spans import within
 
@@ -33,7 +33,9 @@ def events_of(
     events = as_events(scores, peaks_of(scores, min_score, radii))
     if receptions:
         events = Events.concat([events, _receptions(scores, min_score, radii)]).sorted()
-    return described(events, scores, lambda: kits_of(scores, teams))
+    reader = TeamReader(parse_teams(teams))
+    reader.see(scores)
+    return described(events, scores, reader)
 
 
 def peaks_of(scores: Scores, min_score: float = MIN_SCORE, radii: Radii = None) -> Peaks:
@@ -59,10 +61,10 @@ def as_events(scores: Scores, peaks: Peaks) -> Events:
     )
 
 
-def described(events: Events, scores: Scores, kits: KitSource) -> Events:
+def described(events: Events, scores: Scores, teams: TeamReader) -> Events:
     """The last step of `events_of`, which fills in the columns after each event's place."""
     inside = scores.in_crop()
-    events = with_places(with_teams(events, inside, kits), inside)
+    events = with_places(teams.with_teams(events, inside), inside)
     return Events(scores.crop.table_outward(events.table))
 
 

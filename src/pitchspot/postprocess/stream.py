@@ -7,7 +7,7 @@ from dataclasses import replace
 from pitchspot.events import Events
 from pitchspot.postprocess.events import as_events, described, margins_of, peaks_of
 from pitchspot.postprocess.peaks import Radii
-from pitchspot.postprocess.teams import CONTEXT_S, RunningKits, wait_of
+from pitchspot.postprocess.teams import CONTEXT_S, TeamReader, wait_of
 from pitchspot.scores import Scores, join
 
 
@@ -18,12 +18,12 @@ def follow_events(
 
     If the parts end in an error, the events that were waiting come before it.
     """
-    kits = RunningKits(named or {})
+    teams = TeamReader(named or {})
     held: list[Scores] = []
     waiting: list[tuple[float, tuple]] = []  # each event, and the time up to which it needs scores
     picked = -math.inf  # the peaks that are more than their margin before this have been taken
     for part in _closed_on_error(parts):
-        kits.see(part)
+        teams.see(part)
         scores, margins = join([*held, part]), margins_of(part.classes, radii)
         reached = scores.end - 0.5 / scores.rate if part.cut else math.inf
 
@@ -35,7 +35,7 @@ def follow_events(
             waiting += [(event.time + wait_of(event.event, part), event) for event in found]
 
         if due := [event for needed, event in waiting if needed <= reached]:
-            yield described(Events.from_rows(due), scores, kits.now)
+            yield described(Events.from_rows(due), scores, teams)
             waiting = [(needed, event) for needed, event in waiting if needed > reached]
         held, picked = [scores.between(reached - 4 * margins.max() - CONTEXT_S, math.inf)], reached
 

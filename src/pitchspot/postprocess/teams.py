@@ -1,65 +1,50 @@
 """Each event's team and outcome, with the kits of a whole video or those seen so far."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 
 from pitchspot.classes import Role, role_of
 from pitchspot.events import Events
-from pitchspot.possession.ball import AROUND_S
-from pitchspot.possession.colours import team_names
-from pitchspot.possession.kits import MOST_SHIRTS, Kits, shirts_in
-from pitchspot.possession.maps import reads_play
-from pitchspot.possession.names import Teams, parse_teams
-from pitchspot.possession.outcomes import LONGEST_PASS_S, MEMORY_S, Play, Reading
-from pitchspot.possession.reader import AT_BALL, FIELDS
+from pitchspot.possession.clues import clues_of, curves_of
+from pitchspot.possession.colours import colours_of
+from pitchspot.possession.kits import Kits
+from pitchspot.possession.maps import LOOKS_A_SECOND, look_step, looks, reads_play
+from pitchspot.possession.names import KIT, new_names
+from pitchspot.possession.outcomes import AFTER, BEFORE, read_outcomes
+from pitchspot.possession.shirts import FIELDS, FOUND, shirts_of
 from pitchspot.scores import Scores
 
-REMEMBERED_SHIRTS = 4 * MOST_SHIRTS  # about a quarter of an hour's
-NAME_HABIT = 6.0  # a stream's team keeps its colour until another fits better by this much
-CONTEXT_S = MEMORY_S + LONGEST_PASS_S + 2  # of scores, that a stream holds for the events that wait
-
-KitSource = Callable[[], tuple[Kits, list[str]]]  # gives the kits and their names, if they are needed
+REMEMBERED_SHIRTS = 20_000  # in a stream: about seven minutes'
+CONTEXT_S = (BEFORE + AFTER) / LOOKS_A_SECOND + 2  # of scores, that a stream holds for the events that wait
 
 
-def with_teams(events: Events, scores: Scores, kits: KitSource) -> Events:
-    if not (len(events) and _has_shirts(scores)):
-        return events
-    play = Play(scores, *kits())
-    readings = [play.read(*row) for row in events.table[["time", "event"]].itertuples(index=False)]
-    return Events(events.table.assign(**pd.DataFrame(readings, columns=Reading._fields)))
+class TeamReader:
+    """Reads one video's events, with the kits of the scores that it has seen. `named` is `parse_teams`'."""
+
+    def __init__(self, named: Mapping[str, str]) -> None:
+        self._named, self._shirts = named, np.empty((0, FIELDS), np.float16)
+        self._colours: list[str] = []
+
+    def see(self, scores: Scores) -> None:
+        if (shirts := shirts_of(scores)) is not None:
+            self._shirts = np.concatenate([self._shirts[-REMEMBERED_SHIRTS:], shirts[shirts[..., FOUND] > 0]])
+
+    def with_teams(self, events: Events, scores: Scores) -> Events:
+        shirts, rows = shirts_of(scores), looks(scores)
+        if shirts is None or not (len(events) and len(rows) and reads_play(scores.auxiliary)):
+            return events
+        kits, shirts = Kits.fit(self._shirts), shirts[rows]
+        self._colours = colours_of(kits.misfits, self._colours)
+        clues = clues_of(curves_of(scores, rows), shirts, kits.odds(shirts), scores.aspect)
+        table = events.table.assign(**read_outcomes(events.table, scores, clues, self._colours))
+        if self._named:
+            names = new_names({colour: colour for colour in self._colours}, self._named)
+            table = table.assign(**{KIT: table["team"], "team": table["team"].map(names)})
+        return Events(table)
 
 
 def wait_of(name: str, scores: Scores) -> float:
     """The seconds of scores after an event that `with_teams` needs. Only passes wait."""
-    waits = _has_shirts(scores) and role_of(name) == Role.PASS
-    return waits * (LONGEST_PASS_S + AROUND_S + 2 / scores.rate)
-
-
-def kits_of(scores: Scores, teams: Teams) -> tuple[Kits, list[str]]:
-    kits = Kits.fit(shirts_in(scores))
-    return kits, team_names(kits.misfits, parse_teams(teams))
-
-
-class RunningKits:
-    def __init__(self, named: Mapping[str, str]) -> None:
-        self._named, self._shirts = named, np.empty((0, FIELDS), np.uint8)
-        self._names: list[str] = []
-
-    def see(self, part: Scores) -> None:
-        if _has_shirts(part):
-            self._shirts = np.concatenate([self._shirts, shirts_in(part)])[-REMEMBERED_SHIRTS:]
-
-    def now(self) -> tuple[Kits, list[str]]:
-        kits = Kits.fit(self._shirts)
-        habit = NAME_HABIT * min(len(self._shirts) / MOST_SHIRTS, 1)
-        misfits = [
-            {name: one - habit * (name in self._names) for name, one in kit.items()} for kit in kits.misfits
-        ]
-        self._names = team_names(misfits, self._named)
-        return kits, self._names
-
-
-def _has_shirts(scores: Scores) -> bool:
-    return AT_BALL in scores.auxiliary and reads_play(scores.auxiliary)
+    waits = shirts_of(scores) is not None and role_of(name) == Role.PASS
+    return waits * (AFTER + 2) * look_step(scores.rate) / scores.rate
