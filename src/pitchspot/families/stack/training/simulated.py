@@ -17,7 +17,7 @@ from pitchspot.families.stack.training.pool import Pool
 from pitchspot.families.stack.training.targets import RANGE, Targets, crop_targets, unrelated_targets
 from pitchspot.possession.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
-from pitchspot.simulation.crops import LARGE, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
+from pitchspot.simulation.crops import LARGE, LONG, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
 from pitchspot.simulation.motion import load_motion
 from pitchspot.simulation.reenactment import load_real
@@ -26,7 +26,11 @@ from pitchspot.training.parallel import Batch
 
 PANEL = SCENE.size
 # Panels take these kinds of crop in turn. None stands for real pictures, and is left out without stills.
-TURNS = (SMALL, LARGE, SCENE, MEDIUM) * 3 + (SMALL, None, SCENE, MEDIUM)
+# B1 is only ever shown large pictures. Samples of its own also make it err where B0 does not.
+TURNS = {
+    "b0": (LONG, SMALL, LARGE, MEDIUM, LONG, SCENE, LARGE, MEDIUM) * 2 + (None,),
+    "b1": (LONG, LARGE, LONG, MEDIUM, LARGE, SCENE, LONG, None),
+}
 PANELS_A_FIXTURE_LIST = 96
 CROPS_A_PANEL = 3  # on average, so that the loss is about that of one crop
 CLASSES = ("challenge", "play", "shot", "throwin")
@@ -68,7 +72,7 @@ class SimulatedTask:
         if tracking:
             load_real(tracking)
         self.tracking = tracking
-        self._turns = [turn for turn in TURNS if turn or stills]
+        self._turns = [turn for turn in TURNS[config.architecture] if turn or stills]
         self._new = -(-batch_size // reuse)
         self._pool = Pool(reuse) if reuse > 1 else None
 
@@ -99,18 +103,37 @@ class SimulatedTask:
         tiles = disguise(self._pool.exchange(batch)) if self._pool else batch
         batch = {key: mosaic(value) for key, value in tiles.items()}
         features = model.features(batch["stacks"].contiguous(memory_format=torch.channels_last))
-        maps, ball = model.maps(features[None])[0, 0].float(), model.ball(features).float()
-        places, chests, motion = batch["places"], batch["chests"], batch["motion"]
-        outputs = len(self.config.outputs)
-        terms = {
-            "events": _cross_entropy(maps[:outputs], batch["events"]),
-            "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
+        ball, motion = model.ball(features).float(), batch["motion"]
+        terms = self._map_losses(model, features, batch) | {
             "ball": 0.12 * _cross_entropy(ball[:, 0] - 3, batch["ball"]),
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
+        return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
+
+    def _map_losses(self, model: StackNet, features: Tensor, batch: Batch) -> dict[str, Tensor]:
+        maps, places, chests = model.maps(features[None])[0, 0].float(), batch["places"], batch["chests"]
+        terms = {
+            "events": _cross_entropy(maps[: len(self.config.outputs)], batch["events"]),
+            "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
+        }
         if HOLDER in self.config.outputs and model.chest:
             terms["chests"] = 0.8 * _regression(maps[-4:-2], chests[1:], chests[:1], beta=0.03)
-        return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
+        return terms
+
+
+class AcrossStacksTask(SimulatedTask):
+    """Teaches only the layers across stacks. A panel that is reused passes through the backbone once."""
+
+    def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
+        panels, batch = len(batch["stacks"]), {key: mosaic(value) for key, value in batch.items()}
+        with torch.no_grad():
+            stacks = batch.pop("stacks").contiguous(memory_format=torch.channels_last)
+            batch["features"] = model.features(stacks)
+        mosaics = {key: value[None] for key, value in batch.items()}
+        mosaics = self._pool.exchange(mosaics) if self._pool else mosaics
+        batch = {key: mosaic(value) for key, value in mosaics.items()}
+        terms, panels = self._map_losses(model, batch["features"], batch), panels * len(mosaics["features"])
+        return {name: term / (CROPS_A_PANEL * panels) for name, term in terms.items()}
 
 
 def mosaic(tiles: Tensor, rows: int = 0) -> Tensor:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pitchspot.errors import UsageError
 from pitchspot.families.stack.config import ACTIVATIONS
@@ -15,6 +15,7 @@ from pitchspot.families.stack.training.settling import measure_norms, settle
 from pitchspot.families.stack.training.simulated import (
     AUXILIARY,
     CLASSES,
+    AcrossStacksTask,
     SimulatedTask,
     check_outputs,
     mosaic,
@@ -27,6 +28,7 @@ from pitchspot.training.run import Run
 from pitchspot.training.schedule import LoopOptions
 
 NORM_BATCHES = 3
+REACH_CELLS = 3  # for a model that has none. At 1024 pixels a pass crosses two or three from stack to stack.
 LIKENESSES = {"shot": "play", HOLDER: BALL}  # a new output starts as the one that it is most like
 
 
@@ -35,14 +37,13 @@ class SimulatorRecipe(StackRecipe):
     name = "simulator"
     title = "training on the simulator"
 
-    shares: ClassVar[Mapping[str, float]] = {"b0": 0.85, "b1": 0.15}  # B0 is the default on a CPU
-
     lr: float = 6e-4
     batch: int = 8
     stills: Path | None = None
     motion: Path | None = None
     tracking: Path | None = None
     reuse: int = 1
+    fixed_backbone: bool = False
     activation: str | None = None  # by default, that of the starting weights
 
     def __post_init__(self) -> None:
@@ -68,11 +69,12 @@ class SimulatorRecipe(StackRecipe):
             model = self.starting_model(architecture, own, otherwise=previous)
             if not own.weights(architecture).exists():  # a run that has begun keeps its outputs
                 model = self._with_all_outputs(model)
-            task = SimulatedTask(
+            task = (AcrossStacksTask if self.fixed_backbone else SimulatedTask)(
                 model.config, self.batch, self.seed, self.stills, self.reuse, self.motion, self.tracking
             )
-            finish = partial(_finish, task) if settle(model) else None
-            own.fit(model, task, architecture, finish=partial(self.keep_heads, after=finish))
+            measure = partial(_measure_norms, task) if settle(model, self.fixed_backbone) else None
+            finish = None if self.fixed_backbone else partial(self.keep_heads, after=measure)
+            own.fit(model, task, architecture, finish=finish)
             previous = own.weights(architecture)
         return self.weights(run)
 
@@ -80,10 +82,11 @@ class SimulatorRecipe(StackRecipe):
         config = model.config
         check_outputs(config.outputs)
         rows = {new: config.outputs.index(old) for new, old in LIKENESSES.items() if old in config.outputs}
-        return with_outputs(model, CLASSES, AUXILIARY, rows, activation=self.activation or config.activation)
+        activation, cells = self.activation or config.activation, config.reach_cells or REACH_CELLS
+        return with_outputs(model, CLASSES, AUXILIARY, rows, activation=activation, reach_cells=cells)
 
 
-def _finish(task: SimulatedTask, model: StackNet) -> None:
+def _measure_norms(task: SimulatedTask, model: StackNet) -> None:
     device = model.classifier.weight.device
     measure_norms(
         model, (mosaic(task.batch(step)["stacks"])[None].to(device) for step in range(NORM_BATCHES))
