@@ -4,7 +4,8 @@
 
 Simulated crops are mostly aimed at events, and differ from real ones, so raw scores are not chances. This
 fits a logistic curve from each peak's score to whether it was a hit, and folds it into the models' last
-layer: one slope, and a shift for each class. It prints the counts with each match left out of its own fit.
+layer: one slope, and a shift for each class. It prints each class's AP and counts with each match left
+out of its own fit, which are the figures to quote.
 """
 
 import argparse
@@ -15,7 +16,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pitchspot import Spotter
+from pitchspot import Spotter, evaluate
 from pitchspot.api.labelled import score_labelled
 from pitchspot.formats import read_dataset
 from pitchspot.metrics import match
@@ -27,6 +28,7 @@ TOLERANCE_S = 0.35
 
 def fit(logits: Tensor, classes: Tensor, hits: Tensor, count: int) -> tuple[Tensor, Tensor]:
     """The slope and the shifts. A class with few peaks stays near the shift that all share."""
+    logits, classes, hits = (column[logits.sigmoid() >= LOWEST] for column in (logits, classes, hits))
     slope, shift, own = (torch.tensor(x, requires_grad=True) for x in (1.0, 0.0, [0.0] * count))
     optimiser = torch.optim.LBFGS([slope, shift, own], max_iter=200, line_search_fn="strong_wolfe")
 
@@ -54,7 +56,7 @@ def main() -> None:
     args = parser.parse_args()
 
     data, spotter = read_dataset(args.data, args.videos), Spotter(args.weights)
-    peaks = score_labelled(spotter, data.videos, data.labels)[1].above(LOWEST)
+    peaks = score_labelled(spotter, data.videos, data.labels)[1]
     peaks = peaks[data.labels.covers(peaks) & peaks.table["event"].isin(data.labels.events.classes)]
     table = peaks.table.assign(hit=match(data.labels, peaks, "dfl", TOLERANCE_S).hits, chance=0.0)
     logits, hits = (
@@ -71,6 +73,7 @@ def main() -> None:
         others = torch.tensor(~table.index.isin(rows))
         slope, shifts = fit(logits[others], classes[others], hits[others], count)
         table.loc[rows, "chance"] = (slope * logits + shifts[classes])[rows].sigmoid().double().numpy()
+    print(evaluate(data.labels, table.assign(score=table["chance"]), count_from=0.5))
     bands = pd.cut(table["chance"], [0.5, 0.8, 1], include_lowest=True)
     print(table.groupby(["event", bands], observed=True)["hit"].agg(right="sum", found="count"))
 

@@ -18,6 +18,8 @@ def random_weights(path, seed=0, **settings):
             norm.momentum = 1.0
             torch.nn.init.uniform_(norm.weight, 0.3, 0.6)
             torch.nn.init.normal_(norm.bias, 0.5, 0.2)
+    for reach in (model.mix_reach, model.head_reach) if model.config.reach_cells else ():
+        reach.layers[-1].conv.reset_parameters()
     torch.nn.init.normal_(model.classifier.weight, std=0.1)
     torch.nn.init.constant_(model.classifier.bias, -1.0)
     with torch.no_grad():

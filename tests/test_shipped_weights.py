@@ -3,17 +3,24 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
 import numpy as np
 import pytest
+import torch
 
 import pitchspot
+from pitchspot.families.stack.training.simulated import SimulatedTask, mosaic
 from pitchspot.formats import read_events, read_labels
 from pitchspot.metrics import evaluate
-from pitchspot.models.checkpoint import find_weights, read_checkpoint
+from pitchspot.metrics.dfl import average_precision
+from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint
 from pitchspot.video import write_video
+
+# Over the cells of simulated crops, where chance gives under 0.01.
+LEAST_AP = {"challenge": 0.15, "play": 0.45, "shot": 0.4, "throwin": 0.5}
 
 
 def test_the_pair_is_small_and_has_an_even_step():
@@ -29,6 +36,26 @@ def test_the_demo_finds_the_passes_of_a_match_that_was_never_trained_on(cli, tmp
     assert result.returncode == 0, result.stderr
     assert '<g class="pass"' in (tmp_path / "report.html").read_text("utf-8")  # on the pass map
     assert json.loads(result.stdout)["per_class"]["play"] > 0.6
+
+
+@pytest.fixture(scope="module")
+def crops():
+    """Simulated crops of a seed that no training has used, as mosaics."""
+    task = SimulatedTask(replace(read_checkpoint(find_weights()[0]).config, architecture="b0"), 8, 2**30)
+    return [{key: mosaic(value) for key, value in task.batch(step).items()} for step in range(16)]
+
+
+@pytest.mark.parametrize("file", find_weights(), ids=lambda file: file.stem)
+def test_each_model_tells_every_class_from_the_rest(crops, file):
+    model = load_model(file)
+    with torch.no_grad():
+        maps = torch.stack([model(crop["stacks"][None])[0, 0] for crop in crops])
+    targets, weights = torch.stack([crop["events"] for crop in crops]).unbind(1)
+    for row, name in enumerate(model.config.classes):
+        judged = (weights[:, row] > 0) & (targets[:, row] % 1 == 0)
+        scores, order = maps[:, row][judged].double().sort(descending=True)
+        hits = targets[:, row][judged][order].bool().numpy()
+        assert average_precision(scores.numpy(), hits, hits.sum()) > LEAST_AP[name], name
 
 
 def colour_bars():
@@ -52,4 +79,15 @@ def test_the_kernel_finds_real_passes(shared, tmp_path):
     script = Path(__file__).parents[1] / "kernel" / "submit.py"
     subprocess.run([sys.executable, script, "--input", videos], cwd=tmp_path, check=True)
     labels = read_labels(shared / "footage" / "labels.csv").of_videos(clips)
-    assert evaluate(labels, read_events(tmp_path / "submission.csv")).per_class["play"] >= 0.6
+    assert evaluate(labels, read_events(tmp_path / "submission.csv")).per_class["play"] >= 0.85
+
+
+def test_real_footage_scores_within_noise_of_the_model_card(shared, cli, tmp_path):
+    footage, events = shared / "footage", tmp_path / "events.csv"
+    assert cli("predict", footage / "videos", "--min-score", 0.01, "-o", events).returncode == 0
+    found = evaluate(footage / "labels.csv", events).per_class
+    assert found["play"] >= 0.87 and found["challenge"] >= 0.33
+    card = json.loads(subprocess.check_output([sys.executable, shared / "tools" / "score-footage", events]))
+    for figure, least in {"shot recall": 0.5, "shot precision": 0.6, "team": 0.8, "arrival": 0.55}.items():
+        right, count = card[figure]
+        assert right >= least * count > 0, figure

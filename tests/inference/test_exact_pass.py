@@ -74,8 +74,11 @@ def test_streaming_equals_the_uncached_pass(tmp_path, weights, runtime, step, le
 
 
 @pytest.mark.parametrize("runtime", RUNTIMES)
-def test_each_runtime_uses_the_activation_that_the_weights_name(tmp_path, weights, runtime):
-    video, file = video_of(tmp_path, 3), random_weights(tmp_path / "hard.safetensors", activation="hardswish")
+def test_each_runtime_uses_the_activation_and_reach_that_the_weights_name(tmp_path, weights, runtime):
+    video, file = (
+        video_of(tmp_path, 3),
+        random_weights(tmp_path / "hard.safetensors", activation="hardswish", reach_cells=2),
+    )
     expected = uncached(file, video, np.arange(3))
     assert np.abs(expected - uncached(weights(), video, np.arange(3))).max() > 0.005
     np.testing.assert_allclose(

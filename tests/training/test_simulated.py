@@ -6,15 +6,25 @@ import pytest
 import torch
 from stack_weights import random_weights
 
+import pitchspot
 from pitchspot.errors import FormatError
 from pitchspot.families.stack.config import CELL, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training import pool
 from pitchspot.families.stack.training.pretrained import grow
 from pitchspot.families.stack.training.settling import SETTLED_STEPS, measure_norms, settle
-from pitchspot.families.stack.training.simulated import OUTPUTS, PANEL, SimulatedTask, disguise, mosaic
+from pitchspot.families.stack.training.simulated import (
+    AUXILIARY,
+    CLASSES,
+    OUTPUTS,
+    PANEL,
+    SimulatedTask,
+    disguise,
+    mosaic,
+)
+from pitchspot.families.stack.training.start import with_outputs
 from pitchspot.families.stack.training.targets import LATE_S, RANGE, crop_targets
-from pitchspot.models.checkpoint import read_checkpoint
+from pitchspot.models.checkpoint import load_model, read_checkpoint
 from pitchspot.possession.maps import BALL, GOAL, HOLDER
 from pitchspot.simulation.aims import fixtures
 from pitchspot.simulation.crops import SCENE, SMALL, Crop, draw_crop, draw_real_crop
@@ -225,3 +235,19 @@ def test_a_run_keeps_its_activation_when_its_starting_weights_are_replaced(cli, 
     result = cli(*command, "--steps", 2)
     assert "from step 1" in result.stderr
     assert read_checkpoint(run / "b0.safetensors").config.activation == "hardswish"
+
+
+def test_a_fixed_backbone_gains_a_reach_that_starts_as_nothing_and_learns(tmp_path):
+    start = random_weights(tmp_path / "start.safetensors", classes=CLASSES, auxiliary=AUXILIARY)
+    before, stacks = load_model(start), torch.randint(256, (1, 5, 3, 64, 160))
+    reaching = with_outputs(before, CLASSES, AUXILIARY, reach_cells=3).eval()
+    torch.testing.assert_close(reaching(stacks), before(stacks))
+
+    options = {"steps": 3, "batch": 2, "reuse": 2, "workers": 0, "lr": 0.5, "fixed_backbone": True}
+    after = load_model(*pitchspot.train("sim", tmp_path / "run", init=start, **options))
+    for part in ("stem", "stages"):
+        torch.testing.assert_close(getattr(after, part).state_dict(), getattr(before, part).state_dict())
+    for model, follows in ((before, False), (after, True)):
+        features = torch.randn(1, 5, 192, 1, 6, requires_grad=True)
+        model.maps(features)[0, 0, 1, 0, 0].backward()
+        assert features.grad[0, 0, :, 0, 5].any() == follows  # five cells away, two stacks earlier
