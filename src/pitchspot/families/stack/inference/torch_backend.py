@@ -45,7 +45,7 @@ class Trial(NamedTuple):
 class TorchBackend:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.batch_pixels = 2**18 if device.is_cpu else 2**24
+        self.batch_pixels = 2**19 if device.is_cpu else 2**24
         self.pads = not device.is_cpu  # a GPU plans each convolution anew for each shape of batch
         self._is_proved = device.is_cpu or device.precision != Precision.auto
         self._native = str(devices.precision(device.name)).removeprefix("torch.")
