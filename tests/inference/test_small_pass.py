@@ -182,7 +182,7 @@ def widths(pictures, head_maps=read_out):
     ("player", "horizon", "size"),
     [
         (12, 0.4, (768, 448)),
-        (20, 0, (512, 320)),
+        (22, 0, (512, 320)),
         (40, 0, (384, 256)),
         (0, 0, (512, 320)),
         (0, None, (384, 256)),
@@ -209,7 +209,7 @@ def test_the_view_is_measured_at_once_after_a_cut_and_otherwise_seldom():
 
 
 def test_the_shipped_heads_frame_real_views(shared):
-    for name, width in (("tv_chelsea_city", 384), ("tac_mancity", 768)):
+    for name, width in (("tv_chelsea_city", 384), ("tac_mancity", 768), ("tv_japan_tajikistan_cuts", 768)):
         spotter = Spotter(device="cpu")
         spotter.scores(shared / "footage" / "videos" / f"{name}.mp4", end=0.2)
         assert [size[0] for _, size in scorer_of(spotter).ran] == [width]
@@ -218,7 +218,7 @@ def test_the_shipped_heads_frame_real_views(shared):
 def test_every_frame_is_scored_and_the_same_wherever_scoring_began(tmp_path, monkeypatch):
     monkeypatch.setattr(framing, "VIEW_SIZES", ((64, 32), (96, 64), (128, 96), (160, 96)))
     monkeypatch.setattr(scoring, "head_maps", lambda backend, network, *args: read_out(*args))
-    scenes = [(20, 0, 60, 40), (12, 0.6, 160, 110), (0, None, 90, 30), (40, 0, 200, 20), (12, 0, 120, 21)]
+    scenes = [(22, 0, 60, 40), (12, 0.6, 160, 110), (0, None, 90, 30), (40, 0, 200, 20), (12, 0, 120, 21)]
     video = encode(tmp_path / "cuts.mp4", [drawn(*view) for *view, count in scenes for _ in range(count)])
     weights = random_weights(tmp_path / "b0.safetensors", width=256, height=256, heads=True)
     spotter = Spotter(weights, "cpu", precision="float32")

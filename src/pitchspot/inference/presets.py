@@ -28,7 +28,7 @@ VIEW_SIZES = CLOSE_SIZE, DEFAULT_SIZE, WIDE_SIZE, FIXED_SIZE
 FULL_SIZE = 4096, 4096  # no model is shown more than its own size
 BY_VIEW = None  # whichever of `VIEW_SIZES` suits each scene
 # At the default size, a view is wide or close if its players are beyond these heights in pixels.
-WIDE_PLAYER, CLOSE_PLAYER = 17, 22
+WIDE_PLAYER, CLOSE_PLAYER = 19, 24
 
 PRESETS: dict[str, tuple[Term, ...]] = {
     Effort.exact: (Term("both", FULL_SIZE), Term("smaller", DEFAULT_SIZE), Term("smaller", CLOSE_SIZE)),
