@@ -237,16 +237,14 @@ def test_a_run_keeps_its_activation_when_its_starting_weights_are_replaced(cli, 
     assert read_checkpoint(run / "b0.safetensors").config.activation == "hardswish"
 
 
-def test_a_fixed_backbone_gains_a_reach_that_starts_as_nothing_and_learns(tmp_path):
+def test_a_model_gains_a_reach_that_starts_as_nothing_and_learns(tmp_path):
     start = random_weights(tmp_path / "start.safetensors", classes=CLASSES, auxiliary=AUXILIARY)
     before, stacks = load_model(start), torch.randint(256, (1, 5, 3, 64, 160))
     reaching = with_outputs(before, CLASSES, AUXILIARY, reach_cells=3).eval()
     torch.testing.assert_close(reaching(stacks), before(stacks))
 
-    options = {"steps": 3, "batch": 2, "reuse": 2, "workers": 0, "lr": 0.5, "fixed_backbone": True}
+    options = {"steps": 3, "batch": 2, "workers": 0, "lr": 0.05}
     after = load_model(*pitchspot.train("sim", tmp_path / "run", init=start, **options))
-    for part in ("stem", "stages"):
-        torch.testing.assert_close(getattr(after, part).state_dict(), getattr(before, part).state_dict())
     for model, follows in ((before, False), (after, True)):
         features = torch.randn(1, 5, 192, 1, 6, requires_grad=True)
         model.maps(features)[0, 0, 1, 0, 0].backward()

@@ -64,9 +64,6 @@ def train(
     reuse: Annotated[
         int | None, _stack(help="sim: train on each crop this often, to keep a GPU busy.")
     ] = None,
-    fixed_backbone: Annotated[
-        bool, _stack("--fixed-backbone", help="sim: train only the layers across stacks.")
-    ] = False,
     activation: Annotated[Activation | None, _stack(help="sim: change the activation.")] = None,
     clip_length: Annotated[int | None, _e2e(help="Frames in a clip. Default: 100.")] = None,
     stride: Annotated[int | None, _e2e(help="A clip takes every n-th frame. Default: 1.")] = None,

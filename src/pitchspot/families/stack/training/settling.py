@@ -12,9 +12,9 @@ SETTLED_STEPS = 5000  # a model that has trained for this long has learned its f
 FIXED_STAGES = 2  # they have 1% of the weights, and take a third of a step's time
 
 
-def settle(model: StackNet, always: bool = False) -> bool:
+def settle(model: StackNet) -> bool:
     """Fix the norms' statistics and the first stages, if the model has trained for long enough."""
-    if not always and model.stem.norm.get_buffer("num_batches_tracked") < SETTLED_STEPS:
+    if model.stem.norm.get_buffer("num_batches_tracked") < SETTLED_STEPS:
         return False
     model.fixed_stages = FIXED_STAGES
     for layer in model.modules():

@@ -103,37 +103,18 @@ class SimulatedTask:
         tiles = disguise(self._pool.exchange(batch)) if self._pool else batch
         batch = {key: mosaic(value) for key, value in tiles.items()}
         features = model.features(batch["stacks"].contiguous(memory_format=torch.channels_last))
-        ball, motion = model.ball(features).float(), batch["motion"]
-        terms = self._map_losses(model, features, batch) | {
+        maps, ball = model.maps(features[None])[0, 0].float(), model.ball(features).float()
+        places, chests, motion = batch["places"], batch["chests"], batch["motion"]
+        outputs = len(self.config.outputs)
+        terms = {
+            "events": _cross_entropy(maps[:outputs], batch["events"]),
+            "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
             "ball": 0.12 * _cross_entropy(ball[:, 0] - 3, batch["ball"]),
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
-        return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
-
-    def _map_losses(self, model: StackNet, features: Tensor, batch: Batch) -> dict[str, Tensor]:
-        maps, places, chests = model.maps(features[None])[0, 0].float(), batch["places"], batch["chests"]
-        terms = {
-            "events": _cross_entropy(maps[: len(self.config.outputs)], batch["events"]),
-            "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
-        }
         if HOLDER in self.config.outputs and model.chest:
             terms["chests"] = 0.8 * _regression(maps[-4:-2], chests[1:], chests[:1], beta=0.03)
-        return terms
-
-
-class AcrossStacksTask(SimulatedTask):
-    """Teaches only the layers across stacks. A panel that is reused passes through the backbone once."""
-
-    def loss(self, model: StackNet, batch: Batch) -> dict[str, Tensor]:
-        panels, batch = len(batch["stacks"]), {key: mosaic(value) for key, value in batch.items()}
-        with torch.no_grad():
-            stacks = batch.pop("stacks").contiguous(memory_format=torch.channels_last)
-            batch["features"] = model.features(stacks)
-        mosaics = {key: value[None] for key, value in batch.items()}
-        mosaics = self._pool.exchange(mosaics) if self._pool else mosaics
-        batch = {key: mosaic(value) for key, value in mosaics.items()}
-        terms, panels = self._map_losses(model, batch["features"], batch), panels * len(mosaics["features"])
-        return {name: term / (CROPS_A_PANEL * panels) for name, term in terms.items()}
+        return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
 
 
 def mosaic(tiles: Tensor, rows: int = 0) -> Tensor:

@@ -15,7 +15,6 @@ from pitchspot.families.stack.training.settling import measure_norms, settle
 from pitchspot.families.stack.training.simulated import (
     AUXILIARY,
     CLASSES,
-    AcrossStacksTask,
     SimulatedTask,
     check_outputs,
     mosaic,
@@ -43,7 +42,6 @@ class SimulatorRecipe(StackRecipe):
     motion: Path | None = None
     tracking: Path | None = None
     reuse: int = 1
-    fixed_backbone: bool = False
     activation: str | None = None  # by default, that of the starting weights
 
     def __post_init__(self) -> None:
@@ -69,12 +67,11 @@ class SimulatorRecipe(StackRecipe):
             model = self.starting_model(architecture, own, otherwise=previous)
             if not own.weights(architecture).exists():  # a run that has begun keeps its outputs
                 model = self._with_all_outputs(model)
-            task = (AcrossStacksTask if self.fixed_backbone else SimulatedTask)(
+            task = SimulatedTask(
                 model.config, self.batch, self.seed, self.stills, self.reuse, self.motion, self.tracking
             )
-            measure = partial(_measure_norms, task) if settle(model, self.fixed_backbone) else None
-            finish = None if self.fixed_backbone else partial(self.keep_heads, after=measure)
-            own.fit(model, task, architecture, finish=finish)
+            measure = partial(_measure_norms, task) if settle(model) else None
+            own.fit(model, task, architecture, finish=partial(self.keep_heads, after=measure))
             previous = own.weights(architecture)
         return self.weights(run)
 
