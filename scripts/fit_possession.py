@@ -34,7 +34,8 @@ VIEWS = ("broadcast", "wide", "broadcast", "endzone", "broadcast", "wide", "broa
 FIRST_SEED = 1_000_000  # far from those that `score_play.py` takes
 SECONDS = 40  # of each match
 WIDTH, CLAIMS, BATCH, WINDOW = 32, 8, 16, BEFORE + 1 + AFTER
-RENDERED_TIMES = 3  # each rendered match is learned from as well, roughened in this many ways
+RENDERED_TIMES = 4  # each rendered match is learned from as well, roughened in this many ways
+NOISE = 0.06
 LOST_WEIGHT = 1.7  # a doubtful pass leans to complete, so without this too few would be called lost
 
 
@@ -102,6 +103,8 @@ def fit(arrays: list[torch.Tensor], steps: int) -> dict[str, torch.Tensor]:
     for step in range(1, steps + 1):
         window = torch.randint(matches, (BATCH, 1)), torch.randint(length - WINDOW, (BATCH, 1)) + along
         *clues, targets, worth = (one[window] for one in arrays)
+        # Or it would learn by heart which borrowed reading went with what.
+        clues[:2] = (one + NOISE * torch.randn_like(one) for one in clues[:2])
         seen = (along < torch.randint(WINDOW // 4, 4 * WINDOW, (BATCH, 1))).float()  # as far as a cut
         verdicts = torch.stack(judge(Clues(*clues), seen, weights, torch), -1)
         losses = cross_entropy(verdicts, targets, worth * seen[..., None], reduction="none").mean((0, 1))
@@ -133,9 +136,9 @@ def main() -> None:
     parser.add_argument("folder", type=Path)
     parser.add_argument("--tracking", type=Path, help="a folder of real tracks, as for `pitchspot simulate`")
     parser.add_argument("--weights", action="append", help="the model whose errors are measured")
-    parser.add_argument("--rendered", type=int, default=24, help=f"matches of {SECONDS} s")
-    parser.add_argument("--matches", type=int, default=800, help="that are not rendered")
-    parser.add_argument("--steps", type=int, default=5000)
+    parser.add_argument("--rendered", type=int, default=34, help=f"matches of {SECONDS} s")
+    parser.add_argument("--matches", type=int, default=900, help="that are not rendered")
+    parser.add_argument("--steps", type=int, default=6000)
     parser.add_argument("--output", "-o", type=Path, default=WEIGHTS)
     args = parser.parse_args()
 

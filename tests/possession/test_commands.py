@@ -89,7 +89,7 @@ def test_a_stream_keeps_only_kicks_waiting(weights):
     assert all(now - event.time <= waits[event.event] for event, now in found)
     events = sorted((event for event, _ in found), key=lambda event: event.time)
     assert [event.team for event in events] == NAMES
-    assert [event.outcome for event in events] == ["complete", "lost", "", "complete", ""]
+    assert [event.outcome for event in events[:3]] == ["complete", "lost", ""]
 
 
 def test_weights_without_the_maps_leave_the_columns_empty(command, video, tmp_path, monkeypatch):

@@ -10,6 +10,7 @@ from drawn_match import MOVE, PLAYERS, RED, WHITE, draw, found, scores_of
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from pitchspot.errors import FormatError
 from pitchspot.inference.sources import ArrayFrame
 from pitchspot.possession.cuts import scene_numbers
 from pitchspot.possession.reader import PictureReader
@@ -219,3 +220,14 @@ def test_a_mirror_changes_nothing_but_x(move):
     assert theirs[["team", "outcome"]].equals(ours[["team", "outcome"]])
     np.testing.assert_allclose(theirs["end_time"], ours["end_time"], atol=0.01)
     np.testing.assert_allclose(1 - theirs["end_x"], ours["end_x"], atol=0.001)
+
+
+def test_a_pass_is_not_called_complete_unless_the_team_is_seen_to_keep_the_ball():
+    taken_at_once = [(1.0, "play", A), (2.2, "reception", B), (2.9, "reception", C), (4.0, "play", C)]
+    assert column(seen(draw(), taken_at_once, 6), "outcome")[0] != "complete"
+    assert column(seen(draw(), taken_at_once[:2], 6), "outcome") == ["complete"]
+
+
+def test_shirts_of_the_wrong_shape_are_refused(move):
+    with pytest.raises(FormatError, match="damaged"):
+        events_of(replace(move, auxiliary=move.auxiliary | {"shirts": np.zeros((len(move), 4))}))

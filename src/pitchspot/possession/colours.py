@@ -5,9 +5,9 @@ from itertools import permutations
 
 import numpy as np
 
-# RGB of each cloth as a camera shows it on a pitch, from dim to bright.
+# RGB of each cloth as a camera shows it on a pitch in the usual light, from dim to bright.
 CLOTHS = {
-    "white": ((170, 170, 170), (250, 250, 250)),
+    "white": ((187, 187, 187), (250, 250, 250)),
     "black": ((10, 10, 10), (50, 50, 50)),
     "red": ((110, 20, 30), (235, 40, 45)),
     "blue": ((25, 45, 130), (45, 100, 230)),
@@ -27,7 +27,6 @@ REDDEST_BLUE = 25.0  # red less blue: beyond this a shirt is not called blue, wh
 # Stripes and blur make these out of commoner colours, so they must fit better by this much.
 _HANDICAPS = {"grey": 20.0, "purple": 12.0, "pink": 20.0, "orange": 5.0, "green": 5.0}
 MOST_MIXED = 0.7  # the ground's share in a small player's colour
-WHITE_OVER_GROUND = 1.7  # in luma: where the grass is bright, a white shirt is not dim
 MIXING_COST = 20.0
 USUAL_GROUND = 110.0  # its luma
 HABIT = 6.0  # a stream's team keeps its colour until another fits better by this much
@@ -41,10 +40,8 @@ def opponent(rgb: np.ndarray) -> np.ndarray:
 
 
 def misfits(shirt: np.ndarray, ground: np.ndarray) -> dict[str, float]:
-    """How badly each colour explains a shirt seen against this ground."""
+    """How badly each colour explains a shirt seen against this ground, both `exposed`."""
     ends = np.array([*CLOTHS.values(), BLUE_AND_RED], float)
-    white = ends[COLOURS.index("white")]
-    white[0] = np.clip(WHITE_OVER_GROUND * ground @ _TO_YCC[0], *white)
     cloths = np.linspace(ends[:, 0], ends[:, 1], 9)  # (light, colour, 3)
     mixed = np.linspace(0, MOST_MIXED, 6)[:, None, None]
     seen = cloths + mixed[..., None] * (ground - cloths)

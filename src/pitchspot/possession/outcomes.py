@@ -15,7 +15,9 @@ from pitchspot.scores import Scores
 COLUMNS = ("team", "outcome", "end_time", "end_x", "end_y")
 BEFORE, AFTER = 24, 26  # the looks on each side of a pass that are read; other events do not wait for any
 SOONEST = 2  # looks between a pass and its arrival, and between a challenge and the moment before it
-SURE_SIDE = 0.2  # in log odds
+# The least log odds for an event's team, for a team that keeps the ball, and for a pass that is lost.
+SURE_SIDE, CLEAR_SIDE, SURE_LOSS = 0.2, 1.0, 0.5
+WATCHED = 6  # looks after an arrival
 LATER = 0.92  # how much less likely an arrival is for each look that it takes
 LEAST_ARRIVAL = 0.3  # the sum of its chances
 AT_ONCE = 128  # events
@@ -35,19 +37,24 @@ def read_outcomes(
     window = reach.clip(0, len(rows) - 1)
     seen = (window == reach) & (scenes[window] == scenes[now, None])
     seen[~passes, BEFORE + 2 :] = False
-    side, arrives, lost = _verdicts(clues, window, seen)
+    sides, arrives, lost = _verdicts(clues, window, seen)
 
     # A challenge is made by the team that did not have the ball.
-    side = np.where(roles == Role.CHALLENGE, -side[:, BEFORE - SOONEST], side[:, BEFORE])
+    side = np.where(roles == Role.CHALLENGE, -sides[:, BEFORE - SOONEST], sides[:, BEFORE])
     team = np.array([*names, "", ""], object)[np.where(np.abs(side) < SURE_SIDE, -1, side < 0)]
-    later = slice(BEFORE + SOONEST, None)
-    arrival = _first_of((seen * passes[:, None] * (1 + np.tanh(arrives / 2)) / 2)[:, later])
+    later = np.s_[:, BEFORE + SOONEST :]
+    arrival = _first_of((seen * passes[:, None] * (1 + np.tanh(arrives / 2)) / 2)[later])
     arrived = np.isfinite(arrival)
-    outcome = np.select([~passes | (team == ""), lost[:, BEFORE] > 0, arrived], ["", "lost", "complete"], "")
-    end_time = np.interp(now + SOONEST + arrival, np.arange(len(rows)), times)
-    end_rows = np.rint(np.nan_to_num(end_time - scores.start) * scores.rate).astype(int)
-    end_x, end_y = np.where(arrived, any_contact(scores)[end_rows, 1:].T, np.nan)
-    return dict(zip(COLUMNS, (team, outcome, end_time, end_x, end_y), strict=True))
+
+    # A ball that runs past a team-mate looks like an arrival, so the team must be seen to keep it.
+    since = np.arange(AFTER + 1 - SOONEST) - np.rint(arrival)[:, None]
+    watched = seen[later] & (since >= 0) & (since <= WATCHED)
+    kept = arrived & (~watched | (sides[later] * np.sign(side)[:, None] > CLEAR_SIDE)).all(1)
+    verdicts = ~passes | (team == ""), lost[:, BEFORE] > SURE_LOSS, kept & (lost[:, BEFORE] < 0)
+    outcome = np.select(verdicts, ["", "lost", "complete"], "")
+    ends = np.rint(np.interp(now + SOONEST + np.nan_to_num(arrival), np.arange(len(rows)), rows)).astype(int)
+    end = np.where(arrived, [scores.times[ends].round(6), *any_contact(scores)[ends, 1:].T], np.nan)
+    return dict(zip(COLUMNS, (team, outcome, *end), strict=True))
 
 
 def _verdicts(clues: Clues, window: np.ndarray, seen: np.ndarray) -> Verdicts:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from pitchspot.errors import FormatError
 from pitchspot.possession.colours import opponent
 from pitchspot.possession.maps import HOLDER
 from pitchspot.scores import Scores
@@ -27,9 +28,12 @@ def read_shirts(frame: Frame, players: np.ndarray) -> np.ndarray:
 
 def shirts_of(scores: Scores) -> np.ndarray | None:
     """(T, N, FIELDS), or None if the picture was not read."""
-    if SHIRTS in scores.auxiliary or not {_OLD_AT_BALL, _OLD_AROUND} <= scores.auxiliary.keys():
-        return scores.auxiliary.get(SHIRTS)
-    return _of_version_2(scores)
+    for name, fields in ((SHIRTS, FIELDS), (_OLD_AT_BALL, 9), (_OLD_AROUND, 9)):
+        if name in scores.auxiliary and scores.auxiliary[name].shape[2:] != (fields,):
+            raise FormatError(f"the scores of {scores.video_id} are damaged: `{name}` has the wrong shape")
+    if {_OLD_AT_BALL, _OLD_AROUND, HOLDER} <= scores.auxiliary.keys():
+        return _of_version_2(scores)
+    return scores.auxiliary.get(SHIRTS)
 
 
 def _square(frame: Frame, x: float, y: float, height: float) -> np.ndarray:
