@@ -52,11 +52,14 @@ def test_an_event_where_it_cannot_happen_is_dropped_unless_the_pitch_is_unknown(
     assert np.isnan(places_of(scores)).tolist() == [[True, True]]
 
 
-@pytest.mark.parametrize("height", [0.11, 2.0])
-def test_a_header_is_placed_at_its_players_feet_and_a_kick_at_the_ball(height):
+@pytest.mark.parametrize(
+    ("height", "came_from", "place"), [(0.11, 70, (70, 30)), (2.0, 62, (70, 30)), (2.0, 70, (np.nan, np.nan))]
+)
+def test_a_header_is_placed_at_its_players_feet_and_a_ball_at_rest_is_no_header(height, came_from, place):
     scores = scores_with("shot", seen(70, 30, height))
     scores.auxiliary["holder"] = np.tile((0.9, *seen(70, 30, 1.4)), (ROWS, 1))
-    np.testing.assert_allclose(places_of(scores), [(70, 30)], atol=0.6)
+    scores.auxiliary["ball"] = np.tile((0.9, *seen(came_from, 30, height)), (ROWS, 1))
+    np.testing.assert_allclose(places_of(scores), [place], atol=0.6)
 
 
 def test_a_header_by_the_far_line_is_kept_and_has_no_place():

@@ -7,7 +7,7 @@ from pitchspot.classes import class_key
 from pitchspot.events import PITCH_COLUMNS, Events
 from pitchspot.pitch.markings import LENGTH, WIDTH, beyond_lines
 from pitchspot.pitch.track import PITCH, PitchTrack
-from pitchspot.possession.maps import HOLDER
+from pitchspot.possession.maps import BALL, HOLDER
 from pitchspot.postprocess.peaks import Peaks
 from pitchspot.scores import Scores
 
@@ -16,7 +16,7 @@ HIGHEST_M = 3.0  # at which a ball is played
 CORNER_M = 8.0, 12.0  # from the goal line, and from the touchline: the goal is a sliver from there
 BALL_M = 0.11  # its centre, above the grass
 OFF_COURSE_M = 2.0
-HELD = 0.5  # the probability from which somebody has the ball
+LIKELY, FLIGHT_S = 0.5, 0.4
 CHEST_M, REACH_M = 1.4, 1.3  # at a high ball, for which players jump
 _HEIGHTS = np.linspace(0, 1, 31)[:, None]  # as shares of the highest
 
@@ -65,23 +65,34 @@ def with_ball_places(ball: pd.DataFrame, scores: Scores, contacts: np.ndarray) -
         off_course = np.linalg.norm(seen - np.stack([last, coming, last + along[:, None] * way]), axis=2)
         low = (off_course < OFF_COURSE_M).any(0)
         if HOLDER in scores.auxiliary:
-            low |= np.interp(times, scores.times, scores.auxiliary[HOLDER][:, 0]) > HELD
+            low |= _map_at(scores, HOLDER, times)[:, 0] > LIKELY
         places[low] = seen[low]
     return ball.assign(pitch_x=places[:, 0], pitch_y=places[:, 1])
 
 
 def _played_at(track: PitchTrack, scores: Scores, times: np.ndarray, points: np.ndarray) -> np.ndarray:
-    """A ball that is played at the chest or above it is placed at its player's feet."""
+    """A ball that flies to a player's chest or head is placed at their feet.
+
+    One that was not seen to fly there may lie on the grass behind them, and has no place.
+    """
     points = points + np.outer(BALL_M * scores.aspect / _metres_a_width(track, times, points), (0, 1))
-    if HOLDER in scores.auxiliary:
-        rows = np.nan_to_num((times - scores.start) * scores.rate).round().clip(0, len(scores) - 1)
-        held, *chests = scores.auxiliary[HOLDER][rows.astype(int)].T
-        metres = _metres_a_width(track, times, np.column_stack(chests))
-        beside, below = (points.T - chests) * (metres, metres / scores.aspect)
-        high = (held > HELD) & (np.abs(beside) < REACH_M) & (below > -REACH_M) & (below < 0)
-        feet = np.column_stack([points[:, 0], chests[1] + CHEST_M * scores.aspect / metres])
-        points = np.where(high[:, None], feet, points)
-    return track.places(times, points)
+    places = track.places(times, points)
+    if not {BALL, HOLDER} <= scores.auxiliary.keys():
+        return places
+    holder, ball = _map_at(scores, HOLDER, times), _map_at(scores, BALL, times - FLIGHT_S)
+    metres = _metres_a_width(track, times, holder[:, 1:])
+    beside, above = (holder[:, 1:] - points).T * (metres, metres / scores.aspect)
+    high = (holder[:, 0] > LIKELY) & (np.abs(beside) < REACH_M) & (above > 0) & (above < REACH_M)
+    feet = np.column_stack([points[:, 0], holder[:, 2] + CHEST_M * scores.aspect / metres])
+    flown = np.linalg.norm(track.places(times - FLIGHT_S, ball[:, 1:]) - places, axis=1)
+    feet[(ball[:, 0] < LIKELY) | (flown < OFF_COURSE_M)] = np.nan
+    places[high] = track.places(times[high], feet[high])
+    return places
+
+
+def _map_at(scores: Scores, name: str, times: np.ndarray) -> np.ndarray:
+    rows = np.nan_to_num((times - scores.start) * scores.rate).round().clip(0, len(scores) - 1)
+    return scores.auxiliary[name][rows.astype(int)]
 
 
 def _below(track: PitchTrack, times: np.ndarray, points: np.ndarray, aspect: float) -> np.ndarray:

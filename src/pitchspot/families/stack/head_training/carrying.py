@@ -18,17 +18,17 @@ PICTURES = 24
 RIDGE = 1e-4  # of a channel's usual square, which holds the mixture near to no change
 
 
-def with_heads(model: StackNet, heads: bool = True) -> StackNet:
-    """A copy without heads, or with them. Those that it lacked are untrained."""
-    copy = StackNet(replace(model.config, heads=heads))
+def with_heads(model: StackNet) -> StackNet:
+    """A copy on the CPU. If the model has no heads, the copy's are untrained."""
+    copy = StackNet(replace(model.config, heads=True))
     copy.load_state_dict(model.state_dict(), strict=False)
-    return copy.train(model.training)
+    return copy.eval()
 
 
 @torch.no_grad()
 def carry_heads(old: StackNet, new: StackNet) -> None:
     """Replace the heads of `new` by those of `old`, which is on the CPU."""
-    model, old = with_heads(new).eval(), old.eval()
+    model, old = with_heads(new), old.eval()
     model.heads.load_state_dict(old.heads.state_dict())
     sums = [torch.zeros(width + 1, 2 * width + 1, dtype=torch.float64) for width in TAPS.values()]
     for example in islice(simulated_examples(0, None, Format(CLOSE_SIZE)), PICTURES):
@@ -43,6 +43,6 @@ def carry_heads(old: StackNet, new: StackNet) -> None:
         for head in model.heads.values():
             kernel, bias = head.get_submodule(f"tap{number}").parameters()
             change = kernel.flatten(1) @ mixture.T
-            kernel += change[:, :-1, None, None]
-            bias += change[:, -1]
+            kernel.add_(change[:, :-1, None, None])
+            bias.add_(change[:, -1])
     new.heads.load_state_dict(model.heads.state_dict())

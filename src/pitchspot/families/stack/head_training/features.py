@@ -40,5 +40,5 @@ class Features:
         """Make a head that has learned from standardised features read raw ones."""
         for number in range(len(TAPS)):
             kernel, bias = head[f"tap{number}"].parameters()
-            kernel /= self._deviations[number][:, None, None]
-            bias -= kernel.flatten(1) @ self._means[number]
+            kernel.div_(self._deviations[number][:, None, None])
+            bias.sub_(kernel.flatten(1) @ self._means[number])

@@ -22,7 +22,8 @@ from pitchspot.families.stack.head_training.targets import (
     player_loss,
     player_targets,
 )
-from pitchspot.families.stack.network import StackNet
+from pitchspot.families.stack.heads import HEADS
+from pitchspot.families.stack.network import Head, StackNet
 from pitchspot.simulation.stills import load_stills
 
 log = logging.getLogger(__name__)
@@ -36,7 +37,7 @@ def fit_heads(
 ) -> StackNet:
     """A copy of `model` with heads that have each taken `steps` on their share of so many `pictures`."""
     torch.manual_seed(seed)
-    model, dtype = with_heads(with_heads(model, False)).eval(), precision("cpu")
+    model, dtype = with_heads(model), precision("cpu")
     drawn = _examples(stills, pitch_stills, seed)
     first = list(islice(drawn, MEASURED))
     features = Features(model, [one.frames for one in first], dtype == torch.bfloat16)
@@ -49,11 +50,12 @@ def fit_heads(
         if one.from_pitch is not None:
             samples["pitch"].append([*taps, pitch_targets(one.from_pitch, one.lens, cells)])
     for name, lesson in LESSONS.items():
-        head = model.heads[name]
+        head = Head(HEADS[name])
         training = train_head(head, samples[name], lesson, steps, dtype, seed)
         losses = [sum(terms.values()) for terms in tqdm(training, name, steps, False, disable=None)]
         log.info(f"{name}: {len(samples[name])} pictures, loss {np.mean(losses[-100:]):.3f}")
         features.absorb(head)
+        model.heads[name] = head
     return model
 
 
