@@ -48,6 +48,14 @@ def test_the_motion_carries_a_fit_for_a_few_seconds_only():
     assert np.isnan(found[180:]).all()
 
 
+def test_a_camera_that_stands_still_keeps_its_fits_if_it_has_two():
+    scores = scores_of(lambda _: camera())
+    scores.auxiliary[PITCH][13:] = 0
+    assert errors(scores, lambda _: camera()).max() < 0.1
+    scores.auxiliary[PITCH][12] = 0
+    assert np.isnan(errors(scores, lambda _: camera())).all()
+
+
 def test_a_wrong_fit_is_outvoted_and_a_lone_one_is_not_trusted():
     scores = scores_of()
     scores.auxiliary[PITCH][120] = view_of(camera((80, 30)))

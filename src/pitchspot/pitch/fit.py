@@ -22,7 +22,7 @@ ROLL, SKEW = 0.02, 0.04  # usual radians by which the horizon is off level, and 
 BEND = 0.06  # of a usual lens; a fisheye's is about 1
 ON_LINE = 2.5  # deviations
 GRID = 8  # pixels, within about which a fitted line must have a point
-LEAST_EXPLAINED, LEAST_SEEN, MOST_DOUBT_M, MOST_DRIFT = 0.8, 0.6, 1.0, 1.5
+LEAST_EXPLAINED, LEAST_SEEN, MOST_DOUBT_M, MOST_DRIFT = 0.8, 0.8, 1.0, 1.5
 
 
 class Sighting(NamedTuple):

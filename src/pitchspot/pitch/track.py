@@ -13,7 +13,7 @@ LOOKS_A_SECOND = 25 / 12
 CARRIED_LOOKS = 6  # on each side
 WITNESSES, AGREEMENT_M = 4, 1.5  # so many of the nearest fits give a place, if most are this near to it
 ANOTHER_CAMERA_M = 20.0
-SMALL_PAN = 0.1  # of the picture
+SMALL_PAN, STILL = 0.1, 0.01  # of the picture
 
 
 def pitch_step(rate: float) -> int:
@@ -29,6 +29,7 @@ class PitchTrack:
         self._fits, self._backs = _known(scores, PITCH, rows, SHAPE), _known(scores, CAMERA, rows, (3, 3))
         self._fits[_from_another_camera(self._fits, scores.aspect)] = np.nan
         self._bridge()
+        self._share()
         self._forths = _inverse(self._backs)
 
     def places(self, times: np.ndarray, points: np.ndarray) -> np.ndarray:
@@ -55,6 +56,15 @@ class PitchTrack:
         pans = np.abs(project(backs, np.full(2, 0.5)) - 0.5).max(1)
         lost = np.isnan(self._backs[1:, 0, 0]) & (pans < SMALL_PAN)
         self._backs[1:][lost] = backs[lost] / backs[lost, 2:, 2:]
+
+    def _share(self) -> None:
+        """While the camera stands still, the looks with no fit take the others' in turn."""
+        corners = np.array([(0.2, 0.2), (0.8, 0.8)])
+        moves = np.abs(project(self._backs[:, None], corners) - corners).max((1, 2))
+        stands, fitted = np.cumsum(np.nan_to_num(moves, nan=1)) // STILL, np.isfinite(self._fits[:, 0, 0])
+        for looks in np.split(np.arange(len(stands)), np.flatnonzero(np.diff(stands)) + 1):
+            if len(looks) > CARRIED_LOOKS and (own := fitted[looks]).sum() >= 2:
+                self._fits[looks[~own]] = self._fits[np.resize(looks[own], (~own).sum())]
 
 
 def _known(scores: Scores, name: str, rows: np.ndarray, shape: tuple[int, int]) -> np.ndarray:
