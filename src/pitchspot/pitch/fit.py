@@ -97,7 +97,7 @@ def _fit(sighting: Sighting) -> Fit:
         unknowns, _ = _step(unknowns, [rough, named._replace(deviations=named.deviations / 3)], 1.5)
     for scale in ANNEALING:
         claims, misses = _onto_lines(lines, *_places(unknowns, lines, pixel))
-        settled = np.mean(misses < ON_LINE) >= SETTLED
+        settled = np.mean(misses < ON_LINE) >= SETTLED and unknowns[9] < BEND  # a fisheye settles slowly
         unknowns, information = _step(unknowns, [rough, claims], ANNEALING[-1] if settled else scale)
         if settled:
             break
