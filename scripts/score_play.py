@@ -98,11 +98,10 @@ def main() -> None:
     args = parser.parse_args()
 
     spotter, size, matches = Spotter(args.weights), (round(args.height * 8 / 9) * 2, args.height), []
+    name = f"real-{args.view}" if args.tracking else args.view
     for seed in range(args.matches):
         film = film_match(seed, args.seconds, size, args.view, tracking=args.tracking)
-        truth, scores = filmed(
-            args.folder / f"{'real-' * bool(args.tracking)}{args.view}-{seed}.mp4", film, spotter
-        )
+        truth, scores = filmed(args.folder / f"{name}-{seed}.mp4", film, spotter)
         matches.append((truth, spotter.events(scores)))
     report(matches)
 

@@ -40,11 +40,11 @@ def curves_of(scores: Scores, rows: np.ndarray) -> np.ndarray:
 
 def clues_of(curves: np.ndarray, players: np.ndarray, kits: np.ndarray, aspect: float) -> Clues:
     """From consecutive looks' `curves_of`, their shirts' first four fields, and those shirts' kits."""
-    odds, places = curves[..., 0], curves[..., 1:] * np.float32([aspect, 1])
+    odds, places = curves[..., 0], curves[..., 1:] * (aspect, 1)
     ball, chest = places[:, 0], places[:, 1]
     contact = places[np.arange(len(places)), 2 + odds[:, 2:].argmax(1)]
     players, kits = np.nan_to_num(players[:, :SHOWN].astype(np.float32)), kits[:, :SHOWN]
-    found, middles = players[..., FOUND], players[..., PLACE] * np.float32([aspect, 1])
+    found, middles = players[..., FOUND], players[..., PLACE] * (aspect, 1)
     heights = np.where(found > 0, players[..., HEIGHT], USUAL_HEIGHT).clip(0.005)
     unit = ((found * heights).sum(1) + 1e-3 * USUAL_HEIGHT) / (found.sum(1) + 1e-3)
 
@@ -55,7 +55,7 @@ def clues_of(curves: np.ndarray, players: np.ndarray, kits: np.ndarray, aspect: 
     of_ball = [odds, np.sqrt(odds), odds[:, 1:] * _near(from_the_ball / 1.5), _near(moves), _near(moves / 4)]
 
     def towards(place: np.ndarray, part: float) -> np.ndarray:
-        return (place[:, None] - middles) / heights[..., None] - np.float32([0, part])
+        return (place[:, None] - middles) / heights[..., None] - (0, part)
 
     of_players = [found, *np.broadcast_to(odds.T[:2, :, None], (2, *found.shape))]
     of_players.append(np.broadcast_to(odds[:, 2:].max(1, keepdims=True), found.shape))
