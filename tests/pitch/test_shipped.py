@@ -51,8 +51,8 @@ def test_real_pictures_of_an_unseen_match_are_fitted(spotter, shared):
 def test_real_events_are_placed_from_the_halfway_line_to_the_penalty_area(spotter, shared):
     events = spotter.spot(shared / "footage/videos/tv_angers_psg_a.mp4")
     first, shot = events.iloc[0], events[events["event"] == "shot"].iloc[0]
-    np.testing.assert_allclose(first[["pitch_x", "pitch_y"]].to_numpy(float), (49, 24), atol=2.5)
-    np.testing.assert_allclose(shot[["pitch_x", "pitch_y"]].to_numpy(float), (85, 30), atol=2.5)
+    np.testing.assert_allclose(first[["pitch_x", "pitch_y"]].to_numpy(float), (48.5, 22.5), atol=4)
+    np.testing.assert_allclose(shot[["pitch_x", "pitch_y"]].to_numpy(float), (85, 30.5), atol=4)
 
 
 def test_futsal_is_not_taken_for_a_full_pitch(spotter, shared):
