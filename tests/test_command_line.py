@@ -20,7 +20,7 @@ def test_the_version_and_short_help(command):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_help_names_no_python_type(command, name):
-    shown = command(name, "-h")
+    shown = command(name.replace("_", "-"), "-h")
     assert shown.returncode == 0
     assert not re.search(r"<(bool|int|float|str|path|list)|<=|>=|RANGE|: None\b|BOOLEAN", shown.stdout)
 

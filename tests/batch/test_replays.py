@@ -16,6 +16,7 @@ from pitchspot.batch.writers import EventsFile, ScoresFolder
 from pitchspot.grounding.likeness import source_of
 from pitchspot.grounding.replays import Broadcast
 from pitchspot.grounding.scenes import SIZE, Changes
+from pitchspot.grounding.sure import GLANCE, Glances
 from pitchspot.scores import Scores
 from pitchspot.spans import Span
 from pitchspot.video import VideoReader
@@ -99,3 +100,11 @@ def test_only_a_scene_that_was_seen_before_has_a_source(video):
     found = source_of(Changes.measure([*live, *slowed], 25), Span(2.4, 5.6))
     assert found == pytest.approx((0.4, 2), abs=0.5)  # a steady pan looks the same a little to one side
     assert not source_of(Changes.measure([*live, *slowed[::-1]], 25), Span(2.4, 5.6))
+
+
+@pytest.mark.parametrize(("second", "read"), [((200, 30, 30), 2), ((30, 30, 200), 0)])
+def test_two_flashes_are_decoded_again_only_if_they_share_their_colours(second, read):
+    glances = np.full((500, 144, 3), (60, 130, 60), np.uint8)
+    glances[100:112, :100], glances[300:312, 44:] = (200, 30, 30), second
+    scores = Scores("m", ("play",), 25, np.zeros((500, 1)), auxiliary={GLANCE: glances})
+    assert len(Glances("m.mp4", scores, np.array([8.0])).flashes()) == read

@@ -249,7 +249,7 @@ def test_check_follows_the_bundle_that_a_rehearsal_ran(weights, run, command):
 
 def test_only_the_weights_in_use_are_packed(checkout, packed):
     assert len(list((checkout / "weights").rglob("*.safetensors"))) == 2
-    assert [path.name for path in packed[0].rglob("*.safetensors")] == ["b0.safetensors"]
+    assert [path.name for path in packed[0].glob("**/weights/*.safetensors")] == ["b0.safetensors"]
 
 
 @like_kaggle
@@ -295,24 +295,24 @@ def test_a_broken_bundle_says_what_is_missing(packed, image, run, tmp_path, lost
 
 
 @like_kaggle
-def test_a_bundle_of_the_first_release_runs_under_todays_script_and_can_be_replaced(
-    packed, weights, image, run, tmp_path
+@pytest.mark.parametrize(("release", "version"), [(FIRST_RELEASE, 1), ("2c35a0c", 2)])
+def test_a_bundle_of_an_earlier_release_runs_under_todays_script_and_can_be_replaced(
+    packed, weights, image, run, tmp_path, release, version
 ):
-    git = ["git", "archive", "--format=zip", f"--output={tmp_path / 'old.zip'}", FIRST_RELEASE]
+    git = ["git", "archive", "--format=zip", f"--output={tmp_path / 'old.zip'}", release]
     wanted = ["src", "kernel", "tests/stack_weights.py", "tests/videos.py"]
     if not shutil.which("git") or subprocess.run([*git, *wanted], cwd=Path(__file__).parents[2]).returncode:
         pytest.skip("no history")
     shutil.unpack_archive(tmp_path / "old.zip", old := tmp_path / "old")
     script = """
-from pitchspot import Spotter
-from stack_weights import scorer_of, flash_weights
+from stack_weights import flash_weights
 from pitchspot.kaggle.pack import Path, Upload, write_bundle
 write_bundle(Path("out"), Upload("me"), [str(flash_weights(Path("b0.safetensors"), width=160, height=128))])
 """
     done = run("-c", script, cwd=old, env=os.environ | {"PYTHONPATH": f"{old}/src:{old}/tests"})
     assert done.returncode == 0, done.stderr
     kernel = Kernel(tmp_path, image, run, old / "out", DFL, "bundle")
-    assert json.loads((kernel.dataset / "pitchspot-bundle.json").read_text())["format_version"] == 1
+    assert json.loads((kernel.dataset / "pitchspot-bundle.json").read_text())["format_version"] == version
     kernel.script = (packed[0] / "kernel" / "submit.py").read_text()
     kernel.zip("weights")
     done = kernel.pushed()
@@ -320,7 +320,7 @@ write_bundle(Path("out"), Upload("me"), [str(flash_weights(Path("b0.safetensors"
     assert kernel.submission() == dfl_submission()
 
     write_bundle(old / "out", Upload("me"), [str(weights)])
-    assert [path.name for path in (old / "out").rglob("*.safetensors")] == ["1-flash.safetensors"]
+    assert [path.name for path in (old / "out").glob("**/weights/*.safetensors")] == ["1-flash.safetensors"]
 
 
 @like_kaggle
@@ -374,7 +374,7 @@ def test_packing_neither_makes_nor_breaks_a_pair(tmp_path, folders, models):
 def test_packing_again_replaces_the_bundle_unless_it_fails(packed, weights, tmp_path, monkeypatch):
     folder = shutil.copytree(packed[0], tmp_path / "out", copy_function=os.link)
     write_bundle(folder, Upload("other"), [str(weights.parent)])
-    assert [path.name for path in folder.rglob("*.safetensors")] == ["1-flash.safetensors"]
+    assert [path.name for path in folder.glob("**/weights/*.safetensors")] == ["1-flash.safetensors"]
     monkeypatch.setenv("PIP_FIND_LINKS", tmp_path.as_uri())
     with pytest.raises(PitchspotError, match="cannot fetch the wheel of av=="):
         write_bundle(folder, Upload("third"), [str(weights)])

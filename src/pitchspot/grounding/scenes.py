@@ -20,6 +20,7 @@ CHANGED = 10  # grey levels by which a pixel must move to count as changed
 WIPE_LAG_S = 1.2  # a wipe is over this long either side of its middle
 DISSOLVE_S = 0.8
 LOGO_CONTRAST = 20.0  # mean levels by which a logo differs from the play on both sides of it
+SAME_COLOURS = 0.08  # of that difference, by which the colours of its two showings may differ
 LONGEST_PACKAGE_S = 60.0  # between the wipe into a run of replays and the wipe out of it
 
 
@@ -164,6 +165,15 @@ class Changes:
             )
             for old in place
         ]
+
+    def share_colours(self, frames: range, others: range) -> bool:
+        """Whether the colours that are strange in one flash are all in another, wherever a logo has moved."""
+        fullest = frames.start + int(self._strangeness[frames].argmax())
+        strange = self._strange(fullest)
+        logo = strange > LOGO_CONTRAST / 2
+        colours = self.thumbnails[others].reshape(-1, 1, 3).astype(np.int16)
+        apart = np.abs(colours - self.thumbnails[fullest, logo]).max(2).min(0)
+        return bool(apart.mean() < SAME_COLOURS * strange[logo].mean())
 
     @property
     def _lag(self) -> int:

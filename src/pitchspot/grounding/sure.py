@@ -3,6 +3,7 @@
 Thumbnails of the frames that scoring decodes anyway say where to look. Only there is more decoded.
 """
 
+from bisect import bisect
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -67,10 +68,16 @@ class Glances:
 
     def flashes(self) -> list[Span]:
         """The brief strange pictures that could be a pair of wipes round a moment."""
-        fps = self._coarse.fps
-        spans = [Span(frames.start / fps, frames.stop / fps) for frames in self._coarse.flashes()]
-        brief = [self._in_video(span) for span in spans if span.length <= LONGEST_WIPE_S]
-        pairs = [(one, other) for one, other in pairwise(brief) if other.start - one.end <= LONGEST_PACKAGE_S]
+        coarse, fps = self._coarse, self._coarse.fps
+        brief = [frames for frames in coarse.flashes() if len(frames) / fps <= LONGEST_WIPE_S]
+        spans = [self._in_video(Span(frames.start / fps, frames.stop / fps)) for frames in brief]
+        pairs = [
+            (span, spans[other])
+            for one, span in enumerate(spans)
+            for other in range(one + 1, bisect(spans, span.end + LONGEST_PACKAGE_S, key=lambda at: at.start))
+            if coarse.share_colours(brief[one], brief[other])
+            or coarse.share_colours(brief[other], brief[one])
+        ]
         if not within([(one.start, other.end) for one, other in pairs], self._moments).any():
             return []
         return pad_spans((span for pair in pairs for span in pair), WIPE_REACH_S)
