@@ -5,7 +5,7 @@ import math
 import threading
 from collections.abc import Generator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -88,7 +88,8 @@ class DaskScorer:
             start = end if scores.cut else math.inf
 
     def _submit(self, function: Any, *args: Any) -> Any:
-        return self._client.submit(function, self._order, *args, retries=RETRIES, pure=False)
+        """The arguments are bound, since older Dask takes a tuple that begins with a class for a task."""
+        return self._client.submit(partial(function, self._order, *args), retries=RETRIES, pure=False)
 
 
 def _describe(order: _Order) -> tuple[str, dict[str, float], str, str]:
