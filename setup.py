@@ -5,7 +5,7 @@ from pathlib import Path
 from setuptools import setup
 from setuptools.command.build_py import build_py
 
-OUTSIDE = ("weights/*.safetensors", "weights/*.md", "kernel/submit.py")
+OUTSIDE = ("weights/**/*.safetensors", "weights/**/*.json", "weights/*.md", "kernel/submit.py")
 
 
 class BuildWithWeights(build_py):

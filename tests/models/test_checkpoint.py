@@ -13,7 +13,7 @@ from stack_weights import random_weights
 from pitchspot.errors import WeightsError
 from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.inference.folded import fold
-from pitchspot.models import checkpoint
+from pitchspot.formats import shipped
 from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint, save_model
 
 SETTINGS = {"classes": ("pass", "Schuß"), "width": 64, "height": 32, "step": 3}
@@ -100,10 +100,25 @@ def test_a_bad_file_gets_one_line(tmp_path, name, load):
 
 
 def test_weights_are_a_file_a_run_or_the_shipped_pair(saved, tmp_path, monkeypatch):
-    monkeypatch.setattr(checkpoint, "shipped_folder", lambda: saved.parent)
+    monkeypatch.setattr(shipped, "shipped_folder", lambda: saved.parent)
     for value in (saved, str(saved.parent), [saved], None, [], "shipped"):
         assert find_weights(value) == [saved]
     with pytest.raises(WeightsError, match=r"no \.safetensors weights in this folder"):
         find_weights(tmp_path)
     with pytest.raises(WeightsError, match="no such weights file"):
         find_weights(tmp_path / "absent")
+
+
+def test_a_subfolder_of_the_shipped_weights_is_found_by_name_unless_the_user_has_one(tmp_path, monkeypatch):
+    top = tmp_path / "weights"
+    for file in ("b0.safetensors", "other/a.safetensors", "blend/b.safetensors", "blend/ensemble.json"):
+        (top / file).parent.mkdir(exist_ok=True)
+        (top / file).touch()
+    monkeypatch.setattr(shipped, "shipped_folder", lambda: top)
+    monkeypatch.chdir(tmp_path)
+    assert find_weights() == [top / "b0.safetensors"]
+    assert find_weights("other") == [top / "other/a.safetensors"]
+    assert find_weights("blend") == [top / "blend/ensemble.json"]
+    own = (top / "other").rename("other")
+    (top / "other").mkdir()
+    assert find_weights("other") == [own / "a.safetensors"]

@@ -146,3 +146,11 @@ def test_a_new_ensemble_names_the_shipped_pair_and_so_moves_between_machines(tmp
     moved = shipped[0].parent.rename(tmp_path / "elsewhere")
     monkeypatch.setattr(ensembles, "shipped_folder", lambda: moved)
     assert Ensemble.load(path) == Ensemble.of(sorted(moved.resolve().iterdir()))
+
+
+def test_an_ensemble_names_the_shipped_weights_of_a_subfolder_too(tmp_path, shipped):
+    (file := shipped[0].parent / "other" / "b0.safetensors").parent.mkdir()
+    file.write_text("another model")
+    Ensemble.of([file]).save(path := tmp_path / "best.json")
+    assert json.loads(path.read_text())["members"][0]["files"][0]["shipped"] == "other/b0"
+    assert Ensemble.load(path).members[0].files == (file,)

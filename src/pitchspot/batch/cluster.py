@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from pitchspot.batch.schedule import PIECE_S
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble
-from pitchspot.formats.shipped import SHIPPED
+from pitchspot.formats.shipped import shipped_by_name
 from pitchspot.inference.ensemble import LoadedEnsemble
 from pitchspot.inference.local import LocalScorer
 from pitchspot.inference.scorer import MakeReader, Ran, what_ran
@@ -48,7 +48,7 @@ class DaskScorer:
         self.ensemble, self.rate = loaded.ensemble, loaded.rate
         self.readers = loaded.readers
         self.margin_s = margin_of(loaded.classes, self.ensemble.radii)
-        given = tuple(str(one) if str(one) == SHIPPED else Path(str(one)).resolve() for one in loaded.given)
+        given = tuple(str(one) if shipped_by_name(one) else Path(str(one)).resolve() for one in loaded.given)
         self._order = _Order(given, _digests(self.ensemble), tuple(options.items()))
         try:
             self._client = Client(address, timeout=CONNECT_S, set_as_default=False)

@@ -8,6 +8,7 @@ import json
 import logging
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -62,7 +63,7 @@ class EnsembleMember:
             if not path.is_file():
                 raise WeightsError(f"{where} is missing: no such weights file as {path}")
             found.append(now := _digest(path))
-            if now != digest and not _is_shipped(path):
+            if now != digest and not _shipped_name(path):
                 raise WeightsError(f"{where} has changed: {path} is not the file that made its scores")
         if tuple(found) != self.digests:
             log.warning(f"{where} was scored with another release's shipped weights; this one's stand in")
@@ -73,7 +74,7 @@ class EnsembleMember:
 class Ensemble:
     """On disk, paths are relative to the file, so it can move together with its members.
 
-    The shipped pair is named instead, and is found wherever pitchspot is installed.
+    Shipped weights are named instead, and are found wherever pitchspot is installed.
     """
 
     members: tuple[EnsembleMember, ...]
@@ -178,17 +179,21 @@ def _digest(path: Path) -> str:
         raise WeightsError(f"{path}: {error.strerror or error}") from error
 
 
-def _is_shipped(file: Path) -> bool:
-    return file.resolve() == _shipped_file(file.stem)
+def _shipped_name(file: Path) -> str | None:
+    """Such as `b0`, or `e2e-spot/regnet` for a file in a subfolder."""
+    names = (file.stem, f"{file.absolute().parent.name}/{file.stem}")
+    return next((name for name in names if file.resolve() == _shipped_file(name)), None)
 
 
 def _shipped_file(name: str) -> Path:
-    return (shipped_folder() / f"{Path(name).name}.safetensors").resolve()
+    if not re.fullmatch(r"([^/\\:.]+/)?[^/\\:]+", name):
+        name = Path(name).name
+    return (shipped_folder() / f"{name}.safetensors").resolve()
 
 
 def _locator(file: Path, folder: Path) -> dict[str, str]:
-    if _is_shipped(file):
-        return {SHIPPED: file.stem}
+    if name := _shipped_name(file):
+        return {SHIPPED: name}
     file = file.resolve()
     return {"path": Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()}
 

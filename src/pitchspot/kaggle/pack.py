@@ -16,12 +16,12 @@ from pathlib import Path
 
 from pitchspot.errors import PitchspotError, UsageError
 from pitchspot.files import write_text
+from pitchspot.formats.shipped import shipped_folder
 from pitchspot.inference.local import LocalScorer
 from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, SAMPLE, Bundle
 from pitchspot.kaggle.choices import Choices
 from pitchspot.kaggle.layout import Layout, Writer
 from pitchspot.kaggle.sample import NO_SAMPLE, read_sample
-from pitchspot.models.checkpoint import shipped_folder
 
 log = logging.getLogger(__name__)
 

@@ -14,7 +14,7 @@ from safetensors import SafetensorError, safe_open
 
 from pitchspot.errors import WeightsError
 from pitchspot.files import write_bytes
-from pitchspot.formats.shipped import SHIPPED, shipped_folder
+from pitchspot.formats.shipped import SHIPPED, shipped_by_name
 from pitchspot.models.registry import FAMILIES, resolve
 
 FORMAT_VERSION = 1
@@ -36,14 +36,14 @@ class Checkpoint:
 
 
 def find_weights(weights: WeightsArgument = None) -> list[Path]:
-    """The files that `--weights` values name: a file, a run's folder or `shipped`, which is the default."""
+    """The files that `--weights` values name: a file, a run's folder, or a name such as `shipped`."""
     values = [weights] if isinstance(weights, str | Path) else list(weights or [SHIPPED])
     files = []
     for value in values:
         if not isinstance(value, str | os.PathLike):
             files += find_weights(value)
             continue
-        path = shipped_folder() if str(value) == SHIPPED else Path(value)
+        path = shipped_by_name(value) or Path(value)
         found = sorted(path.glob("[!.]*.safetensors")) if path.is_dir() else [path]
         if not found:
             raise WeightsError(f"{path}: no .safetensors weights in this folder")
