@@ -24,7 +24,7 @@ def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
     times, track = scores.times[rows], np.full((len(rows), 3), np.nan)
     if BALL in scores.auxiliary:
         sightings, half_row = _sightings(scores, contacts), 0.5 * step / scores.rate
-        for chain in _chains(sightings, sides(scores)):
+        for chain in chains(sightings, sides(scores)):
             if _lies_idle(seen := sightings[chain], scores, contacts):
                 continue
             inside = slice(*np.searchsorted(times, [seen[0, 0] - half_row, seen[-1, 0] + half_row]))
@@ -54,7 +54,7 @@ def _lies_idle(seen: np.ndarray, scores: Scores, contacts: np.ndarray) -> bool:
     return bool(len(contacts) and not touched and not moves)
 
 
-def _chains(sightings: np.ndarray, lengths: np.ndarray) -> list[list[int]]:
+def chains(sightings: np.ndarray, lengths: np.ndarray) -> list[list[int]]:
     """The tracks that are best in sum: likely sightings gain, and jumps and new starts cost."""
     times, scenes = sightings[:, 0].tolist(), sightings[:, 4].tolist()
     gains, places = np.log(sightings[:, 1] / EVEN).tolist(), (sightings[:, 2:4] * lengths).tolist()
