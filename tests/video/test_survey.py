@@ -14,16 +14,18 @@ from pitchspot import Spotter
 from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.postprocess.ball import find_ball
 from pitchspot.scores import Scores
+from pitchspot.simulation.dataset import film_match
 from pitchspot.video import Recording, VideoReader, decoder, doubt_about, find_recordings
+from pitchspot.video.turned import TURNS, Turn, needed_turn
 
 GRASS = 70, 120, 50
 
 
-def view(players=True):
-    """Stands over a pitch, whose nearer players are taller."""
+def view():
+    """Stands over a pitch."""
     picture = np.full((360, 640, 3), GRASS, np.uint8)
     picture[:80] = 150, 140, 170
-    for n in range(16 * players):
+    for n in range(16):
         x, y = 30 + 37 * n, 100 + 83 * n % 200
         picture[y : y + y // 8, x : x + 2 + y // 30] = 230, 40, 40
     return picture
@@ -94,26 +96,44 @@ def test_an_ordinary_video_is_not_decoded_for_either(tmp_path, monkeypatch):
     assert crop_of(tmp_path, [view()] * 30, fps=1) == UNCROPPED
 
 
+@pytest.fixture(scope="module")
+def grass_alone():
+    """Simulated play with no stands in view."""
+    return film_match(0, 2, (960, 540), "endzone").render(np.array([1.0]))[0][140:460]
+
+
 @pytest.mark.parametrize("turn", [90, 180, 270])
-def test_a_turned_picture_is_set_upright_unless_told_otherwise(tmp_path, turn):
-    path = encode(tmp_path / "a.mp4", [np.rot90(barred(view(), 20, 60), turn // 90)])
+def test_a_turned_picture_is_set_upright_unless_told_otherwise(tmp_path, grass_alone, turn):
+    path = encode(tmp_path / "a.mp4", [np.rot90(barred(grass_alone, 20, 60), turn // 90)])
     reader = VideoReader(find_recordings(path)["a"], colour=True, mend=True)
     assert reader.recording.rotate == turn
-    assert np.abs(reader.read([0])[0].astype(int) - view()).mean() < 2
+    assert np.abs(reader.read([0])[0].astype(int) - grass_alone).mean() < 3
     assert VideoReader(find_recordings(path, rotate=0)["a"], mend=True).recording.rotate == 0
     assert find_recordings(path, rotate=0)["a"].stamp != find_recordings(path)["a"].stamp
 
 
-def test_grass_at_the_top_is_not_enough_and_doubt_fails_the_run(tmp_path, cli):
-    over_a_roof = view()
-    over_a_roof[:80], over_a_roof[-22:] = GRASS, 150
+def test_grass_at_the_top_is_not_enough_and_doubt_fails_the_run(tmp_path, grass_alone, cli):
+    over_a_roof = grass_alone.copy()
+    over_a_roof[:40], over_a_roof[-40:] = GRASS, 150
     upright = Recording((encode(tmp_path / "a.mp4", [over_a_roof]),))
     assert (VideoReader(upright).recording.rotate, doubt_about(upright)) == (0, "")
-    path = encode(tmp_path / "b.mp4", [view(players=False)[::-1]])
+    over_a_roof[:-40] = GRASS
+    path = encode(tmp_path / "b.mp4", [over_a_roof])
     done = cli("predict", path, "-o", tmp_path / "events.csv")
     assert (done.returncode, (tmp_path / "events.csv").exists()) == (1, True)
     assert "looks upside down, which gives false events; use --rotate 180 if it is" in done.stderr
     assert doubt_about(Recording((path,), told=True)) == ""
+
+
+def test_a_kit_that_misleads_in_every_picture_turns_nothing():
+    green_shirts = film_match(1, 2, (960, 540), "wide").render(np.array([1.0]))[0][140:460]
+    assert needed_turn([green_shirts] * 7) == Turn()
+
+
+@pytest.mark.parametrize("name", ["dfl_08fd33_4_540p", "tac_endzone_b", "tv_celtic_barca"])
+def test_real_views_without_stands_are_set_upright_by_their_players(shared, name):
+    (picture,) = VideoReader(shared / f"footage/videos/{name}.mp4", colour=True).read([0])
+    assert [needed_turn([np.rot90(picture, turn // 90)]) for turn in TURNS] == [Turn(turn) for turn in TURNS]
 
 
 def test_no_real_clip_looks_turned_or_barred(shared, caplog):

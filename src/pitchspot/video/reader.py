@@ -30,7 +30,6 @@ from pitchspot.video.turned import needed_turn, turn_by_grass
 log = logging.getLogger(__name__)
 
 _SURVEYED, _SURVEYED_AT = 7, 1920  # pictures, and the most pixels along their longer side
-_SHORT_S = 10.0
 _FADED, _FADE_S = (
     48,
     2.0,
@@ -233,8 +232,7 @@ def _survey(recording: Recording, stamp: object) -> _Survey:
     """For most videos the header's picture shows that all is well, and nothing is decoded."""
     header = shown_headers(recording)[0]
     turn = turn_by_grass(glimpse := np.ascontiguousarray(np.rot90(header.glimpse, header.turns)))
-    is_short = len(recording.chapters) == 1 and 0 < (header.stated_seconds or 0) < _SHORT_S
-    if (turn == 0 or (turn is None and is_short)) and not may_have_bars(glimpse):
+    if turn == 0 and not may_have_bars(glimpse):
         return _Survey()
     pictures = _some_pictures(VideoReader(replace(recording, told=True), threads=1, draft=True))
     crop = inside_bars(pictures)

@@ -1,22 +1,31 @@
 """Noticing a camera that was mounted upside down or on its side."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
 from pitchspot.video.grass import grass_in
 from pitchspot.video.scaling import scale
 
+WEIGHTS = Path(__file__).with_name("turned.safetensors")  # made by scripts/fit_turned.py
+PATCH = 16  # pixels along a side of a figure's picture
+TURNS = (0, 90, 180, 270)
+
 _SIDE = 32
 _BAND = 3  # rows; the stands often fill no more than the top tenth
 _BAR = 8  # rows and columns with nothing brighter are black bars
 _MOSTLY_GRASS, _NO_GRASS = 0.75, 0.15
-_FIGURES_AT = 640  # pixels along the picture's longer side
-_FEWEST_FIGURES = 10
-_STANDING, _NEARER = 0.4, 0.1  # the agreement, from -1 to 1, from which each sign counts
+_FIGURES_AT = 960  # pixels along the picture's longer side
+_MOST_FIGURES = 40  # of each picture
+_FIGURE_VOTE, _GRASS_VOTE = 3.0, 12.0  # the most that each counts, in logits
+_DOUBT, _SURE = 10.0, 20.0  # a turn's lead over upright, and its lead over every other turn
+_AGREEMENT = 0.4  # from 0, for votes that cancel out, to 1
 
 
 class Turn(NamedTuple):
@@ -25,19 +34,19 @@ class Turn(NamedTuple):
 
 
 def needed_turn(pictures: Sequence[NDArray[np.uint8]]) -> Turn:
-    """Grass along the top or a side suggests a turn. It may be trees, so the players decide."""
-    turns = [turn_by_grass(picture) for picture in pictures]
-    best = max((0, 90, 180, 270), key=turns.count)
-    if not best or 3 * turns.count(best) < len(turns):
+    """Each figure on the grass votes, and so does grass along one edge, though that may be trees."""
+    if not pictures:
         return Turn()
-    figures = [_figures(np.rot90(picture, -best // 90)) for picture in pictures]
-    if sum(map(len, figures)) < _FEWEST_FIGURES:
-        return Turn(best, sure=False)
-    widths, heights, _ = np.concatenate(figures).T
-    sign = (
-        _lower_are_taller(figures) / _NEARER if best == 180 else np.sign(heights - widths).mean() / _STANDING
-    )
-    return Turn() if sign <= -1 else Turn(best, sure=sign >= 1)
+    figures, weights = np.concatenate([figures_in(picture) for picture in pictures]), _shipped_weights()
+    logits = np.array([uprightness(np.rot90(figures, -turn // 90, (1, 2)), weights) for turn in TURNS])
+    by_grass = [turn_by_grass(picture) for picture in pictures]
+    grass_votes = [_GRASS_VOTE * by_grass.count(turn) / len(pictures) for turn in TURNS]
+    votes = np.column_stack([(logits - logits.max(0)).clip(min=-_FIGURE_VOTE), grass_votes])
+    best = int(votes.sum(1).argmax())
+    margins = votes[best] - votes
+    # One odd kit can mislead in every picture, so a lead counts only if most of the votes agree.
+    leads = margins.sum(1) * (margins.sum(1) >= _AGREEMENT * np.abs(margins).sum(1))
+    return Turn(TURNS[best], bool(np.delete(leads, best).min() >= _SURE)) if leads[0] >= _DOUBT else Turn()
 
 
 def turn_by_grass(picture: NDArray[np.uint8]) -> int | None:
@@ -53,28 +62,33 @@ def turn_by_grass(picture: NDArray[np.uint8]) -> int | None:
     return 90 * best if shares[best] > _MOSTLY_GRASS and shares[best - 2] < _NO_GRASS else None
 
 
-def _figures(picture: NDArray[np.uint8]) -> NDArray[np.int32]:
-    """(N, 3): the width, height and lowest row of each solid, oblong patch in the grass."""
+def figures_in(picture: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """(N, PATCH, PATCH, 2): each thing that stands on the grass, as its lightness and colour against it."""
     width, height = (max(side * _FIGURES_AT // max(picture.shape), 1) for side in picture.shape[1::-1])
-    other: np.ndarray = (~grass_in(scale(np.ascontiguousarray(picture), (width, height)))).view(np.uint8)
-    other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((2, 2), np.uint8))  # not lines
-    other = cv2.morphologyEx(other, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8))  # shirt and shorts
-    left, top, across, down, area = cv2.connectedComponentsWithStats(other)[2][1:].T
-    short, long = np.sort([across, down], 0)
-    inside = (left > 0) & (top > 0) & (left + across < width) & (top + down < height)
-    shaped = (
-        (long >= 1.4 * short)
-        & (long <= 4 * short)
-        & (long < 100)
-        & (area >= np.maximum(16, 0.35 * short * long))
-    )
-    return np.column_stack([across, down, top + down])[inside & shaped]
+    picture = scale(np.ascontiguousarray(picture), (width, height))
+    other: np.ndarray = (~grass_in(picture)).view(np.uint8)
+    other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # not lines
+    other = cv2.morphologyEx(other, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))  # shirt and shorts
+    boxes = cv2.connectedComponentsWithStats(other)[2][1:]
+    figures = []
+    for left, top, across, down, area in sorted(boxes.tolist(), key=lambda box: -box[4]):
+        long = max(across, down)
+        inside = 0 < left < width - across and 0 < top < height - down
+        if inside and 8 <= long < 200 and area >= 0.1 * long**2 and len(figures) < _MOST_FIGURES:
+            side, centre = round(1.4 * long) + 6, (left + (across - 1) / 2, top + (down - 1) / 2)
+            patch = scale(cv2.getRectSubPix(picture, (side, side), centre), (PATCH, PATCH)).astype(np.float32)
+            patch -= np.median(patch, (0, 1))
+            figure = np.dstack([patch.mean(2), patch.std(2)])
+            figures.append(figure / (figure.std((0, 1)) + 2))
+    return np.array(figures, np.float32).reshape(-1, PATCH, PATCH, 2)
 
 
-def _lower_are_taller(figures: Sequence[NDArray[np.int32]]) -> float:
-    """From -1 to 1, over the pairs in each picture that stand well apart. Nearer players are lower."""
-    votes = []
-    for one in figures:
-        _, taller, lower = (values[:, None] - values for values in one[one[:, 1] > one[:, 0]].T)
-        votes += np.sign(taller[lower > _FIGURES_AT / 20]).tolist()
-    return float(np.mean(votes)) if len(votes) >= _FEWEST_FIGURES else 0.0
+def uprightness(figures: Any, weights: Mapping[str, Any]) -> Any:
+    """(N,): a logit for each figure. The same code is trained on PyTorch's tensors."""
+    hidden = figures.reshape(-1, 2 * PATCH**2) @ weights["hidden"] + weights["bias"]
+    return hidden.clip(min=0) @ weights["out"]
+
+
+@cache
+def _shipped_weights() -> dict[str, np.ndarray]:
+    return {name: one.astype(np.float32) for name, one in safetensors.numpy.load_file(WEIGHTS).items()}
