@@ -65,6 +65,10 @@ def test_validation_short_of_time_scores_a_part_and_says_so(data, flash, caplog)
     scores = validator.scores([flash])
     assert len(scores) == 1 and validator.result(scores).score == 1
     assert "validate on 50% of" in caplog.text
+    count = sum(validator.label_counts)
+    assert 0 < count < len(validator.held_out.labels.events)
+    said = str(validator(load_model(flash)))
+    assert said.startswith(f"1.0000 on {count} label") and "(95% interval 0." in said
 
 
 KILLED = """

@@ -21,6 +21,20 @@ class Interval(NamedTuple):
         return f"{self.low:.3f} to {self.high:.3f}"
 
 
+class Measured(NamedTuple):
+    """A score, and how many labels of each class it rests on."""
+
+    score: float
+    labels: tuple[int, ...]
+
+    def __float__(self) -> float:
+        return self.score
+
+    def __str__(self) -> str:
+        count, interval = sum(self.labels), score_interval(self.score, self.labels)
+        return f"{self.score:.4f} on {count} label{'s' * (count != 1)} (95% interval {interval})"
+
+
 class Predictions(NamedTuple):
     """As an Evaluator takes them."""
 

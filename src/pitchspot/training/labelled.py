@@ -13,6 +13,7 @@ from pitchspot.errors import UsageError
 from pitchspot.files import write_text
 from pitchspot.formats import Source
 from pitchspot.formats.ensemble import Ensemble, save_scores
+from pitchspot.metrics.intervals import Measured
 from pitchspot.scores import load_folder
 from pitchspot.training.dataset import LabelledSet, load_labelled
 from pitchspot.training.heads import matching_rows
@@ -72,7 +73,7 @@ class LabelledRecipe(Recipe):
             weights += self._train_split(*splits[number - 1], own)
         if self.folds and run.world.rank == 0:
             result = score(labelled, list(load_folder(run.folder / "scores").values()))
-            _report(result.as_dict(), run, "out of fold")
+            _report(result.as_dict(), tuple(labelled.counts.values()), run, "out of fold")
         return weights
 
     def _train_split(self, train: LabelledSet, held_out: LabelledSet, run: Run) -> list[Path]:
@@ -113,10 +114,10 @@ def _score_weights(weights: list[Path], validator: Validator, run: Run) -> None:
     else:
         run.say("no scores are saved; `pitchspot predict --save-scores` writes them whole")
     result = validator.result(scores).as_dict()
-    _report(result | {"share": validator.share, "weights": digest}, run, "held out")
+    _report(result | {"share": validator.share, "weights": digest}, validator.label_counts, run, "held out")
 
 
-def _report(result: dict[str, Any], run: Run, title: str) -> None:
+def _report(result: dict[str, Any], labels: tuple[int, ...], run: Run, title: str) -> None:
     write_text(run.folder / f"validation{run.suffix}.json", json.dumps(result, indent=2) + "\n")
     classes = ", ".join(f"{name} {value:.3f}" for name, value in result["per_class"].items())
-    run.say(f"{title}: {result['metric']} {result['score']:.4f} ({classes})")
+    run.say(f"{title}: {result['metric']} {Measured(result['score'], labels)}: {classes}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any, Protocol, SupportsFloat
 
 import torch
 from torch import Tensor, nn
@@ -29,7 +29,7 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Task(Protocol):
-    """A task may also have `validate(model) -> float`, which is given the averaged model in eval mode."""
+    """A task may also have `validate(model) -> Measured`. It is given the averaged model in eval mode."""
 
     def batch(self, step: int, /) -> Batch:
         """A pure function of the task's seed and `step`. Under `torchrun` no two ranks get the same step."""
@@ -48,7 +48,7 @@ def fit(
     identity: dict[str, Any] | None = None,
     settings: dict[str, Any] | None = None,
     started: float | None = None,
-    validate: Callable[[Any], float] | None = None,
+    validate: Callable[[Any], SupportsFloat] | None = None,
     finish: Callable[[Any], None] | None = None,
 ) -> Any:
     """Train `model`, or resume it, and return its average as saved in `folder/name.safetensors`.
@@ -92,7 +92,7 @@ class _Loop:
         task: Task,
         files: RunFiles,
         options: LoopOptions,
-        validate: Callable[[Any], float] | None,
+        validate: Callable[[Any], SupportsFloat] | None,
         finish: Callable[[Any], None] | None,
     ) -> None:
         self.task, self.files, self.options, self.finish = task, files, options, finish
@@ -214,11 +214,11 @@ class _Loop:
         assert self.validate
         progress, average, began = self.progress, self.learner.average.model, time.monotonic()
         with torch.no_grad():
-            score = float(self.validate(average))
+            score = float(measured := self.validate(average))
         if all(score >= row["validation"] for row in progress.log if "validation" in row):
             save_model(average, self.files.best)
         progress.log[-1]["validation"], progress.validation_s = score, time.monotonic() - began
-        self.say(f"validation score {score:.4f}")
+        self.say(f"validation score {measured}")
 
     def store(self, finished: bool) -> None:
         progress, average = self.progress, self.learner.average.model

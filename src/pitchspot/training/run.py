@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsFloat
 
 from torch import nn
 
@@ -28,7 +28,7 @@ class Run:
     started: float = field(default_factory=time.monotonic)
     identity: dict[str, Any] = field(default_factory=dict)  # what may not change when the run resumes
     settings: dict[str, Any] = field(default_factory=dict)  # what is only recorded
-    validate: Callable[[Any], float] | None = None
+    validate: Callable[[Any], SupportsFloat] | None = None
     suffix: str = ""  # of each file's name, to tell folds apart
 
     @cached_property

@@ -17,6 +17,7 @@ from pitchspot.api.spotter import Spotter
 from pitchspot.batch.schedule import score_spans
 from pitchspot.events import Events
 from pitchspot.metrics import Result, evaluate
+from pitchspot.metrics.intervals import Measured
 from pitchspot.models.checkpoint import save_model
 from pitchspot.postprocess.events import events_of, margin_of
 from pitchspot.scores import Scores, join
@@ -46,8 +47,13 @@ class Validator:
         first = next(tile for tile in self._tiles if within(np.array([tile[1:]]), tile[0].times).any())
         self._tiles.sort(key=lambda tile: tile is not first)
 
-    def __call__(self, model: nn.Module) -> float:
-        return self.judge(model).score
+    def __call__(self, model: nn.Module) -> Measured:
+        return Measured(self.judge(model).score, self.label_counts)
+
+    @property
+    def label_counts(self) -> tuple[int, ...]:
+        """Of each class, in the time that is scored."""
+        return tuple(self._scored().counts.values())
 
     def judge(self, model: nn.Module) -> Result:
         with tempfile.TemporaryDirectory() as folder:
@@ -69,11 +75,14 @@ class Validator:
         return [join(own) for own in parts.values()]
 
     def result(self, scores: Sequence[Scores]) -> Result:
+        return score(self._scored(), scores)
+
+    def _scored(self) -> LabelledSet:
         tiles = defaultdict(list)
         for video, start, end in self._tiles:
             tiles[video].append((start, end))
         scored = tuple(video.part(within(spans, video.times), video.spans) for video, spans in tiles.items())
-        return score(replace(self.held_out, videos=scored), scores)
+        return replace(self.held_out, videos=scored)
 
 
 def score(held_out: LabelledSet, scores: Sequence[Scores]) -> Result:

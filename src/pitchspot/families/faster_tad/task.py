@@ -18,6 +18,7 @@ from pitchspot.families.faster_tad.windows import TARGET_S, TICKS_A_SECOND, WIND
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.spans import SEARCH_S, Span
 from pitchspot.metrics.grounding import Case, average_map
+from pitchspot.metrics.intervals import Measured
 
 TARGET = round(TARGET_S * TICKS_A_SECOND)
 SWAPPED = 0.5
@@ -107,8 +108,9 @@ class DetectorTask:
     def loss(self, model: FasterTad, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         return faster_tad_loss(model, **batch)
 
-    def validate(self, model: FasterTad) -> float:
-        return max(self.scores_by_power(model).values())
+    def validate(self, model: FasterTad) -> Measured:
+        count = sum(len(recording.links) for recording in self.held_out)
+        return Measured(max(self.scores_by_power(model).values()), (count,))
 
     def scores_by_power(self, model: FasterTad) -> dict[float, float]:
         """The tight average-mAP over whole searches, for each strength of the offset prior."""

@@ -11,6 +11,7 @@ from torch.nn import functional
 
 from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.formats.soccernet import ACTION_CLASSES
+from pitchspot.metrics.intervals import Measured
 from pitchspot.video import VideoReader, probe
 
 FPS = 25.0
@@ -76,8 +77,9 @@ class SwinTask:
     def loss(self, model: Swin, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         return {"class": functional.cross_entropy(model(batch["clips"]).float(), batch["labels"])}
 
-    def validate(self, model: Swin) -> float:
+    def validate(self, model: Swin) -> Measured:
         """Top-1 accuracy."""
         device = model.classifier.weight.device
         guesses = [int(model(self.pictures(clip)[None].to(device)).argmax()) for clip in self.held_out]
-        return float(np.mean(np.equal(guesses, [clip.label for clip in self.held_out])))
+        right = np.equal(guesses, [clip.label for clip in self.held_out])
+        return Measured(float(right.mean()), (len(right),))
