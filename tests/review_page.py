@@ -7,6 +7,7 @@ from pitchspot.events import Events, Labels
 from pitchspot.formats import read_labels
 from pitchspot.match_clock import MatchClock
 from pitchspot.review.chosen import Chosen
+from pitchspot.review.overlays import Overlays
 from pitchspot.review.page import write_page
 from pitchspot.video import VideoReader
 
@@ -44,7 +45,7 @@ def build(video, rows, folder, halves=(), **options):
     events = rows if isinstance(rows, Events) else Events.from_rows(("match", *row) for row in rows)
     reader = VideoReader(video, fps=None)
     clock = MatchClock(events, *halves, duration=reader.duration)
-    write_page(Chosen(reader, Labels(events), events, clock), folder / "index.html", **options)
+    write_page(Chosen(reader, Labels(events), events, clock), folder / "index.html", Overlays(**options))
     return folder
 
 

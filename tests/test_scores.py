@@ -51,8 +51,8 @@ def test_classes_are_matched_by_name_and_the_strongest_member_gives_the_position
 
 
 def test_mismatched_classes_are_named():
-    with pytest.raises(WeightsError, match="b2 has classes PASS, but b0 has play"):
-        blend([ramp(), Scores("a", ("PASS",), 25, [[0.5]])], names=["b0", "b2"])
+    with pytest.raises(WeightsError, match="member 2 has classes PASS, but member 1 has play"):
+        blend([ramp(), Scores("a", ("PASS",), 25, [[0.5]])])
 
 
 def test_segments_join_with_the_time_between_them_skipped():

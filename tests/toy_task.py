@@ -7,7 +7,7 @@ from pathlib import Path
 import torch
 
 from pitchspot.errors import VideoError
-from pitchspot.training.loop import fit
+from pitchspot.training import run as runs
 from pitchspot.training.parallel import process_group
 from pitchspot.training.recipe import Recipe
 from pitchspot.training.schedule import LoopOptions
@@ -60,6 +60,11 @@ class ToyRecipe(Recipe):
     def train(self, data, run):
         run.fit(Toy(self.dropout), ToyTask(), "toy")
         return [run.weights("toy")]
+
+
+def fit(model, task, folder, name, options, finish=None, **run):
+    run.setdefault("started", runs.time.monotonic())
+    return runs.Run(folder, options, **run).fit(model, task, name, finish)
 
 
 PEER_OPTIONS = LoopOptions(steps=12, lr=0.01, mixed_precision=False, workers=0, device="cpu")

@@ -97,6 +97,12 @@ class Events:
         """The events that score at least this much."""
         return self[self.table["score"] >= min_score]
 
+    def in_one_case(self, column: str) -> "Events":
+        """With names that differ only in letter case, such as `Red` and `red`, spelt as the first is."""
+        first: dict[str, str] = {}
+        usual = {name: first.setdefault(name.casefold(), name) for name in self.table[column].unique()}
+        return Events(self.table.assign(**{column: self.table[column].map(usual)}))
+
     def sorted(self) -> "Events":
         """By video, then time."""
         return self._of_rows(self.table.sort_values(["video_id", "time"], kind="stable"))
@@ -133,6 +139,7 @@ class Labels:
     Readers set the rest. `metric` is the one that the labels' format implies, if it does. `halves` are both
     halves of each SoccerNet game: one without events is not trained on, but its predictions are scored.
     `named` is false for a file of one match whose video may be called anything, such as a timeline.
+    `intact` is false if a part of the file could not be read.
     """
 
     def __init__(
@@ -143,6 +150,7 @@ class Labels:
         metric: str | None = None,
         halves: Iterable[str] = (),
         named: bool = True,
+        intact: bool = True,
     ) -> None:
         if not isinstance(intervals, pd.DataFrame):
             intervals = pd.DataFrame(list(intervals), columns=["video_id", "start", "end"])
@@ -150,7 +158,7 @@ class Labels:
         self.intervals: pd.DataFrame = intervals.astype({"video_id": str, "start": float, "end": float})
         self.intervals = self.intervals.sort_values(["video_id", "start"], ignore_index=True)
         self.video_ids: list[str] = sorted({*video_ids, *self.events.video_ids, *self.intervals["video_id"]})
-        self.metric, self.halves, self.named = metric, frozenset(halves), named
+        self.metric, self.halves, self.named, self.intact = metric, frozenset(halves), named, intact
 
     def __repr__(self) -> str:
         counts = len(self.events), len(self.intervals), len(self.video_ids)
@@ -173,11 +181,11 @@ class Labels:
         wanted = asked.intersection(self.video_ids)
         events = self.events[self.events.table["video_id"].isin(wanted)]
         intervals = self.intervals[self.intervals["video_id"].isin(wanted)]
-        return Labels(events, intervals, wanted, self.metric, self.halves & asked)
+        return Labels(events, intervals, wanted, self.metric, self.halves & asked, intact=self.intact)
 
     def with_events(self, events: Events) -> "Labels":
         """The same labelled time, holding other events."""
-        return Labels(events, self.intervals, self.video_ids, self.metric, self.halves, self.named)
+        return self._with(events=events)
 
     def keeping(self, kept: ArrayLike) -> "Labels":
         """The events where a mask is true. The time round a dropped event is no longer labelled.
@@ -197,7 +205,10 @@ class Labels:
             spans = own[["start", "end"]].to_numpy()
             rest = subtract_spans(spans, zip(starts, ends, strict=True)) if len(times) else spans
             intervals += [(video_id, start, end) for start, end in rest]
-        return Labels(self.events[kept], intervals, self.video_ids, self.metric, self.halves, self.named)
+        return self._with(events=self.events[kept], intervals=intervals)
+
+    def _with(self, **changes: Any) -> "Labels":
+        return Labels(**vars(self) | changes)
 
     def spans(self, video_id: str) -> NDArray[np.float64]:
         """(N, 2) starts and ends of a video's labelled time; [[0, inf]] if it is labelled throughout."""

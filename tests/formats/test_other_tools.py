@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from pitchspot.errors import FormatError
-from pitchspot.formats import read_events, write_events
+from pitchspot.formats import read_events, read_labels, write_events
 
 # Each has a complete pass at 4 s, a lost one at 70 s and a shot at 80 s.
 WITH_OUTCOMES = {
@@ -80,15 +80,14 @@ def read(tmp_path, text, name="game.csv", **options):
 
 @pytest.mark.parametrize("tool", WITH_OUTCOMES | WITHOUT_OUTCOMES)
 def test_each_layout_gives_the_same_events_and_they_survive_export(tmp_path, tool):
-    problems = []
-    events = read(tmp_path, (WITH_OUTCOMES | WITHOUT_OUTCOMES)[tool], fps=25, problems=problems)
+    events = read(tmp_path, (WITH_OUTCOMES | WITHOUT_OUTCOMES)[tool], fps=25)
     write_events(events, tmp_path / "out.csv")
     for table in (events.table, read_events(tmp_path / "out.csv").table):
         assert table["time"].tolist() == [4, 70, 80]
         assert table["event"].str.lower().tolist() == ["pass", "pass", "shot"]
         assert table["outcome"].tolist() == (["complete", "lost", ""] if tool in WITH_OUTCOMES else [""] * 3)
         assert table[["x", "y", "end_x", "end_y", "pitch_x"]].isna().all(axis=None)
-    assert not problems and len(events.video_ids) == 1
+    assert read_labels(tmp_path / "game.csv", fps=25).intact and len(events.video_ids) == 1
 
 
 def test_a_feed_s_end_is_the_arrival_and_its_places_stay_its_own(tmp_path):

@@ -27,10 +27,15 @@ def attacking(times, teams, ways):
 
 def test_every_prediction_has_a_side_and_its_team_reads_back(command):
     Path("e.csv").write_text(MATCH)
-    assert "the side of 3 events is a guess" in command("export", "e.csv", "-o", "o.json").stderr
+    assert "of 4 of 4 events is a guess" in command("export", "e.csv", "-o", "o.json").stderr
     assert written() == [(10, "left"), (12, "left"), (14, "right"), (4000, "left")]
     assert read_events("o.json").table["team"].tolist() == ["red", "", "white", "red"]
     assert not read_events("o.json").extra_columns
+
+
+def test_predict_says_when_it_guesses_the_sides(command, shared):
+    done = command("predict", shared / "footage/videos/tv_chelsea_city.mp4", "--end", "4", "-o", "o.json")
+    assert done.returncode == 0 and "is a guess; `pitchspot export --left TEAM`" in done.stderr
 
 
 def test_sides_follow_from_the_pitch_and_change_at_half_time(tmp_path):

@@ -140,10 +140,23 @@ def test_the_lists_that_analysis_tools_export(tmp_path, text):
     assert events.table["x"].isna().all() and not read_labels(tmp_path / "game.csv", fps=25).named
 
 
-def test_a_span_that_ends_before_it_starts_costs_only_itself(tmp_path):
-    problems = []
-    assert rows(read(tmp_path, "start,end,code\n42,40,Shot\n-2,6,Pass\n", problems=problems), "time") == [[2]]
-    assert problems == [f"{tmp_path / 'game.csv'} line 2: 42 s to 40 s is no stretch of a video; left out"]
+def test_a_span_that_ends_before_it_starts_costs_only_itself(tmp_path, caplog):
+    assert rows(read(tmp_path, "start,end,code\n42,40,Shot\n-2,6,Pass\n"), "time") == [[2]]
+    assert f"{tmp_path / 'game.csv'} line 2: 42 s to 40 s is no stretch of a video; left out" in caplog.text
+    assert not read_labels(tmp_path / "game.csv").intact
+
+
+@pytest.mark.parametrize("name", ["feed.csv", "feed.xml"])
+def test_a_span_from_before_the_video_is_no_fault(command, name):
+    spans = [(-900, -894, "team set up"), (-2, 4, "pass")]
+    instance = "<instance><start>{}</start><end>{}</end><code>{}</code></instance>"
+    Path("feed.csv").write_text("start,end,code\n" + "".join("{},{},{}\n".format(*one) for one in spans))
+    Path("feed.xml").write_text(
+        f"<file><ALL_INSTANCES>{''.join(instance.format(*one) for one in spans)}</ALL_INSTANCES></file>"
+    )
+    done = command("export", name, "-o", "out.csv")
+    assert done.returncode == 0 and "left out 1 from before the video: team set up" in done.stderr
+    assert rows(read_events("out.csv"), "time", "event") == [[1, "pass"]]
 
 
 def test_minutes_and_seconds_in_two_columns(tmp_path):

@@ -13,14 +13,13 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 from stack_weights import flash_video, flash_weights
-from toy_task import Toy, ToyTask
+from toy_task import Toy, ToyTask, fit
 
 import pitchspot
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.formats import ensemble as ensembles
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.models.checkpoint import load_model
-from pitchspot.training.loop import fit
 from pitchspot.training.schedule import LoopOptions
 
 WRITTEN = Path(__file__).parents[1] / "first_release"

@@ -13,13 +13,12 @@ import torch
 import toy_task
 from safetensors import safe_open
 from safetensors.torch import load_file
-from toy_task import Toy, ToyTask
+from toy_task import Toy, ToyTask, fit
 
 from pitchspot.devices import training_precision
 from pitchspot.errors import PitchspotError, UsageError, VideoError, WeightsError
 from pitchspot.training import loop, step
 from pitchspot.training import run as runs
-from pitchspot.training.loop import fit
 from pitchspot.training.optimiser import MOMENTUM, STEP_SIZE, Optimiser
 from pitchspot.training.parallel import batches
 from pitchspot.training.run_files import RunFiles

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli.predict import Decoder, Device, Json, Precision, Runtime, Weights
+from pitchspot.cli import options
 from pitchspot.errors import UsageError
 from pitchspot.inference import hardware
 from pitchspot.machine import DecoderChoice
@@ -34,12 +34,12 @@ def bench(
     float32_peaks: Annotated[
         int, typer.Option(min=0, help="With --labels or --check, how many peaks to score again in float32.")
     ] = 100,
-    weights: Weights = None,
-    device: Device = "auto",
-    runtime: Runtime = hardware.Runtime.auto,
-    precision: Precision = hardware.Precision.auto,
-    decoder: Decoder = DecoderChoice.auto,
-    as_json: Json = False,
+    weights: options.Weights = None,
+    device: options.Device = "auto",
+    runtime: options.Runtime = hardware.Runtime.auto,
+    precision: options.Precision = hardware.Precision.auto,
+    decoder: options.Decoder = DecoderChoice.auto,
+    as_json: options.Json = False,
 ) -> None:
     """Measure speed beside the plain pipeline, the lightest rival and the machine's limits."""
     length = None if seconds is None else parse_duration(seconds)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli import layout_options as layout
+from pitchspot.cli import options
 from pitchspot.errors import VideoError
 from pitchspot.kaggle.choices import Choices
 from pitchspot.messages import one_line
@@ -17,14 +17,14 @@ def check(
         Path,
         typer.Argument(metavar="VIDEOS", help="Its videos, or a competition's data with its test folder."),
     ],
-    sample: layout.Sample = None,
-    columns: layout.Columns = None,
-    classes: layout.Classes = None,
-    time_unit: layout.Unit = None,
-    fps: layout.Fps = None,
-    first_frame: layout.FirstFrame = None,
-    video_id: layout.VideoId = None,
-    row_id: layout.RowId = None,
+    sample: options.Sample = None,
+    columns: options.Columns = None,
+    classes: options.ClassNames = None,
+    time_unit: options.Unit = None,
+    fps: options.FrameRate = None,
+    first_frame: options.FirstFrame = None,
+    video_id: options.VideoPattern = None,
+    row_id: options.RowPattern = None,
 ) -> None:
     """Find wrong columns, ids, classes, times and duplicates in a submission. It needs no labels."""
     from pitchspot.kaggle.check import bundle_of, check_submission

@@ -5,14 +5,11 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli import event_options as options
-from pitchspot.cli.clock_options import FirstHalf, SecondHalf
-from pitchspot.cli.predict import TeamNames
-from pitchspot.cli.recording_options import Join, Rotate, Videos
+from pitchspot.cli import options
 
 
 def clips(
-    videos: Videos,
+    videos: options.Videos,
     events: options.EventsFile,
     output: Annotated[Path, typer.Option("--output", "-o", help="A folder, or an .mp4 file for one reel.")],
     reel: Annotated[
@@ -25,13 +22,13 @@ def clips(
     team: options.Teams = None,
     outcome: options.Outcomes = None,
     min_score: options.MinScore = None,
-    teams: TeamNames = None,
-    first_half: FirstHalf = None,
-    second_half: SecondHalf = None,
+    teams: options.TeamNames = None,
+    first_half: options.FirstHalf = None,
+    second_half: options.SecondHalf = None,
     video_id: options.VideoId = None,
     fps: options.Fps = None,
-    join: Join = False,
-    rotate: Rotate = None,
+    join: options.Join = False,
+    rotate: options.Rotate = None,
     lines: Annotated[
         int | None,
         typer.Option("--height", "--lines", help="Shrink the picture's shorter side to this, such as 720."),
@@ -58,4 +55,5 @@ def clips(
     )
     for path in write_clips(chosen, output, reel, plain, lead, lag, lines):
         print(path)
-    options.finish(chosen.reader, chosen.whole)
+    if chosen.warn_of_damage() or not chosen.whole:
+        raise typer.Exit(1)

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from pitchspot.cli import options
 from pitchspot.cli.evaluate import print_result
-from pitchspot.cli.predict import Device, Json, Weights
 from pitchspot.errors import UsageError
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.times import format_time
@@ -37,22 +37,20 @@ def demo(
             "--output", "-o", metavar="DIR", help=f"For the video and its pages. Default: {FOLDER}."
         ),
     ] = None,
-    open_pages: Annotated[bool, typer.Option("--open", help="Open the pages in the browser.")] = False,
-    weights: Weights = None,
-    device: Device = "auto",
-    as_json: Json = False,
+    open_pages: options.Open = False,
+    weights: options.Weights = None,
+    device: options.Device = "auto",
+    as_json: options.Json = False,
 ) -> None:
     """Render a short simulated match, score its spotted events, and leave a review page and a report."""
     from pitchspot.api.spotter import Spotter
-    from pitchspot.batch.run import RunOptions, run_videos
-    from pitchspot.batch.writers import ScoresFolder
     from pitchspot.formats import outputs, write_events
     from pitchspot.metrics import evaluate
     from pitchspot.postprocess import MIN_SCORE
     from pitchspot.reporting.page import write_report
     from pitchspot.review.chosen import choose_events
+    from pitchspot.review.overlays import Overlays
     from pitchspot.review.page import write_page
-    from pitchspot.scores import load_folder
     from pitchspot.simulation.dataset import film_match, write_match
     from pitchspot.video.mark import mark_as_ours
 
@@ -68,24 +66,20 @@ def demo(
     if not len(truth.events):
         raise UsageError(f"nothing happens in the first {seconds} s of this match; give more --seconds")
     log.info("Spotting its events")
-    with tempfile.TemporaryDirectory() as saved:
-        began = time.perf_counter()
-        folder_of_scores = ScoresFolder(Path(saved, "scores"), spotter.ensemble)
-        outcome = run_videos(spotter, {video.stem: video}, RunOptions(MIN_SCORE), [folder_of_scores])
-        took = time.perf_counter() - began
-        if outcome.problems:  # each has had its line
-            raise typer.Exit(1)
-        scores = load_folder(Path(saved, "scores"))[video.stem]
+    began = time.perf_counter()
+    scores = spotter.scores(video)
+    peaks = spotter.events(scores, MIN_SCORE)
+    took = time.perf_counter() - began
 
-    found = outcome.events.above(DEFAULT_MIN_SCORE)
+    found = peaks.above(DEFAULT_MIN_SCORE)
     write_events(found, table)
     chosen = choose_events(video, table)
-    write_page(chosen, pages[0], scores=scores, truth=truth)
+    write_page(chosen, pages[0], Overlays(scores, truth))
     write_report(chosen, pages[1], "A simulated match", DEFAULT_MIN_SCORE)
     if not as_json:
         print(*comparison(truth, found), "", sep="\n")
         print(f"Average precision, which also ranks the peaks under {DEFAULT_MIN_SCORE}:")
-    print_result(evaluate(truth, outcome.events), as_json)
+    print_result(evaluate(truth, peaks), as_json)
     speed = f"{len(scores) / took:.0f} frames a second, {seconds / took:.1f}x real time"
     left = zip(("Video", "Events", "Review page", "Report"), (video, table, *pages), strict=True)
     lines = (f"{name:13}{path}" for name, path in left)

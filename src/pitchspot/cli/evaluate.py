@@ -2,29 +2,19 @@
 
 import json
 import logging
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.cli import event_options as options
+from pitchspot.cli import options
 from pitchspot.errors import UsageError
+from pitchspot.postprocess import MIN_SCORE
 
 if TYPE_CHECKING:
     from pitchspot.metrics import Result
 
 log = logging.getLogger(__name__)
-
-
-class Metric(StrEnum):
-    dfl = "dfl"
-    ball = "ball"
-    team = "team"
-    tight = "tight"
-    loose = "loose"
-    grounding_tight = "grounding-tight"
-    grounding_loose = "grounding-loose"
 
 
 def evaluate(
@@ -36,8 +26,11 @@ def evaluate(
         Path, typer.Argument(help="Events with scores in any of those formats, or saved scores.")
     ],
     metric: Annotated[
-        Metric | None,
-        typer.Option(case_sensitive=False, help="Default: dfl for CSV, else that of the labels' task."),
+        str | None,
+        typer.Option(
+            help="One of dfl, ball, team, tight, loose, grounding-tight and grounding-loose. "
+            "Default: dfl for CSV, else that of the labels' task."
+        ),
     ] = None,
     tolerance: Annotated[
         list[str] | None,
@@ -58,31 +51,24 @@ def evaluate(
         ),
     ] = None,
     fps: options.Fps = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print the result as JSON.")] = False,
+    as_json: options.Json = False,
 ) -> None:
     """Score predictions against labels."""
-    if metric and metric.startswith("grounding"):
+    from pitchspot.formats.outputs import PLOT, check_output
+    from pitchspot.metrics.choice import check_metric
+    from pitchspot.metrics.scoring import ALL_METRICS, GROUNDING, TEAM, Comparison
+    from pitchspot.postprocess.saved import all_events_from, is_saved_scores
+
+    if (metric := check_metric(metric, ALL_METRICS)) in GROUNDING:
         if plot or tolerance or count_from is not None:
             raise UsageError("--plot, --tolerance and --count-from do not apply to the grounding metrics")
-        return _grounding(truth, predictions, metric.value, as_json)
-    if plot and metric is Metric.team:
+        return _grounding(truth, predictions, metric, as_json)
+    if plot and metric == TEAM:
         raise UsageError("--plot does not apply to the team metric")
-
-    from pitchspot.formats import Source
-    from pitchspot.formats.outputs import PLOT, check_output
-    from pitchspot.metrics.scoring import Comparison
-    from pitchspot.postprocess.saved import is_saved_scores
-
     if plot:
         check_output(plot, PLOT, [truth, predictions])
-    events: Source = predictions
-    if is_saved_scores(predictions):
-        from pitchspot.postprocess import MIN_SCORE
-
-        events = options.read_source(predictions, MIN_SCORE, fps, [])
-    comparison = Comparison(
-        truth, events, metric.value if metric else None, tolerance or (), fps, str(predictions)
-    )
+    events = all_events_from(predictions, MIN_SCORE) if is_saved_scores(predictions) else predictions
+    comparison = Comparison(truth, events, metric, tolerance or (), fps, str(predictions))
     result = comparison.result(count_from)
     for note in result.notes:
         log.warning(note)
@@ -91,7 +77,7 @@ def evaluate(
         from pitchspot.metrics.plot import save_plot
 
         save_plot(comparison.evaluator, comparison.events, plot)
-    if comparison.problems:
+    if not comparison.intact:
         raise typer.Exit(1)
 
 

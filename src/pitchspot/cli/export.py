@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from pitchspot.cli import event_options as options
-from pitchspot.cli.clock_options import FirstHalf, SecondHalf
-from pitchspot.cli.predict import TeamNames
+from pitchspot.cli import options
 from pitchspot.errors import UsageError
 from pitchspot.files import refuse_overwrite
 
@@ -34,15 +32,15 @@ def export(
     classes: options.Classes = None,
     team: options.Teams = None,
     outcome: options.Outcomes = None,
-    teams: TeamNames = None,
+    teams: options.TeamNames = None,
     min_score: options.MinScore = None,
     video_id: options.VideoId = None,
     rename: Annotated[
         list[str] | None,
         typer.Option(metavar="OLD=NEW", help="Call classes otherwise, such as play=Pass,throwin=Throw-in."),
     ] = None,
-    first_half: FirstHalf = None,
-    second_half: SecondHalf = None,
+    first_half: options.FirstHalf = None,
+    second_half: options.SecondHalf = None,
     left: Annotated[
         list[str] | None,
         typer.Option(
@@ -53,20 +51,24 @@ def export(
 ) -> None:
     """Write events in another format, or pick them from saved scores."""
     from pitchspot.coverage import WHY_PARTIAL, covered
-    from pitchspot.formats import output_format, write_events
+    from pitchspot.formats import output_format, read_whole, write_events
     from pitchspot.formats.outputs import check_events_output
     from pitchspot.formats.selection import filtered, id_of_video, renamed
-    from pitchspot.formats.sides import known_sides, with_sides
+    from pitchspot.formats.sides import with_sides
+    from pitchspot.formats.soccernet import note_guessed_sides
     from pitchspot.formats.text import listed
     from pitchspot.match_clock import MatchClock
-    from pitchspot.possession.names import warn_of_unseen
+    from pitchspot.possession.names import named_teams, warn_of_unseen
+    from pitchspot.postprocess.saved import all_events_from, is_saved_scores
 
-    is_timeline = output_format(output) in ("sportscode", "webvtt")
+    format = output_format(output)
+    is_timeline = format in ("sportscode", "webvtt")
     refuse_overwrite(output, [events])
-    problems: list[str] = []
-    everything = options.read_source(
-        events, min_score, fps, problems, teams, output_format(output) == "soccernet"
-    )
+    if is_saved_scores(events):
+        everything = all_events_from(events, min_score, teams, receptions=format == "soccernet")
+    else:
+        everything = read_whole(events, fps=fps)
+        everything = everything.with_events(named_teams(everything.events, teams))
     warn_of_unseen(teams, everything.events)
     chosen = filtered(everything, events, classes or (), min_score, team or (), outcome or ())
     if video_id:
@@ -75,19 +77,16 @@ def export(
     if first_half or second_half:
         clock = MatchClock(everything.events, first_half, second_half)
         chosen = chosen.with_events(clock.stamped(chosen.events))
-    named = chosen.events[chosen.events.table["team"] != ""]
     if left:
         chosen = chosen.with_events(with_sides(chosen.events, left))
-    elif output_format(output) == "soccernet" and (guessed := known_sides(named).isna().sum()):
-        log.info(
-            f"{output}: the side of {guessed} events is a guess; --left TEAM says who starts on the left"
-        )
     chosen = chosen.with_events(renamed(chosen.events, rename or ()))
     if is_timeline and len(video_ids := chosen.events.video_ids) > 1:
         raise UsageError(f"{output}: holds one video; choose with --video-id from {listed(video_ids)}")
     if not _holds_already(output, chosen):
         check_events_output(output, video_ids=() if is_timeline else chosen.video_ids, inputs=[events])
     write_events(chosen, output, lead=lead, lag=lag)
+    if format == "soccernet":
+        note_guessed_sides(chosen.events, output)
     if partial := [id for id, table in chosen.events.table.groupby("video_id") if covered(table)]:
         log.warning(f"{events}: covers only a part of {listed(partial)}: {WHY_PARTIAL}")
     if not len(chosen.events):
@@ -98,7 +97,7 @@ def export(
             + (f"; the best score in {events} is {scores.max():.3f}" if too_high else "")
         )
     print(output)
-    if problems:
+    if not everything.intact:
         raise typer.Exit(1)
 
 

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli.predict import Weights
+from pitchspot.cli import options
 from pitchspot.inference.presets import Effort
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
@@ -19,7 +19,7 @@ def mistakes(
     videos: Annotated[
         Path | None, typer.Option(help="The video or its folder, if not beside the labels.")
     ] = None,
-    weights: Weights = None,
+    weights: options.Weights = None,
     effort: Annotated[Effort | None, typer.Option(case_sensitive=False, help="As for predict.")] = None,
     min_score: Annotated[
         float, typer.Option(metavar="SCORE", min=0, max=1, help="An event counts as found from this score.")

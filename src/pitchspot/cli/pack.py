@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli import layout_options as layout
+from pitchspot.cli import options
 from pitchspot.kaggle.bundle import DFL
 from pitchspot.kaggle.choices import Choices
 
@@ -34,14 +34,14 @@ def pack(
     ] = None,
     name: Annotated[str, typer.Option(help="The uploads are NAME-bundle and NAME-submit.")] = "pitchspot",
     public: Annotated[bool, typer.Option("--public", help="Let everyone see both uploads.")] = False,
-    sample: layout.Sample = None,
-    columns: layout.Columns = None,
-    classes: layout.Classes = None,
-    time_unit: layout.Unit = None,
-    fps: layout.Fps = None,
-    first_frame: layout.FirstFrame = None,
-    video_id: layout.VideoId = None,
-    row_id: layout.RowId = None,
+    sample: options.Sample = None,
+    columns: options.Columns = None,
+    classes: options.ClassNames = None,
+    time_unit: options.Unit = None,
+    fps: options.FrameRate = None,
+    first_frame: options.FirstFrame = None,
+    video_id: options.VideoPattern = None,
+    row_id: options.RowPattern = None,
 ) -> None:
     """Bundle pitchspot for an offline Kaggle kernel, and print the commands that upload it."""
     from pitchspot.kaggle.pack import Upload, write_bundle

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from pitchspot.batch.budget import Budget
-from pitchspot.cli import STARTED
-from pitchspot.cli.recording_options import Rotate
+from pitchspot.cli import STARTED, options
 from pitchspot.errors import UsageError
 from pitchspot.inference import hardware, presets
 from pitchspot.machine import DecoderChoice
@@ -26,26 +25,6 @@ if TYPE_CHECKING:
 
 log = logging.getLogger(__name__)
 
-Weights = Annotated[
-    list[Path] | None,
-    typer.Option(help="A weights file, a run's folder or an ensemble's .json. Default: the shipped pair."),
-]
-Device = Annotated[str, typer.Option(help="auto, cpu, cuda (every GPU), mps, or a list like cuda:0,cuda:1.")]
-Runtime = Annotated[hardware.Runtime, typer.Option(case_sensitive=False, help="What runs the models.")]
-Precision = Annotated[hardware.Precision, typer.Option(case_sensitive=False, help="The models' arithmetic.")]
-Decoder = Annotated[
-    DecoderChoice, typer.Option(case_sensitive=False, help="What decodes the video on an NVIDIA GPU.")
-]
-TeamNames = Annotated[
-    str | None,
-    typer.Option(
-        "--teams",
-        metavar="NAME=COLOUR,...",
-        help="Name the teams by their shirts, such as Rovers=red,United=white. Default: the colours.",
-    ),
-]
-Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-
 
 def predict(
     videos: Annotated[list[Path], typer.Argument(help="Video files, or folders to search for them.")],
@@ -57,14 +36,14 @@ def predict(
         str | None,
         typer.Option(help="csv, soccernet (-o may be a folder), sportscode or webvtt. Default: by suffix."),
     ] = None,
-    weights: Weights = None,
+    weights: options.Weights = None,
     min_score: Annotated[
         float,
         typer.Option(
             min=0, max=1, metavar="SCORE", help="Keep events that score this much. For a metric, use 0.01."
         ),
     ] = DEFAULT_MIN_SCORE,
-    teams: TeamNames = None,
+    teams: options.TeamNames = None,
     ball: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Write the ball's track to this .csv too.")
     ] = None,
@@ -93,18 +72,16 @@ def predict(
         bool,
         typer.Option("--keep-replays", help="Count replays as play. Default: leave out those that are sure."),
     ] = False,
-    rotate: Rotate = None,
-    join: Annotated[
-        bool, typer.Option("--join", help="Read the files as the chapters of one recording.")
-    ] = False,
+    rotate: options.Rotate = None,
+    join: options.Join = False,
     save_scores: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Keep every frame's scores here, for export, review and ensemble."),
     ] = None,
-    device: Device = "auto",
-    runtime: Runtime = hardware.Runtime.auto,
-    precision: Precision = hardware.Precision.auto,
-    decoder: Decoder = DecoderChoice.auto,
+    device: options.Device = "auto",
+    runtime: options.Runtime = hardware.Runtime.auto,
+    precision: options.Precision = hardware.Precision.auto,
+    decoder: options.Decoder = DecoderChoice.auto,
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
     ] = None,
@@ -120,6 +97,7 @@ def predict(
     from pitchspot.batch.schedule import SegmentScorer
     from pitchspot.batch.writers import BallFile, EventsFile, ScoresFolder, check_ball_and_scores
     from pitchspot.formats import output_format, outputs, write_events
+    from pitchspot.formats.soccernet import note_guessed_sides
     from pitchspot.inference.local import LocalScorer
     from pitchspot.possession.names import parse_teams, warn_of_unseen
     from pitchspot.spans import span_between
@@ -133,6 +111,7 @@ def predict(
     inputs = [*(file for video in found.values() for file in video.chapters), *(weights or ())]
     if output:
         outputs.check_events_output(output, format, found, inputs)
+    for_soccernet = output is not None and output_format(output, format) == "soccernet"
     if ball and output and os.path.realpath(ball) == os.path.realpath(output):
         raise UsageError(f"{ball}: --ball and -o need different files")
     check_ball_and_scores(ball, save_scores, found, inputs)
@@ -153,20 +132,20 @@ def predict(
             )
         else:
             scorer = limit.call(partial(LocalScorer, weights, **settings))
-        options = RunOptions(
+        wanted = RunOptions(
             min_score,
             span,
             limit,
             replays=replays,
             teams=teams,
-            receptions=output is not None and output_format(output, format) == "soccernet",
+            receptions=for_soccernet,
             progress=stack.enter_context(closing(ProgressBar())),
         )
         events_file = output and EventsFile(output, found, partial(write_events, format=format))
         scores_folder = save_scores and ScoresFolder(save_scores, scorer.ensemble)
         writers = [one for one in (events_file, scores_folder, ball and BallFile(ball, found)) if one]
         try:
-            outcome = run_videos(scorer, found, options, writers)
+            outcome = run_videos(scorer, found, wanted, writers)
         except KeyboardInterrupt:
             exit_even_if_stalled(130)
             raise
@@ -174,6 +153,8 @@ def predict(
     if len(events := outcome.events) and not output:
         print(events_table(events))
     warn_of_unseen(teams, events)
+    if output and for_soccernet:
+        note_guessed_sides(events, output)
     if outcome.found:
         if skip_replays or outcome.replays:
             log.info(outcome.left_out)

@@ -7,10 +7,7 @@ from typing import Annotated
 
 import typer
 
-from pitchspot.cli import event_options as options
-from pitchspot.cli.clock_options import FirstHalf, SecondHalf
-from pitchspot.cli.predict import TeamNames
-from pitchspot.cli.recording_options import Join, Rotate, Videos
+from pitchspot.cli import options
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
 log = logging.getLogger(__name__)
@@ -19,24 +16,24 @@ _LONGER_THAN_A_HALF_S = 70 * 60
 
 
 def report(
-    videos: Videos,
+    videos: options.Videos,
     events: options.EventsFile,
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="The .html file. Default: VIDEO's name and -report.html."),
     ] = None,
     title: Annotated[str | None, typer.Option(help="The heading. Default: VIDEO's name.")] = None,
-    teams: TeamNames = None,
-    first_half: FirstHalf = None,
-    second_half: SecondHalf = None,
+    teams: options.TeamNames = None,
+    first_half: options.FirstHalf = None,
+    second_half: options.SecondHalf = None,
     min_score: Annotated[
         float, typer.Option(metavar="SCORE", help="Count only events with at least this score.")
     ] = DEFAULT_MIN_SCORE,
     video_id: options.VideoId = None,
     fps: options.Fps = None,
-    join: Join = False,
-    rotate: Rotate = None,
-    open_page: Annotated[bool, typer.Option("--open", help="Open the page in the browser.")] = False,
+    join: options.Join = False,
+    rotate: options.Rotate = None,
+    open_page: options.Open = False,
 ) -> None:
     """Write one page for the coach: passes and shots by team and half, on a pitch and in pictures."""
     from pitchspot.reporting.page import write_report
@@ -62,4 +59,5 @@ def report(
     print(output)
     if open_page:
         webbrowser.open(output.resolve().as_uri())
-    options.finish(chosen.reader, chosen.whole)
+    if chosen.warn_of_damage() or not chosen.whole:
+        raise typer.Exit(1)

@@ -21,6 +21,7 @@ from pitchspot.formats.games import read_games
 from pitchspot.formats.rows import Reading
 from pitchspot.formats.sportscode import read_sportscode, write_sportscode
 from pitchspot.formats.text import listed, read_json
+from pitchspot.formats.timeline import check_one_video
 from pitchspot.formats.webvtt import write_webvtt
 from pitchspot.times import Time, parse_time
 
@@ -40,43 +41,25 @@ _BY_SUFFIX = {
 }
 
 
-def read_labels(
-    source: Source,
-    names: Sequence[str] = LABEL_FILES,
-    *,
-    fps: float | None = None,
-    problems: list[str] | None = None,
-) -> Labels:
+def read_labels(source: Source, names: Sequence[str] = LABEL_FILES, *, fps: float | None = None) -> Labels:
     """Labels from CSV, Sportscode XML, E2E-Spot JSON, SoccerNet's file, folder or zip, or a DataFrame.
 
     `names` are the files looked for in each SoccerNet game, in order of preference. `fps` is for a file that
-    has only frame numbers. If a part of the file is left out, that is logged and added to `problems`.
+    has only frame numbers. If a part of the file is left out, that is logged and the result is not `intact`.
     """
-    labels = _read(source, names, False, fps, problems, sources=True)
-    spelling: dict[str, str] = {}
-    usual = {
-        name: spelling.setdefault(name.casefold(), name) for name in labels.events.table["event"].unique()
-    }
-    if len(spelling) == len(usual):
-        return labels
-    return labels.with_events(
-        Events(labels.events.table.assign(event=labels.events.table["event"].map(usual)))
-    )
+    labels = _read(source, names, Reading(fps=fps))
+    return labels.with_events(labels.events.in_one_case("event"))
 
 
-def read_events(
-    source: Source, need_scores: bool = False, *, fps: float | None = None, problems: list[str] | None = None
-) -> Events:
+def read_events(source: Source, need_scores: bool = False, *, fps: float | None = None) -> Events:
     """Predictions from whatever `read_labels` takes. Unless `need_scores`, labels will do, and score 1."""
-    return read_whole(source, need_scores, fps=fps, problems=problems).events
+    return read_whole(source, need_scores, fps=fps).events
 
 
-def read_whole(
-    source: Source, need_scores: bool = False, *, fps: float | None = None, problems: list[str] | None = None
-) -> Labels:
+def read_whole(source: Source, need_scores: bool = False, *, fps: float | None = None) -> Labels:
     """As `read_events`, with all else that the file says, such as its start and end rows."""
     names = (soccernet.RESULTS,) if need_scores else (soccernet.RESULTS, *LABEL_FILES)
-    found = _read(source, names, need_scores, fps, problems, sources=False)
+    found = _read(source, names, Reading(need_scores, fps, sources=False))
     table = found.events.table
     return found.with_events(Events(table.drop(columns=SOURCE))) if SOURCE in table else found
 
@@ -86,24 +69,11 @@ def name_of(source: Source, otherwise: str) -> str:
     return os.fspath(source) if isinstance(source, str | os.PathLike) else otherwise
 
 
-def _read(
-    source: Source,
-    names: Sequence[str],
-    need_scores: bool,
-    fps: float | None,
-    problems: list[str] | None,
-    sources: bool,
-) -> Labels:
-    def left_out(problem: str) -> None:
-        log.warning(problem)
-        if problems is not None:
-            problems.append(problem)
-
-    if fps is not None and not (isinstance(fps, int | float) and 0 < fps < math.inf):
-        raise UsageError(f"the frame rate must be a number above 0, not {fps!r}")
+def _read(source: Source, names: Sequence[str], reading: Reading) -> Labels:
+    if reading.fps is not None and not (isinstance(reading.fps, int | float) and 0 < reading.fps < math.inf):
+        raise UsageError(f"the frame rate must be a number above 0, not {reading.fps!r}")
     if isinstance(source, Labels | Events):
         return source if isinstance(source, Labels) else Labels(source, metric="dfl")
-    reading = Reading(left_out, need_scores, fps, sources)
     if isinstance(source, pd.DataFrame):
         return _with_plain_outcomes(read_frame(source, "the DataFrame", reading), "the DataFrame")
     if not isinstance(source, str | os.PathLike):
@@ -120,7 +90,7 @@ def _read_path(path: Path, names: Sequence[str], reading: Reading) -> Labels:
     if os.path.isdir(path) or suffix == ".zip":
         return soccernet.parse_games(read_games(path, names), need_scores, fps)
     if suffix == ".xml":
-        return read_sportscode(path, reading.left_out)
+        return read_sportscode(path)
     if suffix not in (".json", ".gz"):
         return read_csv(path, reading)
     content = read_json(path)
@@ -192,6 +162,7 @@ def write_events(
     elif chosen == "soccernet":
         soccernet.write_results(whole.events, path, [*video_ids, *whole.video_ids])
     else:
+        check_one_video(path, len(whole.events.video_ids))
         (write_sportscode if chosen == "sportscode" else write_webvtt)(whole.events, path, *margins)
     if chosen != "csv" and len(whole.intervals):
         log.info(

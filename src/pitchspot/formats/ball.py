@@ -39,17 +39,11 @@ def read_ball(path: str | Path) -> pd.DataFrame:
     parts = []
     for block in read_blocks(path, lacks):
         names = [plain(cell) for cell in block.header]
-
-        def where(row: int, lines: list[int] = block.lines) -> str:
-            return f"{path} line {lines[row]}"
-
         places = {name: names.index(plain(name)) for name in _READ if plain(name) in names}
         cells = {
             name: [from_cell(row[place].strip()) for row in block.rows] for name, place in places.items()
         }
-        filler = ["ball"] * len(block.rows)
-        table = parse_fields(
-            {"video_id": filler, "event": filler, **cells}, where, block.separator == ";"
-        ).table
+        named = dict.fromkeys(("video_id", "event"), ["ball"] * len(block.rows))  # as events must be
+        table = parse_fields(named | cells, block.where, block.separator == ";").table
         parts.append(table if "video_id" in places else table.assign(video_id=""))
     return pd.concat(parts, ignore_index=True).filter(_READ)

@@ -1,12 +1,10 @@
 """SoccerNet's replay files: the scenes in Labels-cameras.json, and results_grounding.json."""
 
-import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from pitchspot.classes import class_key
-from pitchspot.files import write_text
 from pitchspot.formats.games import read_games, write_games
 from pitchspot.formats.soccernet import ACTION_CLASSES, entries, game_clock
 from pitchspot.formats.text import entry_errors, parse_name, parse_number
@@ -134,11 +132,7 @@ def write_answers(path: str | Path, games: Mapping[str, Iterable[Answer]]) -> No
         game: {"UrlLocal": game, "Replays": [_prediction(answer) for answer in answers]}
         for game, answers in games.items()
     }
-    if Path(path).suffix.lower() != ".json":
-        write_games(path, RESULTS[0], contents)
-    else:
-        (content,) = contents.values()
-        write_text(path, json.dumps(content, indent=1))
+    write_games(path, RESULTS[0], contents)
 
 
 def _prediction(answer: Answer) -> dict[str, Any]:

@@ -11,11 +11,11 @@ from pitchspot.errors import FormatError
 from pitchspot.events import SOURCE, Events, Labels
 from pitchspot.formats.columns import SPELLINGS, plain
 from pitchspot.formats.dfl import MARKERS
-from pitchspot.formats.fields import Where, check_size
+from pitchspot.formats.fields import check_size
 from pitchspot.formats.header import Header
+from pitchspot.formats.left_out import LeftOut
 from pitchspot.formats.rows import IS_MARKER, Reading, Rows
 from pitchspot.formats.table import Block, from_cell, read_blocks
-from pitchspot.formats.timeline import note_periods, tell_of_faults
 
 log = logging.getLogger(__name__)
 
@@ -24,25 +24,22 @@ _HALVES = r"(?i)h?1(\.0|h|st.*)?|first.*", r"(?i)h?2(\.0|h|nd.*)?|second.*"
 
 def read_csv(path: str | Path, reading: Reading) -> Labels:
     """A table without a column of videos is of one video, called as the file is."""
-    parts, header, count = _Parts(str(path), reading), None, 0
-    for block in read_blocks(path, _lacks):
-
-        def where(row: int, lines: list[int] = block.lines) -> str:
-            return f"{path} line {lines[row]}"
-
+    tables, left_out, header, count = [], LeftOut(), None, 0
+    for block in read_blocks(path, lambda cells, in_section: Header(cells, in_section).lacks):
         in_section = block.section is not None
-        cells = _cells(block, Header(block.header, in_section), where)
+        cells = _cells(block, Header(block.header, in_section))
         if header is None or header.cells is not block.header:
             header = Header(block.header, in_section, cells)
             _check(header, reading, str(path), f"{path} line {block.header_line}")
         check_size(count := count + len(block.rows), len(block.header), str(path))
-        parts.add(Rows(header, cells, where, block.separator == ";", reading), Path(path).stem, block.section)
+        rows = Rows(header, cells, block.where, block.separator == ";", reading)
+        tables.append(rows.table(Path(path).stem, block.section, left_out))
     assert header
     if "video_id" not in header.places and not header.is_timeline:
         log.info(f"{path}: has no column video_id, so all its events are taken to be of one video")
     if header.is_timeline and "time" not in header.times:
         log.info(f"{path}: has spans and no column time, so each event is at the middle of its span")
-    return parts.labels(header)
+    return _labels(tables, header, left_out, str(path))
 
 
 def read_frame(frame: pd.DataFrame, name: str, reading: Reading) -> Labels:
@@ -50,9 +47,8 @@ def read_frame(frame: pd.DataFrame, name: str, reading: Reading) -> Labels:
     cells = [column.astype(object).where(column.notna(), "").tolist() for _, column in frame.items()]
     header, index = Header([str(column) for column in frame.columns], columns=cells), frame.index.tolist()
     _check(header, reading, name, name)
-    parts = _Parts(name, reading)
-    parts.add(Rows(header, cells, lambda row: f"{name} row {index[row]}", False, reading), "video", None)
-    return parts.labels(header)
+    rows, left_out = Rows(header, cells, lambda row: f"{name} row {index[row]}", False, reading), LeftOut()
+    return _labels([rows.table("video", None, left_out)], header, left_out, name)
 
 
 def read_records(records: Sequence[Mapping[str, Any]], name: str, reading: Reading) -> Labels:
@@ -68,32 +64,6 @@ def _flat(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, An
             yield from _flat(value, f"{prefix}{key}.")
         else:
             yield prefix + key, value
-
-
-def holds_labels(path: str | Path) -> bool:
-    """Whether a CSV file has events without scores, or start and end rows, or might but is damaged."""
-    found: list[Header] = []
-
-    def lacks(cells: list[str], in_section: bool) -> list[str]:
-        if not (header := Header(cells, in_section)).lacks:
-            found.append(header)
-        return header.lacks
-
-    try:
-        for block in read_blocks(path, lacks):
-            places = found[-1].places
-            if block.rows and not {"score", "event"} <= places.keys():
-                return True
-            for row in block.rows:
-                if not row[places["score"]].strip() or row[places["event"]].strip().lower() in MARKERS:
-                    return True
-    except FormatError:
-        return bool(found)
-    return False
-
-
-def _lacks(cells: list[str], in_section: bool) -> list[str]:
-    return Header(cells, in_section).lacks
 
 
 def _check(header: Header, reading: Reading, name: str, line: str) -> None:
@@ -113,41 +83,26 @@ def _check(header: Header, reading: Reading, name: str, line: str) -> None:
         )
 
 
-def _cells(block: Block, header: Header, where: Where) -> list[list[str]]:
+def _cells(block: Block, header: Header) -> list[list[str]]:
     """By column. Cells past the header's end are the rest of a note that was typed without quotes."""
     width = len(block.header)
     for number, row in enumerate(block.rows):
         if len(row) > width and "".join(row[width:]).strip():
             shifted = row[header.places.get("event", 0)].strip().isdecimal()  # by a decimal comma
             if shifted or width - 1 in header.places.values():
-                raise FormatError(f"{where(number)}: has {len(row)} cells, but the header has {width}")
+                raise FormatError(f"{block.where(number)}: has {len(row)} cells, but the header has {width}")
             row[width - 1] = f"{block.separator} ".join(filter(None, row[width - 1 :]))
     cells = [[row[place].strip() for row in block.rows] for place in range(width)]
     return [[from_cell(cell) for cell in column] if "'" in "".join(column) else column for column in cells]
 
 
-class _Parts:
-    """The tables of a file's blocks, and the rows that were set aside."""
-
-    def __init__(self, name: str, reading: Reading) -> None:
-        self._name, self._reading = name, reading
-        self._tables: list[pd.DataFrame] = []
-        self._faults: list[str] = []
-        self._period_marks: list[str] = []
-
-    def add(self, rows: Rows, video_id: str, section: str | None) -> None:
-        self._tables.append(rows.table(video_id, section))
-        self._faults += rows.faults
-        self._period_marks += rows.period_marks
-
-    def labels(self, header: Header) -> Labels:
-        table = pd.concat([part for part in self._tables if len(part)] or self._tables[:1], ignore_index=True)
-        tell_of_faults(self._faults, len(table), self._reading.left_out)
-        note_periods(self._name, self._period_marks)
-        is_marker = table.pop(IS_MARKER).to_numpy(bool)
-        events = Events(table[~is_marker] if is_marker.any() else table)
-        _refuse_restarted_clock(events, self._name)
-        return Labels(events, _intervals(table[is_marker]), metric="dfl", named=header.named)
+def _labels(tables: list[pd.DataFrame], header: Header, left_out: LeftOut, name: str) -> Labels:
+    table = pd.concat([part for part in tables if len(part)] or tables[:1], ignore_index=True)
+    left_out.report(name, len(table))
+    is_marker = table.pop(IS_MARKER).to_numpy(bool)
+    events, intervals = Events(table[~is_marker]), _intervals(table[is_marker])
+    _refuse_restarted_clock(events, name)
+    return Labels(events, intervals, metric="dfl", named=header.named, intact=not left_out.faults)
 
 
 def _refuse_restarted_clock(events: Events, name: str) -> None:

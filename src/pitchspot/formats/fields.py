@@ -129,14 +129,12 @@ def check_size(rows: int, columns: int, name: str) -> None:
         raise FormatError(f"{name}: the file has {columns:,} different labels, which is too many")
 
 
-def from_records(
-    records: Sequence[Mapping[str, Any]], sources: Sequence[str], foreign: bool = True
-) -> Events:
+def from_records(records: Sequence[Mapping[str, Any]], sources: Sequence[str]) -> Events:
     """Events from a mapping of raw fields for each, and the name of its place in the file."""
     names = dict.fromkeys([*COLUMNS[:3], *(name for record in records for name in record)])
     check_size(len(records), len(names), sources[0] if sources else "")
     cells = {name: [record.get(name, 1.0 if name == "score" else "") for record in records] for name in names}
-    return parse_fields({**cells, SOURCE: sources}, sources.__getitem__, foreign=foreign)
+    return parse_fields({**cells, SOURCE: sources}, sources.__getitem__, foreign=True)
 
 
 def other_fields(entry: Mapping[str, Any], read: Container[str]) -> dict[str, Any]:
@@ -170,7 +168,7 @@ def or_missing(unknown: Any, parse: Callable[[Any], Any]) -> Callable[[Any], Any
     return lambda cell: unknown if is_missing(cell) else parse(cell)
 
 
-def _time(cell: Any, decimal_comma: bool, what: str = "time") -> float:
+def _time(cell: Any, decimal_comma: bool, what: str) -> float:
     return check_time(parse_seconds(cell, decimal_comma, what), what)
 
 

@@ -51,16 +51,13 @@ def read_games(path: str | Path, names: Sequence[str]) -> Iterator[tuple[str, st
 def _one_a_game(path: Path, files: Iterable[str], names: Sequence[str]) -> dict[str, str]:
     rank = {name.lower(): index for index, name in enumerate(names)}
     split = ((*file.replace("\\", "/").rpartition("/")[::2], file) for file in files)
-    chosen: dict[str, str] = {}
-    for game, _, file in sorted((g, rank[n.lower()], file) for g, n, file in split if n.lower() in rank):
-        chosen.setdefault(game, file)
+    chosen: dict[str, tuple[str, str]] = {}
+    for game, place, file in sorted((g, rank[n.lower()], file) for g, n, file in split if n.lower() in rank):
+        chosen.setdefault(game, (names[place].lower(), file))
     if not chosen:
         raise FormatError(f"{path}: holds no {' or '.join(names)}")
-    is_labels = {
-        game: PurePosixPath(file.lower().replace("\\", "/")).name.startswith("labels")
-        for game, file in chosen.items()
-    }
-    return {game: file for game, file in chosen.items() if not is_labels[game]} or chosen
+    results = {game: file for game, (name, file) in chosen.items() if not name.startswith("labels")}
+    return results or {game: file for game, (_, file) in chosen.items()}
 
 
 def game_file(path: str | Path, game: str, name: str) -> str:
@@ -71,7 +68,10 @@ def game_file(path: str | Path, game: str, name: str) -> str:
 
 
 def write_games(path: str | Path, name: str, games: Mapping[str, Any]) -> None:
-    """Write each game's JSON as `<game>/<name>`, in a folder or, if `path` ends in .zip, a zip."""
+    """Write each game's JSON as `<game>/<name>`, in a folder or a .zip. A .json file holds one game."""
+    if Path(path).suffix.lower() == ".json":
+        (content,) = games.values()
+        return write_text(path, json.dumps(content, indent=1))
     texts = {game_file(path, game, name): json.dumps(content, indent=1) for game, content in games.items()}
     if Path(path).suffix.lower() == ".zip":
         with atomic(path) as scratch, zipfile.ZipFile(scratch, "w", zipfile.ZIP_DEFLATED) as archive:

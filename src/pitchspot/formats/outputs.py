@@ -4,7 +4,6 @@ An output may replace only a file of its own kind that pitchspot could have writ
 """
 
 import csv
-import io
 import os
 import re
 import zipfile
@@ -14,8 +13,9 @@ from typing import NamedTuple
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.files import check_folder, check_replaceable, refuse_overwrite
-from pitchspot.formats import cameras, event_tables, soccernet, sportscode
+from pitchspot.formats import cameras, soccernet, sportscode
 from pitchspot.formats.any_format import output_format
+from pitchspot.formats.dfl import MARKERS
 from pitchspot.formats.games import game_file
 from pitchspot.formats.text import reading
 from pitchspot.formats.timeline import check_one_video
@@ -106,12 +106,23 @@ def _names(path: Path) -> set[str]:
         return {PurePosixPath(name).name for name in archive.namelist()}
 
 
+def holds_predictions(path: Path, event: str, score: str, time: str | None = None) -> bool:
+    """Whether each row of a CSV file, whose columns have these names, is as `predict` writes it.
+
+    Labels lack scores or have start rows. A file corrected in a spreadsheet has lost the zeros of its `time`.
+    """
+    with path.open(encoding="utf-8-sig", errors="replace", newline="") as file:
+        return all(
+            row[score].strip()
+            and row.get(event, "").strip().lower() not in MARKERS
+            and (not time or re.fullmatch(r"-?\d+\.\d{3}", row[time]))
+            for row in csv.DictReader(file, restval="", strict=True)
+        )
+
+
 def _is_events(path: Path) -> bool:
-    """Labels lack scores or have start rows. A file corrected in a spreadsheet has lost its times' zeros."""
-    if not _has(r"\Avideo_id,time,event,score,x,y\b")(path) or event_tables.holds_labels(path):
-        return False
-    _, *rows = csv.reader(io.StringIO(path.read_bytes().decode(errors="replace"), newline=""))
-    return all(row[1:] and re.fullmatch(r"-?\d+\.\d{3}", row[1]) for row in rows if row)
+    has_our_header = _has(r"\Avideo_id,time,event,score,x,y\b")(path)
+    return has_our_header and holds_predictions(path, "event", "score", "time")
 
 
 def _is_timeline(path: Path) -> bool:

@@ -30,6 +30,7 @@ from pitchspot.formats.fields import (
     parse_text,
 )
 from pitchspot.formats.header import Header
+from pitchspot.formats.left_out import LeftOut
 from pitchspot.formats.table import from_cell
 from pitchspot.formats.text import parse_number
 
@@ -47,14 +48,13 @@ _NUMBERED = re.compile(r"(.*?\S) ?(?:\(\d+\)|#\d+| (\d+))")
 class Reading:
     """What the caller wants of a table."""
 
-    left_out: Callable[[str], None]  # is told of what cannot be read
     need_scores: bool = False
     fps: float | None = None
     sources: bool = True  # whether each event names its row
 
 
 class Rows:
-    """`cells` are by column. Rows that cannot be events are set aside in `faults` and `period_marks`."""
+    """`cells` are by column."""
 
     def __init__(
         self, header: Header, cells: list[list[Any]], where: Where, decimal_comma: bool, reading: Reading
@@ -63,10 +63,9 @@ class Rows:
         self._decimal_comma, self._reading = decimal_comma, reading
         self._given = {name: cells[place] for name, place in header.places.items()}
         self._bad_spans: dict[int, str] = {}
-        self.faults: list[str] = []
-        self.period_marks: list[str] = []
+        self._early: list[int] = []  # the rows that end before the video starts
 
-    def table(self, video_id: str, section: str | None) -> pd.DataFrame:
+    def table(self, video_id: str, section: str | None, left_out: LeftOut) -> pd.DataFrame:
         """As a table of events. Start and end rows are among them, marked as such."""
         count, is_timeline = len(self._cells[0]), self._header.is_timeline
         fields: dict[str, Any] = {name: self._given[name] for name in COLUMNS if name in self._given}
@@ -83,7 +82,7 @@ class Rows:
             fields["outcome"] = list(map(_or_complete, fields.get("outcome", [""] * count), fields["event"]))
         fields |= self._times() | self._extras()
 
-        rows = np.flatnonzero(self._usable(fields)).tolist()
+        rows = np.flatnonzero(self._usable(fields, left_out)).tolist()
         if len(rows) < count:
             fields = {name: [column[row] for row in rows] for name, column in fields.items()}
 
@@ -116,20 +115,23 @@ class Rows:
         pairs = zip(self._given["event"], bare, found, strict=True)
         return [name if event == "" and one else event for event, name, one in pairs]
 
-    def _usable(self, fields: dict[str, Any]) -> np.ndarray:
+    def _usable(self, fields: dict[str, Any], left_out: LeftOut) -> np.ndarray:
         usable = np.ones(len(fields["event"]), bool)
+        usable[self._early] = False
+        left_out.early += [str(fields["event"][row]) for row in self._early]
         if self._header.name_of("event").startswith("behavio") and "status" in self._given:
             usable &= np.array(self._given["status"], str) != "STOP"
         if self._header.is_timeline:
             for row, (name, time) in enumerate(zip(fields["event"], fields["time"], strict=True)):
                 if time >= 0 and PERIOD_ROW.fullmatch(plain(str(name))):
-                    self.period_marks.append(str(name))
+                    left_out.period_marks.append(str(name))
                     usable[row] = False
         blank = {name: [cell == "" for cell in fields[name]] for name in COLUMNS[:4] if name in fields}
         blank["time"] = np.isnan(fields["time"]).tolist()
         for row in np.flatnonzero(usable & np.any(list(blank.values()), 0)).tolist():
             name = next(name for name, cells in blank.items() if cells[row])
-            self.faults.append(f"{self._where(row)}: {self._bad_spans.get(row, f'the {name} is empty')}")
+            fault = self._bad_spans.get(row, f"the {name} is empty")
+            left_out.faults.append(f"{self._where(row)}: {fault}")
             usable[row] = False
         return usable
 
@@ -144,7 +146,8 @@ class Rows:
         if self._header.is_feed:
             return {"time": start, "end_time": np.where(end > start, end, np.nan).tolist()}
 
-        bad = (end < start) | (end < 0) | (end > MAX_TIME_S)
+        bad = (end < start) | (end > MAX_TIME_S)
+        self._early = np.flatnonzero((end < 0) & ~bad).tolist()
         for row in np.flatnonzero(bad).tolist():
             self._bad_spans[row] = f"{start[row]:g} s to {end[row]:g} s is no stretch of a video"
         own = self._seconds("time") if "time" in given else np.full(len(start), np.nan)
@@ -152,7 +155,7 @@ class Rows:
         # A lead may reach back before the video, and a point has no clip.
         clips = (np.where(end > start, times.clip(0), np.nan) for times in (start, end))
         texts = [["" if math.isnan(time) else f"{time:.3f}" for time in times] for times in clips]
-        times = np.where(bad, np.nan, np.where(np.isnan(own), middle, own))
+        times = np.where(bad | (end < 0), np.nan, np.where(np.isnan(own), middle, own))
         return {"time": times, CLIP_START: texts[0], CLIP_END: texts[1]}
 
     def _seconds(self, name: str) -> np.ndarray:

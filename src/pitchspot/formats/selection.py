@@ -102,6 +102,5 @@ def _choose(
     known = {key(name) for name in present}
     parts = [part.strip() for text in asked for part in ([text] if key(text) in known else text.split(","))]
     wanted = {key(part) for part in parts}
-    return [name for name in present if key(name) in wanted], [
-        part for part in parts if part and key(part) not in known
-    ]
+    absent = [part for part in parts if part and key(part) not in known]
+    return [name for name in present if key(name) in wanted], absent

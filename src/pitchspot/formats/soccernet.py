@@ -1,6 +1,6 @@
 """SoccerNet's action and ball labels, and its results_spotting.json."""
 
-import json
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePath
 from typing import Any
@@ -8,13 +8,14 @@ from typing import Any
 from pitchspot.classes import class_key
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import COLUMNS, Events, Labels
-from pitchspot.files import write_text
 from pitchspot.formats.e2e_spot import frame_rate
 from pitchspot.formats.fields import field_texts, from_records, other_fields
 from pitchspot.formats.games import game_and_half, half_id, write_games
-from pitchspot.formats.sides import likeliest_sides
+from pitchspot.formats.sides import known_sides, likeliest_sides
 from pitchspot.formats.text import entry_errors, parse_number
 from pitchspot.times import parse_time
+
+log = logging.getLogger(__name__)
 
 ACTION_LABELS, BALL_LABELS, RESULTS = "Labels-v2.json", "Labels-ball.json", "results_spotting.json"
 
@@ -36,15 +37,11 @@ BALL_NAMES = {
     "reception": "DRIVE",
 }
 
-_LISTS = ("annotations", "actions", "predictions")  # SoccerTrack calls its labels actions
+_LABELS = ("annotations", "actions")  # the second is SoccerTrack's
 _TEAM_NAME = "team_name"  # in our predictions, whose `team` has to be a side
 _READ = ("gameTime", "label", "position", "half", "confidence", "score", "frame")
 
 Games = Iterable[tuple[str, str, Any]]  # as from games.read_games
-
-
-def is_labels(content: Any) -> bool:
-    return isinstance(content, dict) and any(key in content for key in _LISTS[:2])
 
 
 def parse_games(games: Games, need_scores: bool = False, fps: float | None = None) -> Labels:
@@ -54,7 +51,7 @@ def parse_games(games: Games, need_scores: bool = False, fps: float | None = Non
     """
     parts, halves, named = [], [], True
     for folder, name, content in games:
-        key = next((key for key in _LISTS if is_labels(content) and key in content), "predictions")
+        key = next((key for key in _LABELS if isinstance(content, dict) and key in content), "predictions")
         rows, sources = [], []
         for source, entry in entries(name, content, "predictions" if need_scores else key):
             with entry_errors(source):
@@ -122,24 +119,28 @@ def write_results(events: Events, path: str | Path, video_ids: Iterable[str] = (
     Our classes get their ball names. The evaluator wants a file for every game, so pass the
     `video_ids` that were read: those without events get an empty list.
     """
-    names = {name: _ball_name(name, events.classes) for name in events.classes}
-    events = Events(events.table.assign(event=events.table["event"].map(names)))
-    sided = not set(events.classes) <= set(ACTION_CLASSES)
+    if sided := _is_ball_task(events):
+        names = {name: BALL_NAMES.get(class_key(name), name) for name in events.classes}
+        events = Events(events.table.assign(event=events.table["event"].map(names)))
     games = {}
     for game, rows in _by_game(events, path, video_ids, sided).items():
         predictions = [entry | {"half": str(half), "confidence": repr(score)} for half, score, entry in rows]
         games[game] = {"UrlLocal": game, "predictions": predictions}
-    if Path(path).suffix.lower() != ".json":
-        write_games(path, RESULTS, games)
-    else:
-        write_text(
-            path, json.dumps(next(iter(games.values()), {"UrlLocal": "", "predictions": []}), indent=1)
-        )
+    if not games and Path(path).suffix.lower() == ".json":
+        games[""] = {"UrlLocal": "", "predictions": []}
+    write_games(path, RESULTS, games)
 
 
-def _ball_name(name: str, classes: list[str]) -> str:
+def note_guessed_sides(events: Events, path: str | Path) -> None:
+    """Say so if `write_results` has to guess which goal a team defends."""
+    if _is_ball_task(events) and (guessed := known_sides(events).isna().sum()):
+        cure = "; `pitchspot export --left TEAM` says who starts on the left" if events.teams else ""
+        log.info(f"{path}: the side (left or right) of {guessed} of {len(events)} events is a guess{cure}")
+
+
+def _is_ball_task(events: Events) -> bool:
     """`Throw-in` is also a class of the action task, and stays so among that task's names."""
-    return name if set(classes) <= set(ACTION_CLASSES) else BALL_NAMES.get(class_key(name), name)
+    return not set(events.classes) <= set(ACTION_CLASSES)
 
 
 def write_labels(labels: Labels, path: str | Path, name: str = BALL_LABELS) -> None:

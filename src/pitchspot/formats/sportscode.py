@@ -6,7 +6,6 @@ An instance is a span, so the event's own time travels in a label, beside its ot
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
@@ -26,9 +25,10 @@ from pitchspot.formats.fields import (
     joined,
     parse_seconds,
 )
+from pitchspot.formats.left_out import LeftOut
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
 from pitchspot.formats.text import decode, entry_errors, parse_name, read_bytes, reading
-from pitchspot.formats.timeline import PALETTE, check_one_video, note_periods, row_name, spans, tell_of_faults
+from pitchspot.formats.timeline import PALETTE, clips_of, row_name
 from pitchspot.messages import one_line
 from pitchspot.times import format_time
 
@@ -68,30 +68,25 @@ _CONTROL = re.compile(
 )
 
 
-def write_sportscode(
-    events: Events, path: str | Path, lead_s: float | None = None, lag_s: float | None = None
-) -> None:
+def write_sportscode(events: Events, path: str | Path, lead_s: float | None, lag_s: float | None) -> None:
     """Write an instance for each event, and a coloured row for each team and class."""
-    check_one_video(path, len(events.video_ids))
     events = events.sorted()
     extras = [name for name in events.extra_columns if name not in (CLIP_START, CLIP_END)]
     texts = {name: field_texts(events, name) for name in ("event", *_GROUPS, *extras)}
     # Another tool's rows are the analyst's own, and keep their names.
-    own_rows = (
-        [bool(text) for text in field_texts(events, CLIP_START)] if CLIP_START in events.table else None
-    )
+    own_rows = events.texts(CLIP_START) != ""
     root, codes = Element("file"), {}
     instances = SubElement(root, "ALL_INSTANCES")
-    for row, span in enumerate(spans(events, lead_s, lag_s, MARGIN_S)):
+    for row, clip in enumerate(clips_of(events, lead_s, lag_s, MARGIN_S)):
         fields = {name: one_line(column[row]) for name, column in texts.items()}
-        code = fields["event"] if own_rows and own_rows[row] else span.name
+        code = fields["event"] if own_rows[row] else clip.name
         codes[code] = (fields["team"] if code != fields["event"] else "", fields["event"])
         instance = _add(
-            instances, "instance", ID=row + 1, start=f"{span.start:.3f}", end=f"{span.end:.3f}", code=code
+            instances, "instance", ID=row + 1, start=f"{clip.start:.3f}", end=f"{clip.end:.3f}", code=code
         )
         if code != fields["event"]:
             _add(instance, "label", group=_CLASS, text=fields["event"])
-        _add_labels(instance, fields | {"score": f"{span.score:.4f}"}, extras)
+        _add_labels(instance, fields | {"score": f"{clip.score:.4f}"}, extras)
     rows = SubElement(root, "ROWS")
     for code, colour in zip(sorted(codes, key=codes.__getitem__), itertools.cycle(PALETTE)):
         red, green, blue = (257 * channel for channel in bytes.fromhex(colour[1:]))  # 16 bits each
@@ -122,30 +117,31 @@ def _add(parent: Element, tag: str, **children: object) -> Element:
     return element
 
 
-def read_sportscode(path: str | Path, left_out: Callable[[str], None]) -> Labels:
-    """The file's stem is the video_id. `left_out` is told of each instance that cannot be read."""
-    records, sources, marks, faults = [], [], [], []
+def read_sportscode(path: str | Path) -> Labels:
+    """The file's stem is the video_id."""
+    records, sources, left_out = [], [], LeftOut()
     for number, instance in enumerate(_instances(Path(path)), 1):
         source = f"{path}, instance {number}"
         try:
             with entry_errors(source):
                 record = _record(instance)
         except FormatError as error:
-            faults.append(str(error))
+            left_out.faults.append(str(error))
             continue
-        if CLIP_START in record and PERIOD_ROW.fullmatch(plain(name := record["event"])):
+        if record is None:
+            left_out.early.append(instance.findtext("code", "").strip())
+        elif CLIP_START in record and PERIOD_ROW.fullmatch(plain(name := record["event"])):
             if plain(name) == "offsets":  # Wyscout's row for them all
                 name = next((text.text for text in instance.iter("text") if text.text), "a mark")
-            marks.append(f"{name} at {format_time(float(record[CLIP_START]))}")
+            left_out.period_marks.append(f"{name} at {format_time(float(record[CLIP_START]))}")
         else:
             records.append(record | {"video_id": Path(path).stem})
             sources.append(source)
-    tell_of_faults(faults, len(records), left_out)
-    note_periods(path, marks)
+    left_out.report(path, len(records))
     events = from_records(records, sources)
     # A club's Goal and Corner do not make its timeline one of SoccerNet's tasks.
     is_soccernet = set(events.classes) <= {*ACTION_CLASSES, *BALL_CLASSES}
-    return Labels(events, metric=None if is_soccernet else "dfl", named=False)
+    return Labels(events, metric=None if is_soccernet else "dfl", named=False, intact=not left_out.faults)
 
 
 def holds_labels(path: str | Path) -> bool:
@@ -154,13 +150,16 @@ def holds_labels(path: str | Path) -> bool:
     return any(_GROUPS["time"] not in found for found in groups)
 
 
-def _record(instance: Element) -> dict[str, Any]:
+def _record(instance: Element) -> dict[str, Any] | None:
+    """None if it ends before the video starts, as a feed's line-ups do."""
     code = instance.findtext("code", "").strip()
     if not code or not instance.findtext("start", "").strip() or not instance.findtext("end", "").strip():
         raise ValueError("needs a code, a start and an end")
     start, end = (parse_seconds(instance.findtext(name), True, name) for name in ("start", "end"))
     if end < start:
         raise ValueError(f"this {code[:40]} ends at {end:g} s, before its start at {start:g} s")
+    if end < 0:
+        return None
     middle = max(round((start + end) / 2, 6), 0)
     start, end = max(start, 0), check_time(end, "end")  # a lead may reach back before the video
 
@@ -169,10 +168,8 @@ def _record(instance: Element) -> dict[str, Any]:
     is_ours = own_class and code == row_name(record.get("team", ""), own_class)  # unless moved to another row
     clicks = [(click.text or "") for click in instance.iter("click_time")]
     moments = (time for text in (own_time, *clicks) if (time := _moment(text, start, end)) is not None)
-    record |= {
-        "event": parse_name(own_class if is_ours else code, "code"),
-        "time": next(moments, middle),
-    }
+    record["event"] = parse_name(own_class if is_ours else code, "code")
+    record["time"] = next(moments, middle)
     usual = max(record["time"] - MARGIN_S, 0), record["time"] + MARGIN_S
     as_we_write = own_time and not record.get("team") and abs(start - usual[0]) + abs(end - usual[1]) < 0.002
     if not (is_ours or as_we_write):
@@ -230,9 +227,8 @@ def _instances(path: Path) -> list[Element]:
 
     with reading(path), path.open("rb") as file:
         data = read_bytes(file, path, MAX_BYTES, "XML")
-    text = _CONTROL.sub("", decode(data, path, EncodingDetector.find_declared_encoding(data))).lstrip(
-        "\ufeff \t\r\n"
-    )
+    text = decode(data, path, EncodingDetector.find_declared_encoding(data))
+    text = _CONTROL.sub("", text).lstrip("\ufeff \t\r\n")
     text = _BARE.sub(lambda found: found[1] or ("&amp;" if found[0] == "&" else "&lt;"), text)
     try:
         root = ElementTree.fromstring(text, ElementTree.XMLParser(target=_Tree()))

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pitchspot.errors import FormatError
-from pitchspot.files import write_bytes
 from pitchspot.formats.text import decode, read_bytes, reading
 
 MAX_CSV_BYTES = 256 << 20
@@ -43,21 +42,19 @@ def csv_bytes(header: Sequence[str], rows: Iterable[Sequence[Any]], for_excel: b
     return text.encode("utf-8-sig" if for_excel and not text.isascii() else "utf-8", "backslashreplace")
 
 
-def write_csv(
-    path: str | Path, header: Sequence[str], rows: Iterable[Sequence[Any]], for_excel: bool = True
-) -> None:
-    write_bytes(path, csv_bytes(header, rows, for_excel))
-
-
 class Block(NamedTuple):
     """Some rows of a table. A row has a cell for each name of the header, or more."""
 
+    path: str | Path
     header: list[str]
     rows: list[list[str]]
     lines: list[int]  # on which each row begins
     header_line: int
     separator: str
     section: str | None  # the class that a line above the header gives all the rows
+
+    def where(self, row: int) -> str:
+        return f"{self.path} line {self.lines[row]}"
 
 
 def read_blocks(path: str | Path, lacks: Callable[[list[str], bool], list[str]]) -> Iterator[Block]:
@@ -86,13 +83,10 @@ class _Reader:
         self._section: str | None = None
 
     def blocks(self) -> Iterator[Block]:
-        block = self._find_header()
         while True:
-            section = yield from self._rows(block)
-            if section is None:
+            self._section = yield from self._rows(self._find_header())
+            if self._section is None:
                 return
-            self._section = section
-            block = self._find_header()
 
     def _split(self, text: str) -> Iterator[str]:
         for self._number, line in enumerate(_LINE.finditer(text), 1):
@@ -111,7 +105,7 @@ class _Reader:
                 if not (missing := self._lacks(header, self._section is not None)):
                     if len(header) > MAX_COLUMNS:
                         raise FormatError(f"{self._path}: has more than the limit of {MAX_COLUMNS:,} columns")
-                    return Block(header, [], [], self._number, separator, self._section)
+                    return Block(self._path, header, [], [], self._number, separator, self._section)
                 fewest = min(fewest, missing, key=len)
         raise FormatError(
             f"{self._path}: no column {', '.join(fewest)}; write a header like video_id,time,event,score"

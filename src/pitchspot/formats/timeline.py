@@ -1,25 +1,20 @@
-"""What timelines share, in any format: spans around events, row names, colours, and what is left out."""
+"""What timelines share, in any format: spans around events, row names and colours."""
 
-import logging
-from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import pandas as pd
 
-from pitchspot.errors import FormatError, UsageError
+from pitchspot.errors import UsageError
 from pitchspot.events import Events
 from pitchspot.formats.fields import CLIP_END, CLIP_START
-from pitchspot.formats.text import listed
 from pitchspot.messages import one_line
-
-log = logging.getLogger(__name__)
 
 # Told apart on light and on dark, and from the green and red of verdicts.
 PALETTE = ("#e8890c", "#3b8df5", "#b765ea", "#12aebd", "#e85fa8", "#93a820", "#a9795a", "#7d7ff2", "#c9a400")
 
 
-class Span(NamedTuple):
+class Clip(NamedTuple):
     """An event with its lead and lag, in seconds. `name` is its team, if known, and its class."""
 
     start: float
@@ -37,29 +32,12 @@ def check_one_video(path: str | Path, count: int) -> None:
         raise UsageError(f"{path}: this format holds one video, not {count}; write a .csv")
 
 
-def tell_of_faults(faults: list[str], read: int, left_out: Callable[[str], None]) -> None:
-    """An entry that cannot be read costs only itself, unless none could be."""
-    if faults and not read:
-        raise FormatError(faults[0])
-    if faults:
-        left_out(f"{faults[0]}; left out" + (f", as are {len(faults) - 1} more" if len(faults) > 1 else ""))
-    for fault in faults[1:10]:
-        log.warning(f"{fault}; left out")
-
-
-def note_periods(path: str | Path, marks: list[str]) -> None:
-    if marks:
-        log.info(f"{path}: these mark the halves and are no events: {listed(set(marks))}")
-
-
-def spans(events: Events, lead_s: float | None, lag_s: float | None, usual_s: float) -> list[Span]:
+def clips_of(events: Events, lead_s: float | None, lag_s: float | None, usual_s: float) -> list[Clip]:
     """None starts before 0 or is empty. Without a lead or lag, an event keeps the one that it came with."""
     table = events.table
     times = table["time"]
-    start, end = (
-        times - (usual_s if lead_s is None else lead_s),
-        times + (usual_s if lag_s is None else lag_s),
-    )
+    start = times - (usual_s if lead_s is None else lead_s)
+    end = times + (usual_s if lag_s is None else lag_s)
     if CLIP_START in table and CLIP_END in table:
         first, last = (pd.to_numeric(table[name], errors="coerce") for name in (CLIP_START, CLIP_END))
         fits = (first <= times + 1e-3) & (times - 1e-3 <= last)  # or else the event has been moved
@@ -67,4 +45,4 @@ def spans(events: Events, lead_s: float | None, lag_s: float | None, usual_s: fl
     start = start.clip(lower=0)
     end = end.clip(lower=start + 0.01)
     names = map(row_name, table["team"], table["event"])
-    return [Span(*row) for row in zip(start, end, names, table["score"], strict=True)]
+    return [Clip(*row) for row in zip(start, end, names, table["score"], strict=True)]

@@ -5,22 +5,18 @@ from pathlib import Path
 
 from pitchspot.events import Events
 from pitchspot.files import write_text
-from pitchspot.formats.timeline import check_one_video, spans
+from pitchspot.formats.timeline import clips_of
 
 MARGIN_S = 1.0  # the usual lead and lag
 
 
-def write_webvtt(
-    events: Events, path: str | Path, lead_s: float | None = None, lag_s: float | None = None
-) -> None:
+def write_webvtt(events: Events, path: str | Path, lead_s: float | None, lag_s: float | None) -> None:
     """Write a cue for each event, holding its team, class and score."""
-    check_one_video(path, len(events.video_ids))
+    clips = sorted(clips_of(events.sorted(), lead_s, lag_s, MARGIN_S), key=lambda clip: clip.start)
     cues = [
-        f"{number}\n{_stamp(span.start)} --> {_stamp(span.end)}\n"
-        f"{html.escape(span.name, quote=False)} ({span.score:.2f})\n"
-        for number, span in enumerate(
-            sorted(spans(events.sorted(), lead_s, lag_s, MARGIN_S), key=lambda span: span.start), 1
-        )
+        f"{number}\n{_stamp(clip.start)} --> {_stamp(clip.end)}\n"
+        f"{html.escape(clip.name, quote=False)} ({clip.score:.2f})\n"
+        for number, clip in enumerate(clips, 1)
     ]
     write_text(path, "WEBVTT\n\n" + "\n".join(cues))
 

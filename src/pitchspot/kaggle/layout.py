@@ -10,10 +10,11 @@ import pandas as pd
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events
+from pitchspot.files import write_bytes
 from pitchspot.formats.dfl import CLASSES
-from pitchspot.formats.event_tables import holds_labels
 from pitchspot.formats.fields import field_texts
-from pitchspot.formats.table import write_csv
+from pitchspot.formats.outputs import holds_predictions
+from pitchspot.formats.table import csv_bytes
 from pitchspot.formats.text import listed
 from pitchspot.kaggle.choices import Choices
 from pitchspot.kaggle.columns import Column, find_columns
@@ -52,8 +53,10 @@ class Layout:
         """Whether a file is an earlier submission. With no column of scores, labels would look the same."""
         with path.open(encoding="utf-8", errors="replace", newline="") as file:
             header = next(csv.reader(file))
-        sure = "submission" in path.name.lower() or ("score" in self.first and not holds_labels(path))
-        return header == self.header and sure and "sample" not in path.name.lower()
+        if header != self.header or "sample" in path.name.lower():
+            return False
+        event, score = (self.first[one].name if one in self.first else "" for one in ("event", "score"))
+        return "submission" in path.name.lower() or bool(score and holds_predictions(path, event, score))
 
 
 class Writer:
@@ -64,14 +67,12 @@ class Writer:
 
     def __init__(self, layout: Layout, classes: Sequence[str]) -> None:
         self._layout = layout
+        shown = layout.classes
         if "event" not in layout.first and len(classes) > 1:
-            if not layout.choices.classes:
+            shown = [*layout.choices.renamed.values()]
+            if not shown:
                 raise FormatError(f"{layout.source}: has no column of classes; choose one with --class")
-            self._names = name_classes(
-                classes, [*layout.choices.renamed.values()], layout.choices, layout.source
-            )
-        else:
-            self._names = name_classes(classes, layout.classes, layout.choices, layout.source)
+        self._names = name_classes(classes, shown, layout.choices, layout.source)
         self.left_out = set(classes).difference(self._names)
 
     def __str__(self) -> str:
@@ -87,7 +88,7 @@ class Writer:
         return f"Following {layout.source}. Columns: {columns}. Classes: {classes}.{more}"
 
     def __call__(self, events: Events, path: Path, **_: object) -> None:
-        write_csv(path, self._layout.header, self._rows(events), for_excel=False)
+        write_bytes(path, csv_bytes(self._layout.header, self._rows(events), for_excel=False))
 
     def _rows(self, events: Events) -> Iterable[Sequence[str]]:
         layout = self._layout

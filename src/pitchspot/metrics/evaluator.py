@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pitchspot.classes import class_key
-from pitchspot.errors import FormatError, UsageError
+from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.games import pair_unnamed, pair_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
@@ -55,8 +55,6 @@ class Evaluator:
         tolerances: Sequence[float] = (),
         classes: Sequence[str] = (),
     ) -> None:
-        if metric not in METRICS:
-            raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(METRICS)}")
         if not len(labels.events):
             raise FormatError("the labels hold no event to score against")
         # The organisers score both halves of a labelled game, with or without labels, and no other.
@@ -144,11 +142,7 @@ class Evaluator:
 
     def _arrange(self, rows: Indices, video: Indices, event: Indices, time: Floats) -> tuple[Indices, Floats]:
         """The rows by class, video and time, and their places on one axis that rises in that order."""
-        at = (
-            time[rows]
-            if self.metric == "dfl"
-            else soccernet.to_frames(time[rows], soccernet.RATES[self.metric])
-        )
+        at = time[rows] if self.metric == "dfl" else soccernet.to_frames(time[rows], self.metric)
         groups = event[rows] * len(self.video_ids) + video[rows]
         places = groups * _GROUP_SPAN + np.clip(at, -_GROUP_SPAN / 4, _GROUP_SPAN / 4)
         if self.metric == "dfl":
@@ -162,11 +156,8 @@ class Evaluator:
         self, video: Indices, event: Indices, time: Floats, score: Floats
     ) -> list[tuple[Indices, Indices]]:
         """For each class: the rows that count and, for each tolerance, the sorted truth that each claims."""
-        video, event, time = (
-            np.asarray(video, np.intp),
-            np.asarray(event, np.intp),
-            np.asarray(time, np.float64),
-        )
+        video, event = np.asarray(video, np.intp), np.asarray(event, np.intp)
+        time = np.asarray(time, np.float64)
         counts = (video >= 0) & (event >= 0)
         if self._spans:
             by_video = np.argsort(video, kind="stable")

@@ -36,13 +36,8 @@ def draw(evaluator: Evaluator, predictions: Events) -> Figure:
         errors = matches.error[rows[matches.hits[rows]]].clip(-widest, widest)
         timing.hist(errors, np.linspace(-widest, widest, 36), histtype="step", color=colour, linewidth=1.5)
 
-    curves.set(
-        xlabel="Recall",
-        ylabel="Precision",
-        xlim=(0, 1.01),
-        ylim=(0, 1.02),
-        title="Precision and recall (widest tolerance)",
-    )
+    curves.set(xlabel="Recall", ylabel="Precision", title="Precision and recall (widest tolerance)")
+    curves.set(xlim=(0, 1.01), ylim=(0, 1.02))
     timing.set(xlabel="Predicted minus labelled time (s)", ylabel="Hits", title="Timing of the hits")
     timing.axvline(0, color="0.6", linewidth=0.8)
     timing.yaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]

@@ -5,6 +5,8 @@ from typing import Any
 
 from pitchspot.messages import one_line
 
+_COUNTED = ("labels", "predictions", "hits", "precision", "recall")
+
 
 @dataclass(frozen=True)
 class Counts:
@@ -25,9 +27,7 @@ class Counts:
         return self.hits / max(self.labels, 1)
 
     def as_dict(self) -> dict[str, float]:
-        return {
-            name: getattr(self, name) for name in ("labels", "predictions", "hits", "precision", "recall")
-        }
+        return {name: getattr(self, name) for name in _COUNTED}
 
 
 @dataclass(frozen=True)
@@ -51,13 +51,7 @@ class Result:
         return result | ({"counts": counts} if counts else {})
 
     def __str__(self) -> str:
-        rows = [
-            [
-                "class",
-                "AP",
-                *(["labels", "predictions", "hits", "precision", "recall"] if self.counts else []),
-            ]
-        ]
+        rows = [["class", "AP", *(_COUNTED if self.counts else ())]]
         for name, value in self.per_class.items():
             counts = self.counts[name].as_dict().values() if self.counts else ()
             rows.append(

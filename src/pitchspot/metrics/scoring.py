@@ -13,7 +13,7 @@ from pitchspot.formats.any_format import Source, name_of, read_events, read_whol
 from pitchspot.formats.games import pair_unnamed
 from pitchspot.formats.sides import SIDES, known_sides, likeliest_sides
 from pitchspot.formats.text import listed
-from pitchspot.metrics.choice import choose_labels
+from pitchspot.metrics.choice import check_metric, choose_labels
 from pitchspot.metrics.evaluator import METRICS, Evaluator, Matches
 from pitchspot.metrics.grounding import evaluate_grounding
 from pitchspot.metrics.result import Counts, Result
@@ -52,7 +52,7 @@ def evaluate(
     Raises:
         PitchspotError: If a file cannot be read, or the two have no video in common.
     """
-    if (metric := check_metric(metric)) in GROUNDING:
+    if (metric := check_metric(metric, ALL_METRICS)) in GROUNDING:
         if tolerances or count_from is not None or "" in (paths := (name_of(truth, ""), name_of(events, ""))):
             raise UsageError("the grounding metrics take two paths, and no tolerance or lowest score")
         return Result(metric, evaluate_grounding(*paths, metric), {})
@@ -72,16 +72,10 @@ def match(truth: Source, events: Source, metric: str | None = None, tolerances: 
     return Evaluator(labels, metric, _seconds(tolerances)).match(predictions)
 
 
-def check_metric(metric: str | None) -> str | None:
-    if metric and str(metric).lower() not in ALL_METRICS:
-        raise UsageError(f"unknown metric {metric!r}; choose from {', '.join(ALL_METRICS)}")
-    return metric.lower() if metric else None
-
-
 class Comparison:
     """Labels and predictions that have been read, and found to be of the same videos.
 
-    `problems` are the parts of the files that had to be left out. `events_name` is for messages.
+    `intact` is false if a part of a file could not be read. `events_name` is for messages.
     """
 
     def __init__(
@@ -95,11 +89,9 @@ class Comparison:
     ) -> None:
         self._tolerances, self._by_team = _seconds(tolerances), metric == TEAM
         self._names = name_of(truth, "the labels"), events_name or name_of(events, "the predictions")
-        self.problems: list[str] = []
-        labels, metric = choose_labels(
-            truth, "ball" if self._by_team else metric, fps=fps, problems=self.problems
-        )
-        found = read_whole(events, need_scores=True, fps=fps, problems=self.problems)
+        labels, metric = choose_labels(truth, "ball" if self._by_team else metric, fps)
+        found = read_whole(events, need_scores=True, fps=fps)
+        self.intact = labels.intact and found.intact
         if not len(labels.events):
             raise FormatError(f"{self._names[0]}: holds no event to score against")
         self.evaluator, self.events = Evaluator(labels, metric, self._tolerances), found.events

@@ -7,19 +7,17 @@ from numpy.typing import ArrayLike, NDArray
 
 from pitchspot.compiled import compiled
 
-WIDTHS = {
-    "ball": (1,),
-    "tight": (1, 2, 3, 4, 5),
-    "loose": tuple(range(5, 61, 5)),
-}  # whole windows, in seconds
+# Whole windows, in seconds.
+WIDTHS = {"ball": (1,), "tight": (1, 2, 3, 4, 5), "loose": tuple(range(5, 61, 5))}
 RATES = {"ball": 25, "tight": 2, "loose": 2}
 _LONGEST_HALF_S = 120 * 60
 _THRESHOLDS = np.arange(200) * (1 / 199)
 _RECALL_LEVELS = np.arange(11) / 10
 
 
-def to_frames(times: NDArray[np.float64], rate: int) -> NDArray[np.float64]:
+def to_frames(times: NDArray[np.float64], metric: str) -> NDArray[np.float64]:
     """The frame of each time, by way of the whole milliseconds that a SoccerNet file would hold."""
+    rate = RATES[metric]
     return np.minimum(np.trunc(rate * (np.rint(times * 1000) / 1000)), rate * _LONGEST_HALF_S - 1)
 
 

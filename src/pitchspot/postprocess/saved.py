@@ -7,7 +7,7 @@ import pandas as pd
 
 from pitchspot.coverage import COVERS, scored_time, stamped
 from pitchspot.errors import UsageError
-from pitchspot.events import Events
+from pitchspot.events import Events, Labels
 from pitchspot.formats.ensemble import ORIGIN_SUFFIX, Ensemble
 from pitchspot.formats.selection import id_of_video
 from pitchspot.formats.soccernet import RESULTS
@@ -47,6 +47,15 @@ def events_from(
     least = DEFAULT_MIN_SCORE if min_score is None else min_score
     scores = Scores.load(file)
     return Events(stamped(events_of(scores, least, radii, teams, receptions).table, scored_time(scores)))
+
+
+def all_events_from(
+    source: Path, min_score: float | None, teams: str | None = None, receptions: bool = False
+) -> Labels:
+    """`events_from` each file of a folder, with the ids of the videos that have none."""
+    files = saved_scores(source)
+    found = (events_from(file, min_score, teams, receptions) for file in files.values())
+    return Labels(Events.concat(found), video_ids=files)
 
 
 def with_weaker(events: Events, video_id: str, file: Path, min_score: float) -> Events:

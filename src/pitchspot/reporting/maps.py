@@ -26,9 +26,7 @@ class SideMaps:
     shots: pd.DataFrame
     pass_count: int  # with a place or without
     shot_count: int
-    undirected: (
-        bool  # whether some with a place are left out, since it is not known which way the side played
-    )
+    undirected: bool  # whether some with a place are left out, for want of the way that the side played
 
     @property
     def thirds(self) -> list[tuple[str, int]]:

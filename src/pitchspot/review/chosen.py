@@ -17,6 +17,7 @@ from pitchspot.match_clock import Half, MatchClock
 from pitchspot.possession.names import Teams, named_teams, warn_of_unseen
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 from pitchspot.postprocess.saved import events_from, is_saved_scores, scores_file_of, with_weaker
+from pitchspot.spans import describe_spans
 from pitchspot.video import VideoReader, find_recordings
 from pitchspot.video.find import Paths
 
@@ -33,6 +34,12 @@ class Chosen:
     notes: list[str] = field(default_factory=list)  # warnings for the top of a page
     inputs: list[Path] = field(default_factory=list)  # which no output may replace
     scores_file: Path | None = None  # the saved scores of this video
+
+    def warn_of_damage(self) -> bool:
+        """Warn, and return True, if the video has been found damaged."""
+        if lost := self.reader.lost:
+            log.warning(f"{self.reader.path}: damaged or missing from {describe_spans(lost)}")
+        return bool(lost)
 
 
 class Choice(TypedDict, total=False):
@@ -70,7 +77,6 @@ def choose_events(
     """
     reader = _open(videos, join, rotate)
     source, is_file = Path(name_of(events, "the table of events")), isinstance(events, str | os.PathLike)
-    problems: list[str] = []
     scores_file = scores and scores_file_of(reader.path, scores, video_id)
     if is_file and is_saved_scores(source):
         min_score = DEFAULT_MIN_SCORE if min_score is None else min_score
@@ -78,14 +84,14 @@ def choose_events(
         given, scores_file = Labels(events_from(file, min(min_score, DEFAULT_MIN_SCORE))), scores_file or file
         own_id = given.video_ids[0] if given.video_ids else ""
     else:
-        given = read_whole(events, fps=fps, problems=problems)
+        given = read_whole(events, fps=fps)
         own_id = id_of_video(reader.path, given.video_ids, source, video_id, given.named)
         if scores_file and min_score is not None:
             given = given.with_events(with_weaker(given.events, own_id, scores_file, min_score))
     if min_score is not None and not (0 <= min_score <= 1 or given.events.table["score"].max() > 1):
         raise UsageError(f"--min-score is {min_score:g}, but the scores of {source} run from 0 to 1")
 
-    named = named_teams(_one_spelling(given.events), teams)
+    named = named_teams(given.events.in_one_case("team"), teams)
     unfiltered = named.of_video(own_id)
     warn_of_unseen(teams, unfiltered)
     clock = MatchClock(unfiltered, first_half, second_half, reader.duration)
@@ -107,7 +113,7 @@ def choose_events(
         wanted.of_videos([own_id]).with_events(clock.stamped(kept[inside])),
         unfiltered,
         clock,
-        bool(inside.all()) and not problems,
+        bool(inside.all()) and given.intact,
         [] if spans is None else part_note("These events are", spans, reader.duration),
         [*reader.recording.chapters, *sources],
         scores_file,
@@ -122,9 +128,3 @@ def _open(videos: Paths, join: bool, rotate: int | None) -> VideoReader:
             "or --join if they are the chapters of one recording"
         )
     return VideoReader(first, fps=None)
-
-
-def _one_spelling(events: Events) -> Events:
-    """`Red` and `red` are one team."""
-    team = events.table["team"]
-    return Events(events.table.assign(team=team.groupby(team.str.casefold()).transform("first")))

@@ -5,6 +5,8 @@ import json
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from pitchspot.classes import class_key
 from pitchspot.events import Events
 from pitchspot.review.entries import Entry, entries_of
@@ -40,15 +42,6 @@ def _key(video: Path, entries: list[Entry]) -> str:
 def _respelled(listed: list[Entry], entries: list[Entry]) -> list[Entry]:
     """Version 1's entries with today's ids, and with the spelling that each class has on the new page."""
     spelling = {class_key(entry["label"]): entry["label"] for entry in entries}
-    rows = [
-        (
-            "",
-            old["time"],
-            spelling.get(class_key(old["label"]), old["label"]),
-            old["score"],
-            old["x"],
-            old["y"],
-        )
-        for old in listed
-    ]
-    return entries_of(Events.from_rows(rows))
+    labels = [spelling.get(class_key(old["label"]), old["label"]) for old in listed]
+    table = pd.DataFrame(listed, columns=["time", "score", "x", "y"])
+    return entries_of(Events(table.assign(video_id="", event=labels)))

@@ -1,6 +1,5 @@
 """Events to clips: one file each, or one reel with a chapter each."""
 
-import logging
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -16,13 +15,10 @@ from pitchspot.formats.any_format import Source, parse_margin
 from pitchspot.formats.outputs import CLIP, check_output
 from pitchspot.review.captions import Captions, caption
 from pitchspot.review.chosen import Choice, Chosen, choose_events
-from pitchspot.spans import describe_spans
 from pitchspot.times import Time
 from pitchspot.video import VIDEO_SUFFIXES
 from pitchspot.video.clips import Cut, Progress, cut_around, frame_rate, write_cuts
 from pitchspot.video.find import Paths
-
-log = logging.getLogger(__name__)
 
 # In characters, of up to four bytes each: a file's name and a chapter's title each hold 255 bytes.
 _LONGEST_NAME = 40
@@ -57,10 +53,7 @@ def clips(
         video, events, min_score=min_score, classes=classes, team=team, outcome=outcome, **choice
     )
     paths = list(write_clips(chosen, Path(output), reel, plain, lead, lag, height))
-    if lost := chosen.reader.lost:
-        log.warning(
-            f"{chosen.reader.path}: damaged; the last good picture stands in at {describe_spans(lost)}"
-        )
+    chosen.warn_of_damage()
     return paths
 
 

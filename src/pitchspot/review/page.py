@@ -19,7 +19,6 @@ from numpy.typing import NDArray
 from pitchspot.classes import Role, role_of
 from pitchspot.coverage import covered
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.events import Labels
 from pitchspot.files import write_text
 from pitchspot.formats.dataset import recording_cells
 from pitchspot.formats.timeline import PALETTE
@@ -29,6 +28,7 @@ from pitchspot.review.chosen import Chosen
 from pitchspot.review.earlier import earlier_reviews
 from pitchspot.review.entries import NUMBERS, against_truth, entries_of, undecided_in
 from pitchspot.review.names import SHIRTS, TEAM_PALETTE
+from pitchspot.review.overlays import Overlays
 from pitchspot.review.playable import playable_video
 from pitchspot.scores import SCORED, Scores, resample
 from pitchspot.video import Recording, VideoReader
@@ -42,21 +42,9 @@ _DATA_TAG = '<script id="data" type="application/json">'
 _UNSEEN = 0xFFFF
 
 
-def write_page(
-    chosen: Chosen,
-    path: Path,
-    *,
-    scores: Scores | None = None,
-    truth: Labels | None = None,
-    ball: pd.DataFrame | None = None,
-    notes: Sequence[str] = (),
-    copy: bool = False,
-) -> None:
-    """Write the page, and beside it a copy of the video if browsers need one or `copy` asks for it.
-
-    The other arguments hold this one video alone. `ball` has time, x and y.
-    `notes` are warnings that stand at the top of the page.
-    """
+def write_page(chosen: Chosen, path: Path, overlays: Overlays, copy: bool = False) -> None:
+    """Write the page, and beside it a copy of the video if browsers need one or `copy` asks for it."""
+    scores, truth, ball, notes = overlays
     replaced = _data_in(path)
     reader, events, kits = chosen.reader, chosen.labels.events.sorted(), kits_of(chosen.unfiltered)
     key, likely = _key(reader.recording), chosen.unfiltered.above(DEFAULT_MIN_SCORE)
@@ -80,7 +68,7 @@ def write_page(
         "key": key,
         "earlier": earlier,
         "video": _video(reader, playable_video(reader, path.parent, copy), path.parent),
-        "notes": list(notes),
+        "notes": [*chosen.notes, *notes],
         "halves": _halves(chosen),
         "undecided": undecided_in(events) or 0,
         # Those that --min-score kept off the page are undecided too.

@@ -38,21 +38,14 @@ def resample(scores: Scores, rate: float, start: float, length: int) -> Scores:
 class Blender:
     """Members of one video on one grid, ready to be blended with many sets of weights.
 
-    The grid has the highest rate among the members, unless `rate` is given. `names` are for messages.
+    The grid has the highest rate among the members, unless `rate` is given.
     A class or a map that only some members have is the mean of those.
     """
 
-    def __init__(
-        self, members: Sequence[Scores], names: Sequence[str] = (), rate: float | None = None
-    ) -> None:
-        names = names or [f"member {number}" for number in range(1, len(members) + 1)]
-        first = members[0]
-        for name, member in zip(names, members, strict=True):
-            if member.video_id != first.video_id:
-                raise WeightsError(f"{name} scored {member.video_id}, but {names[0]} scored {first.video_id}")
+    def __init__(self, members: Sequence[Scores], rate: float | None = None) -> None:
         self._given = members
-        self._classes = blended_classes(zip(names, (member.classes for member in members), strict=True))
-        self._maps = list(dict.fromkeys(name for member in members for name in _maps_of(member)))
+        self._classes = blended_classes((f"member {n}", one.classes) for n, one in enumerate(members, 1))
+        self._maps = list(dict.fromkeys(name for member in members for name in member.maps))
 
         rate = rate or max(member.rate for member in members)
         start = min(member.start for member in members)
@@ -97,7 +90,7 @@ class Blender:
         )
 
     def _on_grid(self, scores: Scores, rate: float, start: float, length: int) -> "_Member":
-        maps = _maps_of(scores)
+        maps = scores.maps
         columns = [self._classes.index(name) for name in scores.classes]
         columns += [len(self._classes) + self._maps.index(name) for name in maps]
         if maps:
@@ -142,17 +135,9 @@ def _strongest_places(used: Sequence[tuple[_Member, np.float32]], shape: tuple[i
     return positions
 
 
-def _maps_of(scores: Scores) -> dict[str, np.ndarray]:
-    """The auxiliary arrays that are a model's maps: a probability, x and y."""
-    arrays = scores.auxiliary.items()
-    return {name: one for name, one in arrays if one.shape[1:] == (3,) and one.dtype.kind == "f"}
-
-
-def blend(
-    members: Sequence[Scores], weights: Sequence[float] | None = None, names: Sequence[str] = ()
-) -> Scores:
+def blend(members: Sequence[Scores], weights: Sequence[float] | None = None) -> Scores:
     """The weighted mean of several models' scores for one video; equal weights by default."""
-    return Blender(members, names).blend([1.0] * len(members) if weights is None else weights)
+    return Blender(members).blend([1.0] * len(members) if weights is None else weights)
 
 
 def blended_classes(members: Iterable[tuple[str, Sequence[str]]]) -> tuple[str, ...]:

@@ -71,6 +71,12 @@ class Scores:
         """The time that the next row would have."""
         return self.start + len(self) / self.rate
 
+    @property
+    def maps(self) -> dict[str, np.ndarray]:
+        """The auxiliary arrays that are a model's maps."""
+        arrays = self.auxiliary.items()
+        return {name: one for name, one in arrays if one.shape[1:] == (3,) and one.dtype.kind == "f"}
+
     def between(self, start: float, end: float) -> "Scores":
         """The rows with `start <= time < end`."""
         first, stop = (
@@ -97,8 +103,7 @@ class Scores:
     def _moved(self, move: Callable[[np.ndarray], np.ndarray], crop: Crop) -> "Scores":
         maps = {
             name: np.column_stack([one[:, 0], move(one[:, 1:])]).astype(one.dtype)
-            for name, one in self.auxiliary.items()
-            if one.dtype.kind == "f" and one.shape[1:] == (3,)
+            for name, one in self.maps.items()
         }
         return replace(self, positions=move(self.positions), auxiliary=self.auxiliary | maps, crop=crop)
 
@@ -165,11 +170,8 @@ def join(parts: Sequence[Scores]) -> Scores:
     for part in parts:
         rows = np.flatnonzero(part.state != SKIPPED)
         to = rows + round((part.start - first.start) * first.rate)
-        probabilities[to], positions[to], state[to] = (
-            part.probabilities[rows],
-            part.positions[rows],
-            part.state[rows],
-        )
+        probabilities[to], positions[to] = part.probabilities[rows], part.positions[rows]
+        state[to] = part.state[rows]
         for name, values in auxiliary.items():
             values[to] = part.auxiliary[name][rows]
     replays = [span for part in given for span in part.replays]

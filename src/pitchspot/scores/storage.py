@@ -14,9 +14,8 @@ from pitchspot.errors import FormatError
 from pitchspot.files import atomic
 
 SCORED, SKIPPED, LOST = 0, 1, 2  # a row's state
-FORMAT_VERSION = (
-    3  # 2 has a `stride`, and no `replays`, `aspect` or `crop`; 1 also lacks `cut` and `auxiliary`
-)
+# Version 2 has a `stride`, and no `replays`, `aspect` or `crop`; 1 also lacks `cut` and `auxiliary`.
+FORMAT_VERSION = 3
 SUFFIX = ".npz"
 MAX_BYTES = 2 << 30  # unpacked; twelve hours of 17 classes at 60 rows a second take a quarter of this
 

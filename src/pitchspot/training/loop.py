@@ -1,4 +1,4 @@
-"""The one training loop. A `Task` says what to learn; `fit` does the rest for any model."""
+"""The one training loop. A `Task` says what to learn; the loop does the rest for any model."""
 
 import logging
 import time
@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any, Protocol, SupportsFloat
 
 import torch
@@ -38,54 +37,9 @@ class Task(Protocol):
         """Named terms, which the loop sums and logs. It runs under autocast."""
 
 
-def fit(
-    model: Any,
-    task: Task,
-    folder: Path,
-    name: str,
-    options: LoopOptions,
-    *,
-    identity: dict[str, Any] | None = None,
-    settings: dict[str, Any] | None = None,
-    started: float | None = None,
-    validate: Callable[[Any], SupportsFloat] | None = None,
-    finish: Callable[[Any], None] | None = None,
-) -> Any:
-    """Train `model`, or resume it, and return its average as saved in `folder/name.safetensors`.
+class Loop:
+    """Trains `model`, or resumes it from `files`. Families call it through `Run.fit`."""
 
-    A run refuses to resume with another `identity` or model config; `settings` are only recorded.
-    The budget counts from `started`, a `time.monotonic()`, so that it can cover the caller's preparation.
-    `validate` stands in for the task's own. `finish` may change the average before it is saved for good.
-    """
-    if options.steps is None and options.budget_s is None:
-        raise ValueError("a run needs steps or a budget")
-    started = time.monotonic() if started is None else started
-    files = RunFiles(Path(folder), name, {"family": model.family, **asdict(model.config), **(identity or {})})
-    try:
-        loop = _Loop(model, task, files, options, validate or getattr(task, "validate", None), finish)
-        if loop.done() < 1:
-            if loop.world.rank == 0:
-                files.write_settings({**(settings or {}), **asdict(options), "processes": loop.world.size})
-            loop.run(started)
-        else:
-            # Finished weights are left as they are: an ensemble knows its members by their bytes.
-            if not (loop.progress.finished and files.weights.exists()) and loop.world.rank == 0:
-                loop.store(finished=True)
-            loop.world.wait()
-            loop.say(f"already trained for {loop.progress.step} steps; raise --budget or --steps to go on")
-    except torch.OutOfMemoryError as error:
-        raise PitchspotError("the GPU ran out of memory; run again with a smaller --batch") from error
-    if (steps := loop.progress.step) < options.fewest_steps:
-        larger = "--steps" if steps == options.steps else "--budget"
-        loop.say(
-            f"{steps} step(s) are too few to learn anything, which takes {options.fewest_steps} or more; "
-            f"run the same command with a larger {larger}",
-            logging.WARNING,
-        )
-    return loop.learner.average.model
-
-
-class _Loop:
     def __init__(
         self,
         model: nn.Module,
@@ -120,7 +74,27 @@ class _Loop:
             share = max(share, (progress.spent_s - progress.lead_in_s) / usable_s if usable_s > 0 else 1.0)
         return min(share, 1.0)
 
-    def run(self, started: float) -> None:
+    def run(self, started: float, settings: dict[str, Any]) -> None:
+        """The budget counts from `started`, a `time.monotonic()`. `settings` are only recorded."""
+        if self.done() < 1:
+            if self.world.rank == 0:
+                self.files.write_settings({**settings, **asdict(self.options), "processes": self.world.size})
+            self._train(started)
+        else:
+            # Finished weights are left as they are: an ensemble knows its members by their bytes.
+            if not (self.progress.finished and self.files.weights.exists()) and self.world.rank == 0:
+                self.store(finished=True)
+            self.world.wait()
+            self.say(f"already trained for {self.progress.step} steps; raise --budget or --steps to go on")
+        if (steps := self.progress.step) < self.options.fewest_steps:
+            larger = "--steps" if steps == self.options.steps else "--budget"
+            self.say(
+                f"{steps} step(s) are too few to learn anything, which takes {self.options.fewest_steps} or "
+                f"more; run the same command with a larger {larger}",
+                logging.WARNING,
+            )
+
+    def _train(self, started: float) -> None:
         options, progress, world = self.options, self.progress, self.world
         workers = default_workers(world.device) if options.workers is None else options.workers
         dtype = str(self.learner.dtype).removeprefix("torch.")
@@ -225,12 +199,8 @@ class _Loop:
         if finished and self.finish:
             with torch.no_grad():
                 self.finish(average)
-        progress.finished, progress.steps, progress.budget_s = (
-            finished,
-            self.options.steps,
-            self.options.budget_s,
-        )
-        progress.scaler = self.learner.scaler.state_dict()
+        progress.steps, progress.budget_s = self.options.steps, self.options.budget_s
+        progress.finished, progress.scaler = finished, self.learner.scaler.state_dict()
         # Whenever a kill comes, weights never lie without a state, nor older than one that says finished.
         if first := not self.files.state.exists():
             self.files.store(self.modules, self.learner.optimiser, progress)

@@ -4,14 +4,15 @@ import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, SupportsFloat
 
-from torch import nn
+import torch
 
-from pitchspot.training.loop import Task, fit
+from pitchspot.errors import PitchspotError
+from pitchspot.training.loop import Loop, Task
 from pitchspot.training.parallel import World
 from pitchspot.training.run_files import RunFiles
 from pitchspot.training.schedule import LoopOptions
@@ -28,7 +29,7 @@ class Run:
     started: float = field(default_factory=time.monotonic)
     identity: dict[str, Any] = field(default_factory=dict)  # what may not change when the run resumes
     settings: dict[str, Any] = field(default_factory=dict)  # what is only recorded
-    validate: Callable[[Any], SupportsFloat] | None = None
+    validate: Callable[[Any], SupportsFloat] | None = None  # in place of the task's own
     suffix: str = ""  # of each file's name, to tell folds apart
 
     @cached_property
@@ -62,11 +63,20 @@ class Run:
     def weights(self, name: str) -> Path:
         return self.folder / f"{name}{self.suffix}.safetensors"
 
-    def fit(
-        self, model: nn.Module, task: Task, name: str, finish: Callable[[Any], None] | None = None
-    ) -> Any:
-        given = {key: getattr(self, key) for key in ("identity", "settings", "started", "validate")}
-        return fit(model, task, self.folder, name + self.suffix, self.options, finish=finish, **given)
+    def fit(self, model: Any, task: Task, name: str, finish: Callable[[Any], None] | None = None) -> Any:
+        """Train `model`, or resume it, and return its average as saved in `weights(name)`.
+
+        `finish` may change the average before it is saved for good.
+        """
+        identity = {"family": model.family, **asdict(model.config), **self.identity}
+        files = RunFiles(self.folder, name + self.suffix, identity)
+        validate = self.validate or getattr(task, "validate", None)
+        try:
+            loop = Loop(model, task, files, self.options, validate, finish)
+            loop.run(self.started, self.settings)
+        except torch.OutOfMemoryError as error:
+            raise PitchspotError("the GPU ran out of memory; run again with a smaller --batch") from error
+        return loop.learner.average.model
 
     def split(self, shares: Sequence[float]) -> Iterator["Run"]:
         """The run with each share of the budget, begun when asked for. An overrun comes out of the next."""

@@ -70,7 +70,7 @@ def figures_in(picture: NDArray[np.uint8]) -> NDArray[np.float32]:
     other = cv2.morphologyEx(other, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))  # not lines
     other = cv2.morphologyEx(other, cv2.MORPH_CLOSE, np.ones((5, 5), np.uint8))  # shirt and shorts
     boxes = cv2.connectedComponentsWithStats(other)[2][1:]
-    figures = []
+    figures: list[np.ndarray] = []
     for left, top, across, down, area in sorted(boxes.tolist(), key=lambda box: -box[4]):
         long = max(across, down)
         inside = 0 < left < width - across and 0 < top < height - down

@@ -27,10 +27,7 @@ from pitchspot.training.step import autocast
 from pitchspot.video import fit_size
 
 FORMAT = "pitchspot-survey-1"
-LOCATING_ZOOM = (
-    0.75,
-    0.4375,
-)  # of the full size: larger than the default, to see a far-off ball
+LOCATING_ZOOM = 0.75, 0.4375  # of the full size: larger than the default, to see a far-off ball
 FEWEST_ALARMS = 100  # that are kept; with many events, one for every two
 LOOKS_A_CLASS = 8  # to find the class that is most like a new one
 GUESSES = 3  # the most places kept for an event that the maps leave in doubt
