@@ -65,8 +65,7 @@ def write_bytes(path: str | Path, data: bytes) -> None:
 
 
 def write_text(path: str | Path, text: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8", newline="")
+    write_bytes(path, text.encode())
 
 
 def refuse_overwrite(output: str | Path, inputs: Iterable[str | Path]) -> None:

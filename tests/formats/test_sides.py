@@ -33,9 +33,18 @@ def test_every_prediction_has_a_side_and_its_team_reads_back(command):
     assert not read_events("o.json").extra_columns
 
 
-def test_predict_says_when_it_guesses_the_sides(command, shared):
-    done = command("predict", shared / "footage/videos/tv_chelsea_city.mp4", "--end", "4", "-o", "o.json")
+def test_predict_says_when_it_guesses_the_sides_and_its_saved_scores_evaluate_alike(command, shared):
+    video = shared / "footage/videos/tv_realmadrid_sevilla.mp4"
+    done = command(
+        "predict", video, "--end", "4", "--min-score", "0.01", "-o", "o.json", "--save-scores", "s"
+    )
     assert done.returncode == 0 and "is a guess; `pitchspot export --left TEAM`" in done.stderr
+    Path("truth.csv").write_text("time,event\n0,start\n1.85,DRIVE\n2.7,PASS\n3,end\n")
+    written, saved = (
+        json.loads(command("evaluate", "truth.csv", name, "--metric", "ball", "--json").stdout)["per_class"]
+        for name in ("o.json", "s")
+    )
+    assert saved == written and saved["DRIVE"] > 0
 
 
 def test_sides_follow_from_the_pitch_and_change_at_half_time(tmp_path):

@@ -5,7 +5,7 @@ import math
 import numbers
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Unpack
 
 import numpy as np
@@ -19,7 +19,6 @@ from pitchspot.events import Events
 from pitchspot.inference.hardware import chosen
 from pitchspot.inference.local import LocalScorer
 from pitchspot.inference.presets import Effort
-from pitchspot.inference.scorer import MakeReader
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.pitch.track import PITCH
 from pitchspot.pitch.view import as_homography, suits_players
@@ -29,7 +28,7 @@ from pitchspot.postprocess.ball import find_ball
 from pitchspot.postprocess.events import events_of
 from pitchspot.postprocess.stream import follow_events
 from pitchspot.scores import LOST, Scores
-from pitchspot.spans import WHOLE, Span, describe_spans, pad_spans, span_between
+from pitchspot.spans import WHOLE, describe_spans, span_between
 from pitchspot.times import Time
 from pitchspot.video import Recording, Video, as_recording
 
@@ -119,22 +118,13 @@ class Spotter(LocalScorer):
         video_id: str | None = None,
     ) -> Scores:
         """Each class's probability and position in every frame of one video with `start <= time < end`."""
+        if not isinstance(video, str | os.PathLike | Recording):
+            raise not_a_path(video)
         span = span_between(start, end)
-        scores = self._scores(video, [span], effort, video_id, self.readers)
+        scores = score_spans(self, video, [span], chosen(Effort, effort or self.effort), self.readers)
         if not len(scores):
             raise no_frames(video, span.start)
-        return scores
-
-    def scores_around(
-        self,
-        video: Video,
-        spans: Iterable[Sequence[float]],
-        *,
-        effort: str | None = None,
-        video_id: str | None = None,
-    ) -> Scores:
-        """Scores that give the whole video's events inside `spans`, without teams or outcomes."""
-        return self._scores(video, pad_spans(spans, self.margin_s), effort, video_id)
+        return scores.named(video_id or as_recording(video).path.stem)
 
     def events(
         self,
@@ -163,19 +153,6 @@ class Spotter(LocalScorer):
         seen, (height, width) = self.look(picture), np.shape(picture)[:2]
         view = seen[PITCH].astype(float)
         return as_homography(view) if suits_players(view, seen["players"], width / height) else None
-
-    def _scores(
-        self,
-        video: Video,
-        spans: list[Span],
-        effort: str | None,
-        video_id: str | None,
-        readers: Sequence[MakeReader] = (),
-    ) -> Scores:
-        if not isinstance(video, str | os.PathLike | Recording):
-            raise not_a_path(video)
-        scores = score_spans(self, video, spans, chosen(Effort, effort or self.effort), readers)
-        return scores.named(video_id or as_recording(video).path.stem)
 
     def _stream_file(self, video: Recording) -> Iterator[Scores]:
         lost: list[tuple[float, float]] = []

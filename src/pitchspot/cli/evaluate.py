@@ -54,8 +54,10 @@ def evaluate(
     as_json: options.Json = False,
 ) -> None:
     """Score predictions against labels."""
+    from pitchspot.classes import class_key
+    from pitchspot.formats import Source
     from pitchspot.formats.outputs import PLOT, check_output
-    from pitchspot.metrics.choice import check_metric
+    from pitchspot.metrics.choice import check_metric, choose_labels
     from pitchspot.metrics.scoring import ALL_METRICS, GROUNDING, TEAM, Comparison
     from pitchspot.postprocess.saved import all_events_from, is_saved_scores
 
@@ -67,8 +69,13 @@ def evaluate(
         raise UsageError("--plot does not apply to the team metric")
     if plot:
         check_output(plot, PLOT, [truth, predictions])
-    events = all_events_from(predictions, MIN_SCORE) if is_saved_scores(predictions) else predictions
-    comparison = Comparison(truth, events, metric, tolerance or (), fps, str(predictions))
+    labels: Source = truth
+    events: Source = predictions
+    if is_saved_scores(predictions):  # receptions are listed if they are labelled, as SoccerNet's DRIVE is
+        labels, _ = choose_labels(truth, "ball" if metric == TEAM else metric, fps)
+        labelled = set(map(class_key, labels.events.classes))
+        events = all_events_from(predictions, MIN_SCORE, receptions="reception" in labelled)
+    comparison = Comparison(labels, events, metric, tolerance or (), fps, str(predictions))
     result = comparison.result(count_from)
     for note in result.notes:
         log.warning(note)

@@ -1,7 +1,6 @@
 """Files to and from Events and Labels."""
 
 from pitchspot.formats.any_format import (
-    FORMATS,
     Source,
     output_format,
     read_events,
@@ -9,11 +8,9 @@ from pitchspot.formats.any_format import (
     read_whole,
     write_events,
 )
-from pitchspot.formats.dataset import Dataset, read_dataset
+from pitchspot.formats.dataset import read_dataset
 
 __all__ = [
-    "FORMATS",
-    "Dataset",
     "Source",
     "output_format",
     "read_dataset",

@@ -54,11 +54,11 @@ def against_truth(entries: list[Entry], events: Events, truth: Labels) -> list[E
 
     A hit names its `truth`, which names it in `foundBy`; the page lists only one of the two.
     """
-    from pitchspot.metrics import default_metric, match
+    from pitchspot.metrics import match
 
     if truth.video_ids:  # the two files may call the video by different names
         events = Events(events.table.assign(video_id=truth.video_ids[0]))
-    matches = match(truth, events, default_metric(truth))
+    matches = match(truth, events)
     misses = [
         {**entry, "score": None, "mark": "miss"} for entry in entries_of(truth.events, "true {label} {time}")
     ]

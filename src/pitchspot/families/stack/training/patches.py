@@ -3,6 +3,7 @@
 import shutil
 import zipfile
 import zlib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -46,22 +47,22 @@ class Patches:
     def get(self, site: Site, small: bool) -> Patch:
         """At the size of the default pass if `small`, and else at the model's full size."""
         video, key = self.data.videos[site.video], "small" if small else "full"
-        path = (
-            self._cache
-            / f"{zlib.crc32(video.video_id.encode()):x}-{site.frame}-{site.x:.4f}-{site.y:.4f}.npz"
-        )
+        name = f"{zlib.crc32(video.video_id.encode()):x}-{site.frame}-{site.x:.4f}-{site.y:.4f}.npz"
+
+        def patch(cut: Mapping[str, np.ndarray]) -> Patch:
+            return Patch(cut[key][cut["rows"]], tuple(cut[f"{key} centre"]), self._targets(site, cut["lost"]))
+
         # The cache is disposable: what cannot be read is cut again.
+        path = self._cache / name
         with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
-            return Patch(
-                kept[key][kept["rows"]], tuple(kept[f"{key} centre"]), self._targets(site, kept["lost"])
-            )
+            return patch(kept)
         cut = self._cut(site)
         with suppress(OSError, PitchspotError):
             self._cache.mkdir(parents=True, exist_ok=True)
             if shutil.disk_usage(self._cache).free > SPARE_BYTES:
                 with atomic(path) as scratch:
                     np.savez(scratch, **cut)  # type: ignore[arg-type]
-        return Patch(cut[key][cut["rows"]], tuple(cut[f"{key} centre"]), self._targets(site, cut["lost"]))
+        return patch(cut)
 
     def _cut(self, site: Site) -> dict[str, np.ndarray]:
         video, config = self.data.videos[site.video], self.config
@@ -69,9 +70,8 @@ class Patches:
         for key, size in (("small", default_size(config)), ("full", (config.width, config.height))):
             size = fit_size(size, video.aspect)
             place, (width, height) = np.multiply((site.x, site.y), size), np.minimum(size, PATCH).tolist()
-            corner = np.clip(place - (width / 2, height / 2), 0, np.subtract(size, (width, height))).astype(
-                int
-            )
+            last = np.subtract(size, (width, height))
+            corner = np.clip(place - (width / 2, height / 2), 0, last).astype(int)
             cut[f"{key} centre"] = place - corner
             views.append((size, (int(corner[0]), int(corner[1]), width, height)))
         (small, full), rows, whole = StackReader(video, config.fps).read(site.frame + self._offsets, *views)
