@@ -42,10 +42,11 @@ def core_quota(root: Path = Path("/")) -> int | None:
 
 
 def limit_spinning() -> None:
-    """Call this before PyTorch is imported, whose threads on Linux spin while they wait for each other.
+    """Call this before NumPy and PyTorch are imported, whose threads spin while they wait for work.
 
-    If another program holds one of the cores, a network then takes ten times as long.
+    That takes a core from the decoder. If another program holds one, a network takes ten times as long.
     """
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # 2**16 cycles, for 2**28
     if "OMP_WAIT_POLICY" not in os.environ:
         os.environ.setdefault("GOMP_SPINCOUNT", "3000")
 

@@ -45,6 +45,8 @@ def run_program(program: Callable[[], int | None]) -> int:
     """Run a command with messages set up, and return its exit status: 1 if refused, 2 for wrong usage."""
     log_to_stderr()
     limit_spinning()
+    gc.set_threshold(50_000)  # at the usual 700 objects, collecting is a sixth of the time of imports
+    sys.setswitchinterval(0.0005)  # a decoder's or network's core would wait 5 ms for Python's lock
     atexit.register(gc.freeze)  # the last collection would be most of the time that exiting takes
     if reconfigure := getattr(sys.stdout, "reconfigure", None):
         reconfigure(errors="backslashreplace")  # for a name that the console's encoding lacks

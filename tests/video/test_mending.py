@@ -1,3 +1,4 @@
+import av
 import cv2
 import numpy as np
 import pytest
@@ -122,3 +123,37 @@ def test_a_shaking_cameras_stacks_are_steadied_and_a_panning_ones_are_left(tmp_p
         assert steady < moving / 3
     else:
         np.testing.assert_array_equal(mended, plain)
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "options"),
+    [
+        ("a.mp4", "libx264", {"bf": "1"}),
+        ("a.ts", "libx264", {"bf": "1"}),
+        ("a.mkv", "libx264", {"bf": "3", "b-pyramid": "normal"}),
+        ("a.mp4", "libx265", {"x265-params": "bframes=3:b-adapt=0:scenecut=0:log-level=none"}),
+    ],
+)
+def test_lean_stacks_are_made_of_the_pictures_that_others_lean_on(tmp_path, name, codec, options):
+    path = numbered_video(tmp_path / name, 41, codec=codec, gop=99, options=options)
+    with av.open(path) as container:
+        container.streams.video[0].codec_context.skip_frame = "NONREF"
+        leant_on = {number_of(one.to_ndarray(format="gray")) for one in container.decode(video=0)}
+    assert len(leant_on) == 21
+
+    wanted = np.arange(3, 39)
+    for index, frame in zip(wanted, VideoReader(path).frames_at(wanted / 25, True, wanted < 30), strict=True):
+        shown = np.array([number_of(one.grey()) for one in frame.stack])
+        assert set(shown) <= leant_on if index < 30 else shown.tolist() == [index - 1, index, index + 1]
+        assert abs(shown[1] - index) <= 1 and frame.late == pytest.approx((shown[1] - index) / 25)
+        assert [one.strength for one in frame.stack[::2]] == pytest.approx(1 / np.diff(shown))
+
+
+@pytest.mark.parametrize("b_frames", [0, 5])
+def test_a_lean_stack_is_never_far_off(tmp_path, b_frames):
+    path = numbered_video(tmp_path / "a.mp4", 41, gop=99, options={"bf": str(b_frames), "b-pyramid": "none"})
+    wanted = np.arange(3, 39)
+    frames = VideoReader(path).frames_at(wanted / 25, True, wanted > 0)
+    shown = np.array([[number_of(one.grey()) for one in frame.stack] for frame in frames])
+    assert np.abs(shown[:, 1] - wanted).max() == bool(b_frames)
+    assert set(np.diff(shown).ravel()) == ({1, 2} if b_frames else {1})

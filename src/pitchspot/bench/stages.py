@@ -18,7 +18,7 @@ from pitchspot.batch.schedule import SHORTEST_S
 from pitchspot.inference.decoding import Decoding
 from pitchspot.inference.hardware import Device
 from pitchspot.inference.presets import DEFAULT_SIZE, Effort
-from pitchspot.inference.sources import ENDLESS, PREFETCH
+from pitchspot.inference.sources import ENDLESS, PREFETCH, Moment
 from pitchspot.spans import Span
 from pitchspot.video import Frame, Recording, Video, VideoReader, fit_size, prefetch, probe
 
@@ -132,7 +132,7 @@ def _on_lanes(spotter: Spotter, work: Callable[[Device, Span], int], seconds: fl
 class _Converted:
     """A frame that does each conversion once."""
 
-    lost = False
+    lost, late, strength = False, 0.0, 1.0
 
     def __init__(self, frame: Frame) -> None:
         self.grey, self.rgb, self.thumbnail = cache(frame.grey), cache(frame.rgb), cache(frame.thumbnail)
@@ -152,8 +152,8 @@ class _Preloaded:
     def length(self, fps: float) -> int:
         return ENDLESS
 
-    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator[_Converted, None, None]:
-        return (self._frames[round(25 * time) % len(self._frames)] for time in times)
+    def frames_at(self, moments: Iterable[Moment], stacks: bool) -> Generator[_Converted, None, None]:
+        return (self._frames[round(25 * time) % len(self._frames)] for time, _ in moments)
 
     def lost(self) -> list[tuple[float, float]]:
         return []

@@ -19,7 +19,6 @@ from pitchspot.spans import Span, pad_spans, within
 from pitchspot.video import Frame, Video, VideoReader, cuts
 
 GLANCE = "glance"
-SAMPLED = 32, 18
 LONGEST_WIPE_S, LONGEST_CARD_S = 1.5, 0.7  # of a logo that moves in, and of one that is cut to
 STEEPEST = 0.8  # the share of its whole change that a moving logo makes in one frame
 WIPE_REACH_S = 0.3  # round a logo's glances, every frame is read
@@ -137,7 +136,7 @@ def is_slowed_copy(video: Video, scene: Span, source: Span) -> bool:
 
 
 def _glance(frame: Frame) -> np.ndarray:
-    return cuts.tiny(frame.thumbnail(SAMPLED)).reshape(-1, 3)
+    return frame.glance.reshape(-1, 3)
 
 
 def _chains(changes: Changes) -> list[list[Span]]:

@@ -6,14 +6,15 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
-from itertools import starmap
+from itertools import groupby, starmap
+from operator import itemgetter
 
 import numpy as np
 
 from pitchspot.classes import spelt_as
 from pitchspot.inference.ensemble import Member
 from pitchspot.inference.scorer import FrameReader, MakeReader, Request, Scoring, Seeing, outputs_of
-from pitchspot.inference.sources import ENDLESS, Source
+from pitchspot.inference.sources import ENDLESS, Moment, Source
 from pitchspot.scores import LOST, Scores, blend, join, resample, row_at
 from pitchspot.spans import Span
 
@@ -51,17 +52,18 @@ class Decoding:
         if self._wanted and self._wanted.start < source.length(self._rate):
             consumers = [*self._readers, *(backlog.scoring for backlog in self._backlogs)]
             stacks = any(one.needs_stacks for one in consumers)
-            with closing(source.frames_at((time for time, *_ in self._moments()), stacks)) as frames:
-                for (_, _, index, fps, taker), frame in zip(self._moments(), frames, strict=False):
+            with closing(source.frames_at((moment for moment, _ in self._moments()), stacks)) as frames:
+                for (_, turns), frame in zip(self._moments(), frames, strict=False):
                     if stop and stop.is_set():
                         return
                     self._met_damage |= frame.lost
-                    if index >= source.length(fps):
-                        continue
-                    if not isinstance(taker, _Backlog):
-                        taker.feed(index, frame)
-                        continue
-                    taker.keep(taker.scoring.feed(index, frame))
+                    for _, _, index, fps, taker in turns:
+                        if index >= source.length(fps):
+                            continue
+                        if isinstance(taker, _Backlog):
+                            taker.keep(taker.scoring.feed(index, frame))
+                        else:
+                            taker.feed(index, frame)
                     ready = min(self._wanted.stop, *(one.reached(self._rate) for one in self._backlogs))
                     if ready >= self._given + self._fewest:
                         yield self._give(ready, cut=True)
@@ -69,18 +71,24 @@ class Decoding:
                 backlog.finish(source.length(backlog.fps))
         yield self._give_the_rest()
 
-    def _moments(self) -> Iterator["_Moment"]:
-        """Every frame that anything wants, in order of time. At one time, the readers come first."""
+    def _moments(self) -> Iterator[tuple[Moment, Iterator["_Turn"]]]:
+        """Every frame that anything wants, in order of time, and who wants it: the readers first.
 
-        def own(order: int, taker: "FrameReader | _Backlog") -> Iterator[_Moment]:
+        A reader that leaves frames out sees the very pictures that lean scorers do.
+        """
+        any_is_lean = any(backlog.is_lean for backlog in self._backlogs)
+
+        def own(order: int, taker: "FrameReader | _Backlog") -> Iterator[_Turn]:
             consumer, fps = (taker.scoring, taker.fps) if isinstance(taker, _Backlog) else (taker, self._rate)
+            lean = taker.is_lean if isinstance(taker, _Backlog) else any_is_lean and taker.frames.step > 1
             for index in consumer.frames:
                 if index >= self._source.length(fps):
                     return
                 if consumer.wants(index):
-                    yield index / fps, order, index, fps, taker
+                    yield Moment(index / fps, lean), order, index, fps, taker
 
-        return heapq.merge(*starmap(own, enumerate([*self._readers, *self._backlogs])))
+        turns = heapq.merge(*starmap(own, enumerate([*self._readers, *self._backlogs])))
+        return groupby(turns, itemgetter(0))
 
     def _give(self, stop: int, cut: bool) -> Scores:
         rows, self._given = range(self._given, stop), stop
@@ -131,6 +139,7 @@ class _Backlog:
                 wanted=_rows(Span(max(span.start - 1 / self.fps, 0), span.end + 1 / self.fps), self.fps)
             )
         self.scoring: Scoring = member.scorer.begin(request)
+        self.is_lean: bool = getattr(self.scoring, "is_lean", False)
         self._first = request.wanted.start  # of the rows held
         self._held = np.empty((0, len(self._outputs), 3), np.float32)
 
@@ -165,7 +174,7 @@ class _Backlog:
         return resample(own, rate, rows.start / rate, len(rows))
 
 
-_Moment = tuple[float, int, int, float, FrameReader | _Backlog]  # time, order, frame number, its rate, taker
+_Turn = tuple[Moment, int, int, float, FrameReader | _Backlog]  # then order, frame number, its rate, taker
 
 
 def _rows(span: Span, fps: float) -> range:

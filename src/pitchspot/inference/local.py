@@ -16,7 +16,7 @@ from pitchspot.inference.hardware import Device, Precision, chosen, open_devices
 from pitchspot.inference.ladder import asked_effort, choose_ladder
 from pitchspot.inference.presets import CPU_DEFAULT, GPU_DEFAULT, PRESETS, Effort
 from pitchspot.inference.scorer import MakeReader, NotFiniteError, Scorer, what_ran
-from pitchspot.inference.sources import ArraySource, FileSource
+from pitchspot.inference.sources import ArraySource, FileSource, Moment
 from pitchspot.machine import DecoderChoice
 from pitchspot.models.checkpoint import WeightsArgument
 from pitchspot.postprocess.events import margin_of
@@ -48,7 +48,6 @@ class LocalScorer:
         asked = asked_effort(effort, exact)
         self.decoder = chosen(DecoderChoice, decoder)
         self.decoders: frozenset[str] = frozenset()
-        load_in_background()
         loaded = LoadedEnsemble(weights)
         self._made_from = (
             (loaded.given, str(device)),
@@ -141,7 +140,7 @@ class LocalScorer:
 
     def look(self, picture: np.ndarray) -> dict[str, np.ndarray]:
         """What the players head and the pitch head see in one picture."""
-        frame = next(ArraySource([picture], self.rate, self.rate).frames_at([0], stacks=False))
+        frame = next(ArraySource([picture], self.rate, self.rate).frames_at([Moment(0)], stacks=False))
         with self._least_busy() as device:
             for member in self.members[device]:
                 if hasattr(member.scorer, "look") and (seen := member.scorer.look(frame)):
@@ -172,6 +171,7 @@ class LocalScorer:
         readers: Sequence[MakeReader],
         live: bool = False,
     ) -> Decoding:
+        load_in_background()  # no sooner: it holds Python's lock, which compiling and decoding do not need
         return Decoding(source, self.members[device], self.classes, self.rate, span, effort, readers, live)
 
     @contextmanager

@@ -48,7 +48,7 @@ class Scoring(FrameConsumer, Protocol):
     """Scores the wanted frames just as it would in the whole video.
 
     Rows are float32 (N, outputs, 3): a probability, and x and y from 0 to 1 or NaN. All the calls together
-    give one row for each wanted frame, in order.
+    give one row for each wanted frame, in order. If it has a true `is_lean`, its stacks may be a frame off.
     """
 
     def feed(self, index: int, frame: Frame) -> np.ndarray:

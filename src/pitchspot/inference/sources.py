@@ -12,11 +12,16 @@ import numpy as np
 from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.errors import VideoError
 from pitchspot.spans import Span
-from pitchspot.video import Frame, Recording, VideoReader, prefetch, scale, stretch_levels
+from pitchspot.video import Frame, Recording, VideoReader, cuts, prefetch, scale, stretch_levels
 from pitchspot.video.scaling import Box, Size
 
-PREFETCH = 4  # frames, each of which may hold two neighbours
+PREFETCH = 6  # frames, each of which may hold two neighbours
 ENDLESS = sys.maxsize
+
+
+class Moment(NamedTuple):
+    time: float
+    lean: bool = False  # whether its pictures may be a frame off, to save decoding
 
 
 class Source(Protocol):
@@ -26,8 +31,8 @@ class Source(Protocol):
     def length(self, fps: float) -> int:
         """The video's frames on a grid; `ENDLESS` until that is known."""
 
-    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator[Any, None, None]:
-        """The `Frame` nearest to each of the ascending times; with `stacks`, each has a `stack`."""
+    def frames_at(self, moments: Iterable[Moment], stacks: bool) -> Generator[Any, None, None]:
+        """The `Frame` nearest to each of the ascending moments; with `stacks`, each has a `stack`."""
 
     def lost(self) -> list[tuple[float, float]]:
         """The damage met so far."""
@@ -47,8 +52,9 @@ class FileSource:
             self._lengths[fps] = len(VideoReader(self._video, fps=fps).times)
         return self._lengths[fps]
 
-    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator[Frame, None, None]:
-        return prefetch(self._reader.frames_at(times, stacks), PREFETCH)
+    def frames_at(self, moments: Iterable[Moment], stacks: bool) -> Generator[Frame, None, None]:
+        times, lean = np.reshape(list(moments), (-1, 2)).T
+        return prefetch(self._reader.frames_at(times, stacks, lean), PREFETCH)
 
     def lost(self) -> list[tuple[float, float]]:
         return self._reader.lost
@@ -77,8 +83,8 @@ class ArraySource:
     def length(self, fps: float) -> int:
         return max(math.ceil(self._count / self._fps * fps - 0.25), 1) if self._ended else ENDLESS
 
-    def frames_at(self, times: Iterable[float], stacks: bool) -> Generator["ArrayFrame", None, None]:
-        for time in times:
+    def frames_at(self, moments: Iterable[Moment], stacks: bool) -> Generator["ArrayFrame", None, None]:
+        for time, _ in moments:
             centre, gap = math.ceil(time * self._fps - 0.5 - 1e-6), stacks * self._gap
             while not self._ended and self._count <= centre + gap:
                 self._advance()
@@ -120,6 +126,8 @@ class ArrayFrame(NamedTuple):
     source: np.ndarray
     neighbours: tuple[np.ndarray, ...] = ()
     lost: bool = False
+    late: float = 0.0
+    strength: float = 1.0
 
     @property
     def stack(self) -> "tuple[ArrayFrame, ArrayFrame, ArrayFrame]":
@@ -146,5 +154,9 @@ class ArrayFrame(NamedTuple):
         step = max(min(self.source.shape[1] // size[0], len(self.source) // size[1]) // 2, 1)
         return ArrayFrame(np.ascontiguousarray(self.source[::step, ::step])).rgb(size)
 
-    def patch(self, box: Box, size: Size) -> np.ndarray:
-        return self.rgb(size, box)
+    @property
+    def glance(self) -> np.ndarray:
+        return cuts.tiny(self.thumbnail(cuts.SAMPLED))
+
+    def patches(self, parts: Iterable[tuple[Box, Size]]) -> list[np.ndarray]:
+        return [self.rgb(size, box) for box, size in parts]

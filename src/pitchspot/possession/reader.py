@@ -28,7 +28,7 @@ class PictureReader:
         return True
 
     def feed(self, index: int, frame: Frame) -> None:
-        thumbnail = cuts.tiny(frame.thumbnail((32, 18)))
+        thumbnail = frame.glance
         before, self._thumbnail = thumbnail if self._thumbnail is None else self._thumbnail, thumbnail
         if index >= self._first:
             self._held[index] = frame.alone(), round(float(cuts.change(before, thumbnail)))

@@ -7,6 +7,7 @@ from pitchspot.possession.colours import opponent
 from pitchspot.possession.maps import HOLDER
 from pitchspot.scores import Scores
 from pitchspot.video import Frame
+from pitchspot.video.scaling import Box, Size
 
 SHIRTS = "shirts"  # (T, NEAREST, FIELDS) float16, filled at the looks
 NEAREST = 8
@@ -22,7 +23,9 @@ _OLD_AT_BALL, _OLD_AROUND = "shirts at the ball", "shirts around"
 
 def read_shirts(frame: Frame, players: np.ndarray) -> np.ndarray:
     """(N, FIELDS), from each player's probability, place and height."""
-    squares = np.array([_square(frame, *one) for one in players[:, 1:].tolist()], np.float32)
+    squares = np.array(
+        frame.patches([_square(frame.aspect, *one) for one in players[:, 1:].tolist()]), np.float32
+    )
     return np.column_stack([players, *_colours(squares)])
 
 
@@ -36,12 +39,11 @@ def shirts_of(scores: Scores) -> np.ndarray | None:
     return scores.auxiliary.get(SHIRTS)
 
 
-def _square(frame: Frame, x: float, y: float, height: float) -> np.ndarray:
+def _square(aspect: float, x: float, y: float, height: float) -> tuple[Box, Size]:
+    """A player's box, in the picture at the size where he fills it."""
     rows = round(_SIDE / min(max(height, 0.005), 1))
-    columns = max(round(rows * frame.aspect), 1)
-    return frame.patch(
-        (round(x * columns - _SIDE / 2), round(y * rows - _SIDE / 2), _SIDE, _SIDE), (columns, rows)
-    )
+    columns = max(round(rows * aspect), 1)
+    return (round(x * columns - _SIDE / 2), round(y * rows - _SIDE / 2), _SIDE, _SIDE), (columns, rows)
 
 
 def _colours(squares: np.ndarray) -> list[np.ndarray]:

@@ -2,15 +2,19 @@
 
 A model finds motion by comparing a picture with its neighbours on a 25 fps grid. In slower video, or where
 a faster file repeats pictures, a neighbour on that grid is often the same picture, and nothing seems to move.
+A *lean* stack may take pictures that are a frame off, so that spare ones need not be decoded.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.video.clock import Clock
 from pitchspot.video.frame import Frame
 
 PROBE_PICTURES = 9  # 25 fps inside 30 repeats every sixth
@@ -19,27 +23,38 @@ _FURTHEST_S = 0.5  # beyond this there is no neighbour
 # The largest change in a sketch: compression alters a repeat by up to 12, and a running player by 30 or more.
 _STILL = 16
 _JUMP = 3  # slow movement grows a step at a time, but the end of a repeat is a jump
+# In frames, with a little slack: how far a lean stack's centre may move, and its neighbours be from it.
+_LEAN_SHIFT, _LEAN_GAP = 1.08, 2.13
+_MOST_SHIFTS = 5  # pictures
+_SPARE_COST = 10  # of decoding a spare picture, where being a frame off costs 1
 
 Stack = tuple[Frame, Frame, Frame]
+
+
+class _Side(NamedTuple):
+    numbers: list[int]  # the pictures that may be a centre's neighbour, best first; else the centre itself
+    strength: float
 
 
 class StackPlan:
     """The pictures that the stacks around `centres` may need, and then the choice among them.
 
-    Pictures are numbered by their place in `times`, and a centre of -1 has none. A neighbour is the picture
+    Pictures are numbered as the clock has them, and a centre of -1 has none. A neighbour is the picture
     nearest to `spacing` away, but never the centre. If the video `repeats`, those beyond it are held ready.
+    `lean` says which of the stacks may be lean.
     """
 
     def __init__(
-        self, times: NDArray[np.float64], centres: NDArray[np.intp], spacing: float, repeats: bool
+        self, clock: Clock, centres: NDArray[np.intp], lean: NDArray[np.bool_], spacing: float, repeats: bool
     ) -> None:
-        self._centres = centres
-        real = centres[centres >= 0]
-        last = len(times) - 1
-        later = _candidates(times, real, spacing, repeats)
-        earlier = _candidates(-times[::-1], last - real, spacing, repeats)
-        self._sides = [([last - n for n in back], list(on)) for back, on in zip(earlier, later, strict=True)]
-        others = {number for sides in self._sides for side in sides for number in side}
+        real, lean = centres[centres >= 0], lean[centres >= 0]
+        real[lean] = _lean_centres(clock, real[lean], spacing)
+        self._centres = centres.copy()
+        self._centres[centres >= 0] = real
+        self.lateness: list[float] = (clock.times[self._centres] - clock.times[centres]).tolist()
+        earlier, later = (_candidates(clock, real, lean, way, spacing, repeats) for way in (-1, 1))
+        self._sides = list(zip(earlier, later, strict=True))
+        others = {number for sides in self._sides for side in sides for number in side.numbers}
         self.needed = np.array(sorted(others.union(real.tolist())), np.intp)
 
     def stacks(self, pictures: Iterator[Frame]) -> Iterator[Stack | None]:
@@ -47,18 +62,22 @@ class StackPlan:
         held: dict[int, Frame] = {}
         sides, newest = iter(self._sides), -1
         # An uneven rate can make a later stack reach further back than this one.
-        oldest = iter(np.minimum.accumulate([back[-1] for back, _ in self._sides][::-1])[::-1].tolist())
+        furthest = [back.numbers[-1] for back, _ in self._sides]
+        oldest = iter(np.minimum.accumulate(furthest[::-1])[::-1].tolist())
         for centre in self._centres.tolist():
             if centre < 0:
                 yield None
                 continue
             (back, on), keep = next(sides), next(oldest)
             held = {number: frame for number, frame in held.items() if number >= keep}
-            while newest < on[-1]:
+            while newest < on.numbers[-1]:
                 frame = next(pictures)
                 held[newest := frame.index] = frame
-            own = held[centre]
-            yield _neighbour(own, [held[n] for n in back]), own, _neighbour(own, [held[n] for n in on])
+            before, after = (
+                replace(_neighbour(held[centre], [held[n] for n in side.numbers]), strength=side.strength)
+                for side in (back, on)
+            )
+            yield before, held[centre], after
 
 
 def shows_repeats(frames: Sequence[Frame]) -> bool:
@@ -73,16 +92,50 @@ def without_repeats(frames: Sequence[Frame]) -> list[Frame]:
 
 
 def _candidates(
-    times: NDArray[np.float64], centres: NDArray[np.intp], spacing: float, repeats: bool
-) -> list[range]:
-    """For each centre, the later pictures that may be its neighbour, best first; else the centre itself."""
-    last, own = len(times) - 1, times[centres]
-    beyond = np.minimum(np.searchsorted(times, own + spacing), last)
-    first = beyond - (own + spacing - times[beyond - 1] < times[beyond] - own - spacing + 1e-3)
-    first = np.minimum(np.maximum(first, centres + 1), last)
-    first = np.where(times[first] - own > _FURTHEST_S, centres, first)
-    stop = np.searchsorted(times, own + _LONGEST_REPEAT_S) if repeats else first
-    return list(map(range, first.tolist(), np.maximum(stop, first + 1).tolist()))
+    clock: Clock, centres: NDArray[np.intp], lean: NDArray[np.bool_], way: int, spacing: float, repeats: bool
+) -> list[_Side]:
+    """For each centre, its earlier side if `way` is -1, and its later one if it is 1."""
+    usual = _usual(clock, centres, way, spacing)
+    firsts = np.where(lean, _lean(clock, centres, usual, way, spacing), usual)
+    gaps = np.maximum(np.abs(clock.times[np.array([usual, firsts])] - clock.times[centres]), spacing)
+    ends = np.searchsorted(clock.times, clock.times[centres] + way * _LONGEST_REPEAT_S) - (way < 0)
+    sides = []
+    for first, end, share in zip(firsts.tolist(), ends.tolist(), (gaps[0] / gaps[1]).tolist(), strict=True):
+        beyond = range(first + way, end if repeats else first, way)
+        sides.append(_Side([first, *(n for n in beyond if share == 1 or not clock.spare[n])], share))
+    return sides
+
+
+def _usual(clock: Clock, centres: NDArray[np.intp], way: int, spacing: float) -> NDArray[np.intp]:
+    times, last, own = clock.times, len(clock.times) - 1, clock.times[centres]
+    beyond = np.clip(np.searchsorted(times, own + way * spacing) - (way < 0), 0, last)
+    misses = np.abs(times[np.clip([beyond - way, beyond], 0, last)] - own - way * spacing)
+    steps = way * (beyond - centres) - (misses[0] < misses[1] + 1e-3)
+    first = np.clip(centres + way * np.maximum(steps, 1), 0, last)
+    return np.where(np.abs(times[first] - own) > _FURTHEST_S, centres, first)
+
+
+def _lean(
+    clock: Clock, centres: NDArray[np.intp], usual: NDArray[np.intp], way: int, spacing: float
+) -> NDArray[np.intp]:
+    """The first picture from the `usual` neighbour on that is not spare, if one is near enough."""
+    best = usual
+    for step in reversed(range(_MOST_SHIFTS + 1)):
+        other = np.clip(usual + way * step, 0, len(clock.times) - 1)
+        is_near = np.abs(clock.times[other] - clock.times[centres]) <= _LEAN_GAP * spacing
+        best = np.where(is_near & ~clock.spare[other], other, best)
+    return best
+
+
+def _lean_centres(clock: Clock, centres: NDArray[np.intp], spacing: float) -> NDArray[np.intp]:
+    """Near each centre, the one whose stack has the fewest spare pictures, and then is the least off."""
+    near = np.clip(centres[:, None] + np.arange(-_MOST_SHIFTS, _MOST_SHIFTS + 1), 0, len(clock.times) - 1)
+    shifts = np.abs(clock.times[near] - clock.times[centres, None]) / spacing
+    costs = np.where(shifts <= _LEAN_SHIFT, _SPARE_COST * clock.spare[near] + 0.9 * shifts, np.inf)
+    for way in (-1, 1):
+        first = _lean(clock, near, usual := _usual(clock, near, way, spacing), way, spacing)
+        costs += _SPARE_COST * clock.spare[first] + np.abs(clock.times[first] - clock.times[usual]) / spacing
+    return np.asarray(near[np.arange(len(near)), costs.round(3).argmin(1)])
 
 
 def _neighbour(centre: Frame, candidates: Sequence[Frame]) -> Frame:

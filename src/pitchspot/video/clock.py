@@ -28,6 +28,7 @@ class Clock:
                 self.seconds = chapter.start + timeline.seconds
         self.times: NDArray[np.float64] = np.concatenate(times)  # of the pictures, ascending
         self.packets: NDArray[np.intp] = np.concatenate(packets)  # that hold them
+        self.spare = np.concatenate([chapter.timeline.spare for chapter in chapters])[self.packets]
         self._steps = np.concatenate(steps)
         long = long_waits(self.times, self._steps)
         joins = np.cumsum([len(one) for one in times]) - 1

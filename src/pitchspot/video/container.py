@@ -187,7 +187,7 @@ def _read_header(path: Path, stamp: Stamp) -> Header:
             created=_created(container.metadata),
             can_skip=_can_skip(stream.codec_context) and not first.interlaced_frame,
             glimpse=Source(first).colours(
-                *(np.linspace(0, n - 1, _GLIMPSE, dtype=int) for n in (first.height, first.width))
+                *(np.linspace(0, n - 1, _GLIMPSE, dtype=int)[None] for n in (first.height, first.width))
             ),
         )
 

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike, NDArray
 
-TINY = 16, 9
+SAMPLED, TINY = (32, 18), (16, 9)
 _COUNTED = 0.75  # of the picture; the part that changes most may be a caption
 _REACH_S = 0.2  # long enough to span the repeated frames of slow motion
 # A cut changes this many times more than the quieter side of it and than the busier, and some levels more.
@@ -13,7 +13,7 @@ _OVER_QUIETER, _OVER_BUSIER, _LEAST = 2.0, 1.2, 2.0
 
 
 def tiny(picture: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    """What is compared of an RGB picture, which may itself be as small as 32x18."""
+    """What is compared of an RGB picture, which may itself be as small as `SAMPLED`."""
     return np.asarray(cv2.resize(picture, TINY, interpolation=cv2.INTER_AREA))
 
 

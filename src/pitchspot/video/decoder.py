@@ -20,6 +20,8 @@ from pitchspot.video.timeline import Timeline
 _REORDER_DEPTH = 16  # no codec shows a picture further than this from where it is stored
 _MOST_THREADS = 16  # as many as FFmpeg would choose; it counts the host's cores, and knows of no quota
 _WORTH_A_SEEK = 8  # packets
+# From this size, and bits to a pixel, deblocking changes a model's small picture by about one grey level.
+_FINE_PIXELS, _FINE_BITS = 2_000_000, 0.06
 _INTRA = 1  # FFmpeg's AV_PICTURE_TYPE_I
 
 Picture = tuple[int, Any]  # a packet's number and its av.VideoFrame
@@ -158,8 +160,14 @@ class Decoder:
         threads = self._settings.threads or min(core_quota() or 0, _MOST_THREADS)
         codec.thread_count = THREADS if self.nvdec else threads
         if self._settings.draft:
-            # Little leans on a B-frame. With no deblocking at all, errors build up and move scores.
-            codec.options |= {"skip_loop_filter": "bidir"}
+            # Little leans on a B-frame. Other pictures' errors build up, unless they are finely coded.
+            codec.options |= {"skip_loop_filter": "all" if self._is_fine else "bidir"}
+
+    @property
+    def _is_fine(self) -> bool:
+        pixels = self._header.width * self._header.height
+        is_rich = self._timeline.bits >= _FINE_BITS * pixels
+        return self._header.codec == "h264" and pixels >= _FINE_PIXELS and is_rich
 
     def _run(
         self, codec: Any, source: Iterator[Picture], first: int, last: int, needed: set[int]

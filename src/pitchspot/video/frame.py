@@ -1,12 +1,15 @@
 """A decoded frame that is converted only when, and only where, its pixels are asked for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.video import cuts
 from pitchspot.video.colour import BT601, UNSPECIFIED
 from pitchspot.video.container import Header
 from pitchspot.video.levels import FULL
@@ -51,6 +54,8 @@ class Frame:
     header: Header
     mend: bool = False  # stretch the grey levels of a dark or flat picture
     neighbours: "tuple[Frame, Frame] | None" = None
+    late: float = 0.0  # of a lean stack: the seconds by which its centre is past the nearest picture
+    strength: float = 1.0  # of a far neighbour: the share of its difference from the centre that is to count
 
     @property
     def stack(self) -> "tuple[Frame, Frame, Frame]":
@@ -106,11 +111,29 @@ class Frame:
 
     def thumbnail(self, size: Size = (64, 36)) -> NDArray[np.uint8]:
         """(H, W, 3): a rough RGB picture, at the cost of its own size: four samples make each pixel."""
-        return np.asarray(cv2.resize(self._sampled((2 * size[0], 2 * size[1]), None), size))
+        twice = 2 * size[0], 2 * size[1]
+        return np.asarray(cv2.resize(self.patch((0, 0, *twice), twice), size))
+
+    @cached_property
+    def glance(self) -> NDArray[np.uint8]:
+        """What `cuts` compares. Several readers ask for it."""
+        return cuts.tiny(self.thumbnail(cuts.SAMPLED))
 
     def patch(self, box: Box, size: Size | None = None) -> NDArray[np.uint8]:
         """(H, W, 3): `box` of the RGB picture at `size`, at the cost of that part. The edge is repeated."""
-        return self._sampled(size, box)
+        return self.patches([(box, size)])[0]
+
+    def patches(self, parts: Sequence[tuple[Box, Size | None]]) -> list[NDArray[np.uint8]]:
+        """`patch` for boxes of one shape, at little more than the cost of one."""
+        sizes, boxes = zip(*(self._as_stored(size, box) for box, size in parts), strict=True)
+        (width, height), (across, down) = boxes[0][2:], np.transpose(sizes)[..., None]
+        if self.source is None:
+            return [self._upright(np.zeros((height, width, 3), np.uint8)) for _ in parts]
+        left, top = np.transpose(boxes)[:2, :, None]
+        rows = _nearest(top + np.arange(height), down, self.source.shape[0])
+        columns = _nearest(left + np.arange(width), across, self.source.shape[1])
+        picture = self.source.colours(rows & ~1 if self.raw.interlaced_frame else rows, columns)
+        return [self._upright(one) for one in picture.reshape(-1, height, width, 3)]
 
     def device_luma(self) -> DeviceLuma | None:
         """The grey picture where NVDEC left it, or None if it is not on a GPU, or needs more than levels."""
@@ -131,16 +154,6 @@ class Frame:
         )
         return DeviceLuma(plane, black, white, interlaced, self.header.turns, source.shift, used)
 
-    def _sampled(self, size: Size | None, box: Box | None) -> NDArray[np.uint8]:
-        """As `rgb`, from the nearest stored pixels."""
-        size, box = self._as_stored(size, box)
-        left, top, width, height = box or (0, 0, *size)
-        if self.source is None:
-            return self._upright(np.zeros((height, width, 3), np.uint8))
-        rows = _nearest(top, height, size[1], self.source.shape[0])
-        columns = _nearest(left, width, size[0], self.source.shape[1])
-        return self._upright(self.source.colours(rows & ~1 if self.raw.interlaced_frame else rows, columns))
-
     def _as_stored(self, size: Size | None, box: Box | None) -> tuple[Size, Box | None]:
         width, height = size or (self.header.width, self.header.height)
         for _ in range(self.header.turns):
@@ -152,6 +165,6 @@ class Frame:
         return np.asarray(cv2.rotate(picture, _TURNS[self.header.turns])) if self.header.turns else picture
 
 
-def _nearest(first: int, count: int, of: int, stored: int) -> NDArray[np.intp]:
-    """The stored pixels under `count` pixels from `first`, on a side that has `of` in all."""
-    return np.clip((2 * np.arange(first, first + count) + 1) * stored // (2 * of), 0, stored - 1)
+def _nearest(pixels: NDArray[Any], of: NDArray[Any], stored: int) -> NDArray[np.intp]:
+    """The stored pixels under these, on a side that has `of` in all."""
+    return np.asarray(np.clip((2 * pixels + 1) * stored // (2 * of), 0, stored - 1))

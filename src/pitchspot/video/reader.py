@@ -4,6 +4,7 @@ import logging
 from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -138,12 +139,17 @@ class VideoReader:
         read = self._stacks if neighbours else self._frames
         return read(chosen, self.times[chosen], self._numbers[chosen])
 
-    def frames_at(self, times: Iterable[float], neighbours: bool = False) -> Generator[Frame, None, None]:
-        """The pictures nearest to ascending `times`, on any grid. `index` is the place in `times`."""
+    def frames_at(
+        self, times: Iterable[float], neighbours: bool = False, lean: Iterable[bool] | None = None
+    ) -> Generator[Frame, None, None]:
+        """The pictures nearest to ascending `times`, on any grid. `index` is the place in `times`.
+
+        `lean` says, for each stack, whether its pictures may be a frame off where that saves decoding.
+        """
         chosen = np.fromiter(times, np.float64)
         if (np.diff(chosen) < 0).any():
             raise ValueError("times must ascend")
-        read = self._stacks if neighbours else self._frames
+        read = partial(self._stacks, lean=lean) if neighbours else self._frames
         return read(np.arange(len(chosen)), chosen, self._clock.nearest(chosen))
 
     def keyframe_times(self, count: int) -> NDArray[np.float64]:
@@ -169,20 +175,26 @@ class VideoReader:
                 yield Frame(int(index), float(time), bool(lost or number < 0), source, header, self._mend)
 
     def _stacks(
-        self, indices: NDArray[np.intp], times: NDArray[np.float64], numbers: NDArray[np.intp]
+        self,
+        indices: NDArray[np.intp],
+        times: NDArray[np.float64],
+        numbers: NDArray[np.intp],
+        lean: Iterable[bool] | None = None,
     ) -> Generator[Frame, None, None]:
         repeats, shake = _find_faults(self.recording, self.recording.stamp)
-        plan = StackPlan(self._clock.times, numbers, 1 / (self.fps or 25), repeats)
+        may_lean = np.zeros(len(times), bool) if lean is None else np.fromiter(lean, bool)
+        plan = StackPlan(self._clock, numbers, may_lean, 1 / (self.fps or 25), repeats)
         own = Frame(0, 0.0, True, None, self.chapters[0].shown_as)
         paused = self._clock.is_paused(times)
         with closing(self._frames(plan.needed, self._clock.times[plan.needed], plan.needed)) as pictures:
-            for index, time, still, stack in zip(indices, times, paused, plan.stacks(pictures), strict=True):
+            stacks = zip(indices, times, plan.lateness, paused, plan.stacks(pictures), strict=True)
+            for index, time, late, still, stack in stacks:
                 before, own, after = stack or [replace(own, lost=True)] * 3
                 if still:
                     before = after = own
                 if shake and self._mend:
                     before, after = steadied(before, own), steadied(after, own)
-                yield replace(own, index=int(index), time=float(time), neighbours=(before, after))
+                yield replace(own, index=int(index), time=float(time), late=late, neighbours=(before, after))
 
     def _pictures(self, packets: NDArray[np.intp]) -> Generator[tuple[Any, Header], None, None]:
         for chapter, (first, stop) in zip(self.chapters, pairwise(self._clock.firsts), strict=True):

@@ -98,12 +98,11 @@ class Source:
         return plane[::2] if self.raw.interlaced_frame else plane
 
     def colours(self, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> NDArray[np.uint8]:
-        """(rows, columns, 3): the RGB of the stored pixels where these rows and columns cross."""
-        height, width = self.shape
-        samples = [
-            plane[rows * plane.shape[0] // height].take(columns * plane.shape[1] // width, 1)
-            for plane in self._yuv()
-        ]
+        """(N * H, W, 3): the RGB of the stored pixels where (N, H) rows cross (N, W) columns, in N strips."""
+        (height, width), samples = self.shape, []
+        for plane in self._yuv():
+            strips = zip(rows * plane.shape[0] // height, columns * plane.shape[1] // width, strict=True)
+            samples.append(np.concatenate([plane[down].take(across, 1) for down, across in strips]))
         return self.as_rgb(samples)
 
     def as_rgb(self, planes: list[NDArray[Any]]) -> NDArray[np.uint8]:

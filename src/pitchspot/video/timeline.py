@@ -25,6 +25,7 @@ from pitchspot.video.container import (
     packets,
 )
 from pitchspot.video.losses import Tears, long_waits
+from pitchspot.video.spare import is_spare
 from pitchspot.video.threads import shared_cache
 
 log = logging.getLogger(__name__)
@@ -48,9 +49,11 @@ class Timeline:
     times: NDArray[np.float64]  # of each packet, in seconds from the first picture
     shown: NDArray[np.intp]  # the packets that are displayed, in order of time
     entry: NDArray[np.intp]  # for each packet, the keyframe that decoding must start from
+    spare: NDArray[np.bool_]  # for each packet, whether decoding can leave it out
     keyframes: dict[int, Keyframe]
     stored_order: bool  # times follow the packets' order, so they may not belong to their own pictures
     step: float  # the usual time between pictures
+    bits: float  # to a picture, on average
     origin: float  # the first picture's time on the file's own clock
     missing: float  # seconds that the header promises beyond the last packet
     cut: bool  # the file ends inside its last packet
@@ -63,7 +66,7 @@ class Timeline:
 
 @shared_cache(256)
 def read_timeline(header: Header) -> Timeline:
-    stamps, hidden, keyframes = array("d"), array("b"), {}
+    stamps, hidden, spare, keyframes = array("d"), array("b"), array("b"), {}
     with open_video(header) as (container, stream):
         tick, ends, cut = float(stream.time_base), dict[int, int](), False
         # A damaged first keyframe loses its flag, but the index remembers that the video began there.
@@ -71,6 +74,7 @@ def read_timeline(header: Header) -> Timeline:
         entries = [] if header.format in STREAM_FORMATS else stream.index_entries[:1]
         indexed = [entry.timestamp for entry in entries if entry.is_keyframe]
         listed, places, tears = _avi_index(stream) if header.format == "avi" else {}, [], Tears(header.format)
+        record, size = stream.codec_context.extradata or b"", 0
         for packet in packets(container):
             pts, dts, index = packet.pts, packet.dts, packet.stream_index
             tears.see(packet.pos, packet.size, packet.is_corrupt, index == stream.index)
@@ -86,6 +90,8 @@ def read_timeline(header: Header) -> Timeline:
                 keyframes[len(hidden)] = Keyframe(packet.pos, packet.size, stamp or 0)
             stamps.extend((np.nan if pts is None else pts, np.nan if dts is None else dts))
             hidden.append(packet.is_discard)
+            size += packet.size
+            spare.append(header.can_skip and is_spare(packet, header.codec, record))
             cut = packet.is_corrupt and header.format not in STREAM_FORMATS
             if len(hidden) > MAX_PACKETS:
                 raise VideoError(f"{header.path}: has more than the limit of {MAX_PACKETS:,} frames")
@@ -116,8 +122,20 @@ def read_timeline(header: Header) -> Timeline:
         log.info(f"{header.path}: the picture stands still from {describe_spans(spans.tolist())}")
     if places:
         losses |= np.diff(places, append=0)[shown] > 1
+    skips = np.array(spare, bool) & (not (stored_order and header.reorders))  # or its time is not known
     timeline = Timeline(
-        times - origin, shown, entry, keyframes, stored_order, step, origin, missing, cut, losses
+        times - origin,
+        shown,
+        entry,
+        skips,
+        keyframes,
+        stored_order,
+        step,
+        8 * size / len(times),
+        origin,
+        missing,
+        cut,
+        losses,
     )
     check_length(header.path, timeline.seconds)
     return timeline

@@ -43,6 +43,9 @@ class Backend(Protocol):
     def picture(self, frame: Frame, size: Size) -> Any:
         """`frame.grey(size)`, where the networks can read it."""
 
+    def fade(self, picture: Any, centre: Any, strength: float) -> Any:
+        """A picture with only this share of its difference from `centre`."""
+
 
 def batch_size(backend: Backend, size: tuple[int, ...]) -> int:
     return min(max(backend.batch_pixels // (size[0] * size[1]), 1), MAX_BATCH)

@@ -47,12 +47,18 @@ class Curve:
     def __init__(self, frames: range) -> None:
         self.frames = frames
         self._readings: dict[int, np.ndarray] = {}  # by place in `frames`
+        self._shifts: dict[int, float] = {}  # likewise
         self._oldest = self._count = 0  # those between are all there
 
     def put(self, frame: int, reading: np.ndarray) -> None:
         self._readings[self.frames.index(frame)] = reading
         while self._count in self._readings:
             self._count += 1
+
+    def note_shift(self, frame: int, frames_later: float) -> None:
+        """Say, before it is put, that a sparse reading is really of a moment a little off its frame."""
+        if frame in self.frames:
+            self._shifts[self.frames.index(frame)] = frames_later
 
     @property
     def reached(self) -> int:
@@ -70,6 +76,10 @@ class Curve:
         rows: np.ndarray = np.where(share[..., None] <= 0.5, around[1], around[2])
         a, b, c, d = around[..., 0]
         if stride >= SPARSE:
+            shifts = np.array(
+                [[self._shifts.get(n + k, 0) for n in place.tolist()] for k in (0, 1)], np.float32
+            )
+            share -= (shifts[0, :, None] * (1 - share) + shifts[1, :, None] * share) / stride
             rows[..., 0] = sigmoid(
                 b + share / 2 * (c - a + share * (2 * a - 5 * b + 4 * c - d + share * (3 * (b - c) + d - a)))
             )
@@ -77,6 +87,7 @@ class Curve:
             rows[..., 0] = sigmoid(b) + share * (sigmoid(c) - sigmoid(b))
         while self._oldest < min(place[-1], self._count) - 1:
             del self._readings[self._oldest]
+            self._shifts.pop(self._oldest, None)
             self._oldest += 1
         return rows
 

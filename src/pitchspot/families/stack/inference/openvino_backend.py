@@ -1,9 +1,7 @@
 """Stack models in OpenVINO, the fastest runtime on a CPU. Each core works on a stack of its own."""
 
 import platform
-import threading
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from queue import SimpleQueue
 from typing import Any
 
@@ -20,10 +18,10 @@ from pitchspot.machine import caps_bfloat16
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
+from pitchspot.video.threads import shared_cache
 
-# Smaller pictures change shape from view to view, and share one compiled network, which is a little slower.
-OWN_SHAPE_PIXELS = 600_000
-GRAPHS_KEPT = 7  # the three stages and two heads at any shape, and the first stage at two large ones
+LARGE_PIXELS = 600_000  # a large model's smaller pictures have more of their layers in int8
+GRAPHS_KEPT = 9  # the backbone at five shapes, and the other two stages and two heads at any
 _HINTS = {"float32": "f32", "bfloat16": "bf16", "float16": "f16"}
 # One for the process. On Linux a Core gives its thread a signal stack, and one that is freed out of turn
 # or on another thread leaves that stack unmapped: the next Ctrl-C is then a segmentation fault.
@@ -31,7 +29,7 @@ _CORE = openvino.Core()
 
 
 class OpenVinoBackend:
-    batch_pixels = 0  # one stack at a time
+    batch_pixels = 700_000  # calling a small stage costs as much as its work on one picture
 
     def __init__(self, device: Device, checkpoints: Sequence[Checkpoint]) -> None:
         self.device = device
@@ -49,6 +47,9 @@ class OpenVinoBackend:
 
     def picture(self, frame: Frame, size: Size) -> np.ndarray:
         return frame.grey(size)
+
+    def fade(self, picture: np.ndarray, centre: np.ndarray, strength: float) -> np.ndarray:
+        return cv2.addWeighted(picture, strength, centre, 1 - strength, 0)
 
     def compile(self, graph: Any, floats: str) -> SimpleQueue[Any]:
         """An idle request for each stream. Making one later would wait for the work that is running."""
@@ -79,45 +80,41 @@ class OpenVinoNetwork:
     def __init__(self, checkpoint: Checkpoint, backend: OpenVinoBackend) -> None:
         model, heads = fold(checkpoint), fold_heads(checkpoint)
         model = for_bfloat16(model) if backend.floats == Precision.bfloat16 else model
-        is_large = checkpoint.config.width * checkpoint.config.height >= OWN_SHAPE_PIXELS
+        is_large = checkpoint.config.width * checkpoint.config.height >= LARGE_PIXELS
 
-        def compile_stage(stage: str, shape: tuple[int, ...]) -> SimpleQueue[Any]:
+        def compile_stage(stage: str, shapes: graphs.Shapes) -> SimpleQueue[Any]:
             if stage in heads:
-                return backend.compile(graphs.sight_graph(stage, heads[stage]), backend.floats)
+                return backend.compile(graphs.sight_graph(stage, heads[stage], shapes), backend.floats)
             if stage == "mix":
-                return backend.compile(graphs.mix_graph(model), backend.floats)
-            if stage == "head":  # it is a hundredth of the work, and 16-bit logits would tie
-                return backend.compile(graphs.head_graph(model), Precision.float32)
-            own = (
-                for_int8(model, whole=is_large and -1 in shape)
-                if backend.precision == Precision.int8
-                else model
-            )
-            return backend.compile(graphs.features_graph(own, shape), backend.floats)
+                return backend.compile(graphs.mix_graph(model, shapes), backend.floats)
+            if stage == "head":  # 16-bit logits would tie
+                return backend.compile(graphs.head_graph(model, shapes), Precision.float32)
+            whole = is_large and shapes[0][2] * shapes[0][3] < LARGE_PIXELS
+            own = for_int8(model, whole) if backend.precision == Precision.int8 else model
+            return backend.compile(graphs.features_graph(own, shapes), backend.floats)
 
-        self._compiled = lru_cache(GRAPHS_KEPT)(compile_stage)
-        self._compiling = threading.Lock()
+        self._compiled = shared_cache(GRAPHS_KEPT)(compile_stage)
 
     def features(self, stacks: Sequence[Triple]) -> list[Taps]:
-        height, width = stacks[0][0].shape
-        shape = (1, height, width, 3) if height * width >= OWN_SHAPE_PIXELS else (1, -1, -1, 3)
-        return [self._infer("features", [cv2.merge(list(stack))[None]], shape) for stack in stacks]
+        merged = (np.array([stack]) for stack in stacks)
+        return [self._infer("features", [stack], [stack.shape]) for stack in merged]
 
     def mix(self, triples: Sequence[Triple]) -> list[np.ndarray]:
-        return [self._infer("mix", triple)[0] for triple in triples]
+        return list(self._in_a_batch("mix", triples)[:, None])
 
     def head(self, triples: Sequence[Triple]) -> Callable[[], np.ndarray]:
         return self.see("head", triples)
 
     def see(self, head: str, taps: Sequence[Taps]) -> Callable[[], np.ndarray]:
-        maps = np.concatenate([self._infer(head, own)[0] for own in taps])
+        maps = self._in_a_batch(head, taps).transpose(0, 3, 1, 2)
         return lambda: maps
 
-    def _infer(
-        self, stage: str, inputs: Sequence[np.ndarray], shape: tuple[int, ...] = ()
-    ) -> list[np.ndarray]:
-        with self._compiling:
-            idle = self._compiled(stage, shape)
+    def _in_a_batch(self, stage: str, items: Sequence[Taps]) -> np.ndarray:
+        inputs = [np.concatenate(same) for same in zip(*items, strict=True)]
+        return self._infer(stage, inputs, [(-1, -1, -1, array.shape[-1]) for array in inputs])[0]
+
+    def _infer(self, stage: str, inputs: Sequence[np.ndarray], shapes: graphs.Shapes) -> list[np.ndarray]:
+        idle = self._compiled(stage, tuple(shapes))
         request = idle.get()
         try:
             for number, array in enumerate(inputs):

@@ -2,14 +2,13 @@
 
 import importlib
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from pitchspot.families.stack.config import FEATURE_WIDTH
-from pitchspot.families.stack.heads import HEADS, TAPS
+from pitchspot.families.stack.heads import HEADS
 from pitchspot.families.stack.inference.folded import Block, Conv, FoldedStack, Int8
 
 
@@ -28,42 +27,46 @@ def _import_silently() -> ModuleType:
 openvino = _import_silently()
 op = openvino.opset13
 Node = Any
+Shapes = Sequence[tuple[int, ...]]  # of a graph's inputs. They and its outputs are (N, H, W, channels).
 _ACTIVATIONS = {"silu": op.swish, "hardswish": op.hswish}
 
 
-def features_graph(model: FoldedStack, shape: tuple[int, ...]) -> Any:
-    """From one 8-bit stack of `shape`, (1, H, W, 3), to its taps."""
-    stack = op.parameter(list(shape), np.uint8)
-    x = op.transpose(op.convert(stack, "f32"), op.constant(np.array([0, 3, 1, 2])))
-    return openvino.Model(_run(model.features, x), [stack])
+def features_graph(model: FoldedStack, shapes: Shapes) -> Any:
+    """From one 8-bit stack, which alone has its channels first, to its taps."""
+    stack = op.parameter(list(shapes[0]), np.uint8)
+    return _model([stack], _run(model.features, op.convert(stack, "f32")))
 
 
-def mix_graph(model: FoldedStack) -> Any:
-    triple = _maps([FEATURE_WIDTH] * 3)
-    return openvino.Model([op.add(_run(model.mix, op.concat(triple, 1))[-1], triple[1])], triple)
+def mix_graph(model: FoldedStack, shapes: Shapes) -> Any:
+    return _graph(shapes, lambda *triple: [op.add(_run(model.mix, op.concat(triple, 1))[-1], triple[1])])
 
 
-def head_graph(model: FoldedStack) -> Any:
-    triple = _maps([FEATURE_WIDTH] * 3)
-    return openvino.Model(_run(model.head, op.concat(triple, 1)), triple)
+def head_graph(model: FoldedStack, shapes: Shapes) -> Any:
+    return _graph(shapes, lambda *triple: _run(model.head, op.concat(triple, 1)))
 
 
-def sight_graph(head: str, convs: dict[str, Conv]) -> Any:
+def sight_graph(head: str, convs: dict[str, Conv], shapes: Shapes) -> Any:
     """The players head or the pitch head."""
-    taps = _maps(TAPS.values())
-    return openvino.Model(
-        [HEADS[head].run(taps, lambda name, x: _convolve(convs[name], x), op.relu, _enlarge)], taps
-    )
+
+    def see(*taps: Node) -> list[Node]:
+        return [HEADS[head].run(taps, lambda name, x: _convolve(convs[name], x), op.relu, _enlarge)]
+
+    return _graph(shapes, see)
 
 
 def trial_graph() -> Any:
     """The least that shows whether OpenVINO can compile."""
-    (x,) = _maps([1])
-    return openvino.Model([op.relu(x)], [x])
+    return _graph([(1, 1, 1, 1)], lambda x: [op.relu(x)])
 
 
-def _maps(widths: Iterable[int]) -> list[Node]:
-    return [op.parameter([1, width, -1, -1], np.float32) for width in widths]
+def _graph(shapes: Shapes, layers: Callable[..., list[Node]]) -> Any:
+    inputs = [op.parameter(list(shape), np.float32) for shape in shapes]
+    return _model(inputs, layers(*(op.transpose(x, [0, 3, 1, 2]) for x in inputs)))
+
+
+def _model(inputs: list[Node], outputs: list[Node]) -> Any:
+    """OpenVINO convolves with the channels last. At a fixed shape, this transpose spares it a reordering."""
+    return openvino.Model([op.transpose(x, [0, 2, 3, 1]) for x in outputs], inputs)
 
 
 def _enlarge(x: Node, like: Node) -> Node:

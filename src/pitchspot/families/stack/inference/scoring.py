@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from pitchspot.families.stack.inference.backend import Backend
-from pitchspot.families.stack.inference.curves import Curve, frames_to_score, mean_rows
+from pitchspot.families.stack.inference.curves import SPARSE, Curve, frames_to_score, mean_rows
 from pitchspot.families.stack.inference.framing import EVERY, LEAD, Framer, Framing
 from pitchspot.families.stack.inference.parts import Part
 from pitchspot.families.stack.inference.sights import Sights, head_maps
@@ -28,6 +28,7 @@ class StackScoring:
         self._backend, self._request, self._ran = backend, request, ran
         self._wanted = request.wanted  # the rows that have not been given
         self._curves = {part: Curve(frames_to_score(self._wanted, part.stride, part.phase)) for part in parts}
+        self.is_lean = all(part.stride >= SPARSE for part in parts)
         able = [part for part in parts if part.model.checkpoint.config.heads]
         self._seeing = max(able, key=lambda part: part.stride, default=None)  # small pictures suit the heads
         self._sights = Sights(request.heads if able else (), request.aspect)
@@ -54,6 +55,8 @@ class StackScoring:
         return is_look or any(is_needed(index, one.frames, p.model.reach) for p, one in self._curves.items())
 
     def feed(self, index: int, frame: Frame) -> np.ndarray:
+        for part, curve in self._curves.items() if frame.late else ():
+            curve.note_shift(index, frame.late * part.model.checkpoint.config.fps)
         if self._framer:
             while self._held and self._held[0][0] < index - self._lag - self._reach:
                 self._held.popleft()
@@ -94,7 +97,10 @@ class StackScoring:
         for stream in streams:
             if stream.wants(index):
                 size, top = stream.framing
-                stream.add(index, [self._picture(one, size)[top:] for one in frame.stack])
+                centre = self._picture(frame, size)[top:]
+                stack = [(self._picture(one, size)[top:], one.strength) for one in frame.stack]
+                fade = self._backend.fade
+                stream.add(index, [own if share == 1 else fade(own, centre, share) for own, share in stack])
                 self._ran.add((stream.model.checkpoint.path.stem, size))
 
     def _picture(self, frame: Frame, size: Size) -> Any:

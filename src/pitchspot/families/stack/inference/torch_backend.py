@@ -7,6 +7,7 @@ models are loaded.
 import logging
 import time
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -22,7 +23,7 @@ from pitchspot.families.stack.inference.backend import Taps, Triple, batch_size
 from pitchspot.families.stack.inference.folded import Block, Conv, fold, fold_heads, for_bfloat16
 from pitchspot.inference.gpu_pictures import grey_on_gpu
 from pitchspot.inference.hardware import Device, Precision
-from pitchspot.inference.torch_device import begin_work, download, upload
+from pitchspot.inference.torch_device import begin_work, download, picture_stream, upload
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
@@ -78,6 +79,10 @@ class TorchBackend:
     def picture(self, frame: Frame, size: Size) -> Tensor:
         on_gpu = grey_on_gpu(frame, size)
         return upload(frame.grey(size), self.device) if on_gpu is None else on_gpu
+
+    def fade(self, picture: Tensor, centre: Tensor, strength: float) -> Tensor:
+        with picture_stream(self.device.name) if self.device.is_nvidia else nullcontext():
+            return torch.lerp(centre.float(), picture.float(), strength).round_().to(torch.uint8)
 
 
 def _fault(attempt: Callable[[], Trial], plain: Trial) -> str | None:
