@@ -100,7 +100,7 @@ def test_a_tuning_run_goes_on_though_its_starting_weights_have_gained_outputs(tu
 def shipped(tmp_path, monkeypatch):
     """An install whose pair is no longer the first."""
     (folder := tmp_path / "install" / "weights").mkdir(parents=True)
-    monkeypatch.setattr(ensembles, "shipped_folder", lambda: folder)
+    monkeypatch.setattr("pitchspot.formats.shipped.shipped_folder", lambda: folder)
     for name in ("b0", "b1"):
         (folder / f"{name}.safetensors").write_text(f"a later {name}")
     return tuple(sorted(folder.resolve().iterdir()))
@@ -143,7 +143,7 @@ def test_a_new_ensemble_names_the_shipped_pair_and_so_moves_between_machines(tmp
     (member,) = json.loads(path.read_text())["members"]
     assert [(file["shipped"], "path" in file) for file in member["files"]] == [("b0", False), ("b1", False)]
     moved = shipped[0].parent.rename(tmp_path / "elsewhere")
-    monkeypatch.setattr(ensembles, "shipped_folder", lambda: moved)
+    monkeypatch.setattr("pitchspot.formats.shipped.shipped_folder", lambda: moved)
     assert Ensemble.load(path) == Ensemble.of(sorted(moved.resolve().iterdir()))
 
 

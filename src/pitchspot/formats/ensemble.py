@@ -8,7 +8,6 @@ import json
 import logging
 import math
 import os
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,7 +15,7 @@ from typing import Any
 
 from pitchspot.errors import WeightsError
 from pitchspot.files import write_text
-from pitchspot.formats.shipped import SHIPPED, shipped_folder
+from pitchspot.formats.shipped import SHIPPED, shipped_file, shipped_name
 from pitchspot.scores import Scores
 
 FORMAT = "pitchspot-ensemble"
@@ -63,7 +62,7 @@ class EnsembleMember:
             if not path.is_file():
                 raise WeightsError(f"{where} is missing: no such weights file as {path}")
             found.append(now := _digest(path))
-            if now != digest and not _shipped_name(path):
+            if now != digest and not shipped_name(path):
                 raise WeightsError(f"{where} has changed: {path} is not the file that made its scores")
         if tuple(found) != self.digests:
             log.warning(f"{where} was scored with another release's shipped weights; this one's stand in")
@@ -179,20 +178,8 @@ def _digest(path: Path) -> str:
         raise WeightsError(f"{path}: {error.strerror or error}") from error
 
 
-def _shipped_name(file: Path) -> str | None:
-    """Such as `b0`, or `e2e-spot/regnet` for a file in a subfolder."""
-    names = (file.stem, f"{file.absolute().parent.name}/{file.stem}")
-    return next((name for name in names if file.resolve() == _shipped_file(name)), None)
-
-
-def _shipped_file(name: str) -> Path:
-    if not re.fullmatch(r"([^/\\:.]+/)?[^/\\:]+", name):
-        name = Path(name).name
-    return (shipped_folder() / f"{name}.safetensors").resolve()
-
-
 def _locator(file: Path, folder: Path) -> dict[str, str]:
-    if name := _shipped_name(file):
+    if name := shipped_name(file):
         return {SHIPPED: name}
     file = file.resolve()
     return {"path": Path(os.path.relpath(file, folder) if file.drive == folder.drive else file).as_posix()}
@@ -200,8 +187,8 @@ def _locator(file: Path, folder: Path) -> dict[str, str]:
 
 def _find(entry: dict[str, Any], folder: Path, version: int) -> Path:
     if SHIPPED in entry:
-        return _shipped_file(entry[SHIPPED])
+        return shipped_file(entry[SHIPPED])
     path, digest = (folder / entry["path"]).resolve(), entry["sha256"]
     if version == 1 and digest in FIRST_SHIPPED and not (path.is_file() and _digest(path) == digest):
-        return _shipped_file(FIRST_SHIPPED[digest])
+        return shipped_file(FIRST_SHIPPED[digest])
     return path

@@ -1,5 +1,6 @@
 """Where the weights that come with the package are."""
 
+import re
 from pathlib import Path
 
 SHIPPED = "shipped"  # their name, for `--weights` and in ensemble files
@@ -23,3 +24,15 @@ def shipped_by_name(value: object) -> Path | None:
     if Path(name).exists() or name not in (folder.name for folder in top.glob("*/") if folder.is_dir()):
         return None
     return next((top / name).glob(ENSEMBLE_FILE), top / name)
+
+
+def shipped_name(file: Path) -> str | None:
+    """Such as `b0`, or `e2e-spot/regnet` for a file in a subfolder."""
+    names = (file.stem, f"{file.absolute().parent.name}/{file.stem}")
+    return next((name for name in names if file.resolve() == shipped_file(name)), None)
+
+
+def shipped_file(name: str) -> Path:
+    if not re.fullmatch(r"([^/\\:.]+/)?[^/\\:]+", name):
+        name = Path(name).name
+    return (shipped_folder() / f"{name}.safetensors").resolve()

@@ -15,8 +15,9 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pitchspot.errors import PitchspotError, UsageError
-from pitchspot.files import write_text
-from pitchspot.formats.shipped import shipped_folder
+from pitchspot.files import write_bytes, write_text
+from pitchspot.formats.ensemble import is_ensemble_file
+from pitchspot.formats.shipped import shipped_folder, shipped_name
 from pitchspot.inference.local import LocalScorer
 from pitchspot.kaggle.bundle import DFL, MANIFEST, PACKAGE, SAMPLE, Bundle
 from pitchspot.kaggle.choices import Choices
@@ -178,19 +179,20 @@ def _fetch_wheels(folder: Path) -> None:
 
 
 def _copy_weights(scorer: LocalScorer, dataset: Path, chosen: bool) -> list[Path]:
-    """The shipped pair goes where the package looks for it. Chosen weights go in as one ensemble file."""
-    if not chosen:
-        (dataset / "pitchspot" / "weights").mkdir()
-        for source in [*scorer.files, *shipped_folder().glob("*.md")]:
-            shutil.copyfile(source, dataset / "pitchspot" / "weights" / source.name)
-        return []
-    folder = dataset / "weights"
-    folder.mkdir()
+    """Shipped weights that are in use go where the package looks for them. A choice is one ensemble file."""
+    folder, package = dataset / "weights", dataset / "pitchspot" / "weights"
     copies: dict[Path, Path] = {}
-    for source in dict.fromkeys(file for member in scorer.ensemble.members for file in member.files):
-        # Kaggle mangles or refuses other characters, and two runs both have a b0.
-        name = re.sub(r"[^A-Za-z0-9_-]", "_", source.stem)
-        copies[source] = shutil.copyfile(source, folder / f"{len(copies) + 1}-{name}.safetensors")
-    members = [replace(m, files=tuple(copies[file] for file in m.files)) for m in scorer.ensemble.members]
+    for source in dict.fromkeys(file for file in scorer.files if not is_ensemble_file(file)):
+        if name := shipped_name(source):
+            target = package / f"{name}.safetensors"
+            for card in shipped_folder().glob("*.md"):
+                write_bytes(package / card.name, card.read_bytes())
+        else:  # Kaggle mangles or refuses other characters, and two runs both have a b0.
+            name = re.sub(r"[^A-Za-z0-9_-]", "_", source.stem)
+            target = copies[source] = folder / f"{len(copies) + 1}-{name}.safetensors"
+        write_bytes(target, source.read_bytes())
+    if not chosen:
+        return []
+    members = [replace(m, files=tuple(copies.get(f, f) for f in m.files)) for m in scorer.ensemble.members]
     replace(scorer.ensemble, members=tuple(members)).save(folder / "ensemble.json")
     return [folder / "ensemble.json"]
