@@ -17,7 +17,7 @@ Activation = StrEnum("Activation", {name: name for name in ACTIVATIONS})  # type
 _labels = partial(Option, rich_help_panel="Labelled video")
 _loop = partial(Option, rich_help_panel="The loop")
 _stack = partial(Option, rich_help_panel="b0 and b1")
-_e2e = partial(Option, rich_help_panel="regnet-gsm and b2-gsm")
+_e2e = partial(Option, rich_help_panel="regnet-gsm, b2-gsm and regnet-window")
 _other = partial(Option, rich_help_panel="faster-tad and swin")
 
 
@@ -74,6 +74,8 @@ def train(
     focus: Annotated[
         int | None, _e2e(help="If the camera follows the ball: use only a middle square of this side.")
     ] = None,
+    clips: Annotated[int | None, _e2e(help="regnet-window: simulated clips to keep. Default: 16384.")] = None,
+    player: Annotated[int | None, _e2e(help="regnet-window: a player's height. Default: 26 pixels.")] = None,
     swa: Annotated[bool, _e2e("--swa", help="Average the weights of the run's last 59%.")] = False,
     from_scratch: Annotated[bool, _loop("--from-scratch", help="Random weights; not b0, b1.")] = False,
     features: Annotated[

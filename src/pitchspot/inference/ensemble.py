@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pitchspot.classes import spelt_as
 from pitchspot.errors import UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble, is_ensemble_file
-from pitchspot.formats.shipped import SHIPPED
+from pitchspot.formats.shipped import SHIPPED, shipped_file
 from pitchspot.inference.hardware import Device
 from pitchspot.inference.scorer import MakeReader, Scorer, outputs_of
-from pitchspot.models.checkpoint import WeightsArgument, find_weights, read_checkpoint
+from pitchspot.models.checkpoint import Checkpoint, WeightsArgument, find_weights, read_checkpoint
 from pitchspot.models.registry import FAMILIES, resolve
 from pitchspot.pitch.reader import PitchReader
 from pitchspot.possession.maps import reads_play
@@ -49,6 +49,10 @@ class LoadedEnsemble:
                 raise WeightsError(
                     f"{one.path}: a {one.family} model spots no events; it is for `pitchspot ground`"
                 )
+        self._guide = None
+        if guide := next(filter(None, map(_guide_of, every)), None):
+            self._guide = read_checkpoint(guide)
+            every, self.files = [self._guide, *every], list(dict.fromkeys([*self.files, guide]))
         usual = [name for one in every for name in one.config.classes]
         self.classes = blended_classes((str(one.path), spelt_as(one.config.classes, usual)) for one in every)
         self.rate: float = max(one.config.fps for one in every)
@@ -58,13 +62,28 @@ class LoadedEnsemble:
             self.readers.append(PitchReader)
 
     def load(self, device: Device) -> list[Member]:
-        """Files that are given together count equally."""
-        members = []
+        """Files that are given together count equally. Models that follow a guide share one run of it."""
+        members: list[Member] = []
+        guided: dict[Checkpoint, float] = {}
         for member, checkpoints in zip(self.ensemble.members, self._checkpoints, strict=True):
-            by_family = defaultdict(list)
+            each, by_family = member.weight / len(checkpoints), defaultdict(list)
             for one in checkpoints:
-                by_family[FAMILIES[one.family].scorer or ""].append(one)
+                if _guide_of(one) or (self._guide and member.files == (self._guide.path,)):
+                    guided[one] = each
+                else:
+                    by_family[FAMILIES[one.family].scorer or ""].append(one)
             for load_scorers, own in by_family.items():
-                for scorer in resolve(load_scorers)(own, device):
-                    members.append(Member(scorer, member.weight * len(scorer.checkpoints) / len(checkpoints)))
+                scorers = resolve(load_scorers)(own, device)
+                members += [Member(scorer, each * len(scorer.checkpoints)) for scorer in scorers]
+        if self._guide:
+            weight = sum(guided.values())
+            shares = {one: own / weight for one, own in guided.items() if _guide_of(one)}
+            follow = resolve(FAMILIES[next(iter(shares)).family].scorer or "")
+            members.append(Member(follow(self._guide, shares, device), weight))
         return members
+
+
+def _guide_of(checkpoint: Checkpoint) -> Path | None:
+    """The shipped model that shows this one where to look, if it needs one."""
+    name = getattr(checkpoint.config, "guide", None)
+    return shipped_file(name) if name else None

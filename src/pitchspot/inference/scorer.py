@@ -80,6 +80,7 @@ class Scorer(Protocol):
 
 
 # A family's `scorer` in the registry. Its checkpoints in one call were given to `--weights` together.
+# If its config names a `guide`, it is given that, each checkpoint's share of the result, and the device.
 LoadScorers = Callable[[Sequence[Checkpoint], Device], Sequence[Scorer]]
 
 

@@ -29,6 +29,13 @@ FAMILIES = {
         ".e2e.recipe:E2ERecipe",
         ("regnet-gsm", "b2-gsm"),
     ),
+    "e2e-window": Family(
+        ".e2e.window.config:WindowConfig",
+        ".e2e.window.network:WindowNet",
+        ".e2e.window.scorer:WindowScorer",
+        ".e2e.window.recipe:WindowRecipe",
+        ("regnet-window",),
+    ),
     "faster-tad": Family(
         ".faster_tad.network:FasterTadConfig",
         ".faster_tad.network:FasterTad",

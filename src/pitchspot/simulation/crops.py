@@ -89,11 +89,11 @@ def draw_crop(
         return draw_real_crop(rng, stills, offsets, window)
     aim, size = fixtures.aim(rng, window.aims), window.size
     filling = rng.random() < window.close_ups * CLOSE_UPS_TIMES.get(aim.name, 1)
-    look = _dress(rng, aim, stills)
+    look = dress(rng, aim, stills)
     if aim.name in ("next door", "spectator"):
         film, aim = _film_outsiders(rng, aim, window, look, fixtures)
     else:
-        film, view = _film(rng, aim, window, look, filling)
+        film, view = film_aim(rng, aim, window, look, filling)
         if rng.random() < (0.5 if aim.name == "hands" else AMATEUR_SHARES.get(view, 0)):
             others = fixtures.spectators, fixtures.matches[int(aim.match is fixtures.matches[0])]
             film = replace(film, look=at_amateur_ground(look, rng, film.camera.position, *others))
@@ -162,7 +162,7 @@ def _holder(match: Match, time: float) -> tuple[float, np.ndarray | None]:
     return len(some) / len(holders), np.append(place, CHEST_M)
 
 
-def _dress(rng: np.random.Generator, aim: Aim, stills: Stills | None) -> Look:
+def dress(rng: np.random.Generator, aim: Aim, stills: Stills | None) -> Look:
     look = draw_look(rng)
     if aim.name in ("person", "runner", "mime") and rng.random() < 0.5:  # the likeliest false balls
         look = look.with_white_feet(socks=rng.random() < 0.4)
@@ -183,7 +183,9 @@ def _dress(rng: np.random.Generator, aim: Aim, stills: Stills | None) -> Look:
     return look
 
 
-def _film(rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool) -> tuple[Film, str]:
+def film_aim(
+    rng: np.random.Generator, aim: Aim, window: Window, look: Look, filling: bool
+) -> tuple[Film, str]:
     """A view of the point aimed at, in which a player there is as tall as suits the window, or fills it."""
     size, ends = window.whole(rng), aim.point * (1, 1, 0) + np.array([(0, 0, 0), (0, 0, 1.8)])
     for view in rng.choice(list(VIEW_ODDS), 20, p=list(VIEW_ODDS.values())).tolist():

@@ -50,21 +50,26 @@ class GateShift(nn.Module):
 
     def forward(self, frames: Tensor) -> Tensor:
         """(B * L, C, h, w) -> the same shape."""
-        moved = next(self._pieces) if self._pieces else self._moved(frames)
-        return torch.cat([moved, frames[:, self.shifted :].permute(0, 2, 3, 1)], -1).permute(0, 3, 1, 2)
+        shifted, rest = self._split(frames)
+        moved = next(self._pieces) if self._pieces else self._moved(shifted)
+        return torch.cat([moved, rest], -1).permute(0, 3, 1, 2)
 
     def in_pieces(self, block: Callable[[Tensor], Tensor], frames: Tensor) -> Tensor:
         """`block(frames)`, for the block that this belongs to. Only the shift needs every frame at once."""
         count = max(PIECE_VALUES // frames[0].numel(), 1)
-        self._pieces = iter(self._moved(frames).split(count))
+        self._pieces = iter(self._moved(self._split(frames)[0]).split(count))
         try:
             return torch.cat([block(piece) for piece in frames.split(count)])
         finally:
             self._pieces = None
 
-    def _moved(self, frames: Tensor) -> Tensor:
-        """(B * L, h, w, shifted). Inside, the shape is (B, L, h, w, half, channel)."""
-        x = frames[:, : self.shifted]
+    def _split(self, frames: Tensor) -> tuple[Tensor, ...]:
+        """The shifted channels and the rest, last. Slices would get gradients in another memory layout."""
+        return frames.permute(0, 2, 3, 1).split([self.shifted, frames.shape[1] - self.shifted], -1)
+
+    def _moved(self, shifted: Tensor) -> Tensor:
+        """(B * L, h, w, shifted) -> the same. Inside, the shape is (B, L, h, w, half, channel)."""
+        x = shifted.contiguous().permute(0, 3, 1, 2)
         taps = self._by_half(self.taps(functional.relu(self.norm(x))))
         before, now, after = taps.unbind(-1)
         gate = torch.tanh(_from_previous(before) + now + _from_next(after) + self.bias.to(now.dtype))
@@ -82,16 +87,16 @@ def _shifting_blocks(backbone: nn.Module) -> list[nn.Module]:
     return [m for m in backbone.modules() if type(m).__name__ in ("Bottleneck", "InvertedResidual")]
 
 
-def _add_gate_shifts(backbone: nn.Module, config: E2EConfig) -> None:
+def add_gate_shifts(backbone: nn.Module, steps: int) -> None:
     """Put a gate shift before each block's first convolution; the block's shortcut stays unshifted.
 
     A fresh gate shift reorders channels. The convolution's inputs are reordered to match, so that a
     pretrained backbone starts out computing what it did before.
     """
-    name = "conv1" if config.architecture == "regnet-gsm" else "conv_pw"
     for block in _shifting_blocks(backbone):
+        name = "conv1" if hasattr(block, "conv1") else "conv_pw"
         first = getattr(block, name)
-        shift = GateShift(first.in_channels, config.steps)
+        shift = GateShift(first.in_channels, steps)
         kernel = next(first.parameters()).data[:, : shift.shifted]
         kernel.copy_(_interleave(kernel.movedim(1, -1).unflatten(-1, (2, -1))).movedim(-1, 1))
         setattr(block, name, nn.Sequential(shift, first))
@@ -107,7 +112,7 @@ class E2ENet(nn.Module):
         super().__init__()
         self.config = config
         self.backbone = timm.create_model(BACKBONES[config.architecture], pretrained=imagenet, num_classes=0)
-        _add_gate_shifts(self.backbone, config)
+        add_gate_shifts(self.backbone, config.steps)
         features: int = self.backbone.num_features  # type: ignore[assignment]
         hidden = min(features, MAX_HIDDEN)
         self.gru = nn.GRU(features, hidden, batch_first=True, bidirectional=True)

@@ -120,13 +120,9 @@ class E2ERecipe(LabelledRecipe):
     def starting_model(self, config: E2EConfig) -> E2ENet:
         """From `init`, the background and each class that it knew keep their rows of the last layer."""
         if self.init is None:
-            try:
-                return E2ENet(config, imagenet=not self.from_scratch)
-            except (OSError, RuntimeError) as error:
-                raise WeightsError(
-                    f"cannot download the ImageNet weights timm/{BACKBONES[self.model]} "
-                    f"({type(error).__name__}); --from-scratch trains {self.model} without them"
-                ) from error
+            return (
+                E2ENet(config) if self.from_scratch else from_imagenet(E2ENet, config, BACKBONES[self.model])
+            )
         old, model = self.load_init(E2ENet.family), E2ENet(config)
         if old.config.architecture != self.model:
             raise UsageError(f"--init {self.init}: give the weights of one {self.model} model")
@@ -147,6 +143,16 @@ class SmallE2ERecipe(E2ERecipe):
     size: tuple[int, int] = (228, 128)
     clip_length: int = 24
     centre_crop: bool = True
+
+
+def from_imagenet(network: Any, config: Any, backbone: str) -> Any:
+    try:
+        return network(config, imagenet=True)
+    except (OSError, RuntimeError) as error:
+        raise WeightsError(
+            f"cannot download the ImageNet weights timm/{backbone} "
+            f"({type(error).__name__}); --from-scratch trains {config.architecture} without them"
+        ) from error
 
 
 def _measure_norms(task: E2ETask, run: Run, average: E2ENet) -> None:
