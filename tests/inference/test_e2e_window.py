@@ -1,10 +1,12 @@
 from dataclasses import replace
 
+import av
 import numpy as np
 import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from videos import encode
 
 from pitchspot.api.spotter import Spotter
 from pitchspot.errors import WeightsError
@@ -43,8 +45,11 @@ def weights(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def video(tmp_path_factory):
+    """It has no spare pictures, which the guide would skip when it runs alone."""
     write_match(path := tmp_path_factory.mktemp("video") / "match.mp4", film_match(3, 5, (384, 216)))
-    return path
+    with av.open(str(path)) as file:
+        pictures = [frame.to_ndarray(format="rgb24") for frame in file.decode(video=0)]
+    return encode(path.with_name("plain.mp4"), pictures, options={"bf": "0"})
 
 
 @pytest.fixture(scope="module")
