@@ -1,4 +1,4 @@
-"""Writing files so that nothing is lost."""
+"""Writing files so that nothing is lost, and unpacking them within a limit."""
 
 import os
 import re
@@ -8,8 +8,9 @@ import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from zipfile import ZipInfo
 
-from pitchspot.errors import PitchspotError, UsageError
+from pitchspot.errors import FormatError, PitchspotError, UsageError
 
 _STREAM = re.compile(r"/dev/std(in|out|err)|/(dev|proc/\w+)/fd/\d+")
 
@@ -66,6 +67,13 @@ def write_bytes(path: str | Path, data: bytes) -> None:
 
 def write_text(path: str | Path, text: str) -> None:
     write_bytes(path, text.encode())
+
+
+def check_unpacked(path: str | Path, entries: Iterable[ZipInfo], limit: int) -> None:
+    """Raise if these entries of a zip or an .npz hold over `limit` bytes. A small file can hold very many."""
+    if sum(entry.file_size for entry in entries) > limit:
+        size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
+        raise FormatError(f"{path}: unpacks to more than the limit of {size}")
 
 
 def refuse_overwrite(output: str | Path, inputs: Iterable[str | Path]) -> None:

@@ -77,3 +77,9 @@ def test_a_bad_file_is_named(tmp_path, name, text):
     (tmp_path / name).write_text(text)
     with pytest.raises(FormatError, match=f"{name}: not an animation"):
         load_motion(tmp_path)
+
+
+def test_a_small_take_that_unpacks_past_the_limit_is_refused(tmp_path):
+    np.savez_compressed(tmp_path / "a.npz", xyz=np.zeros((50_000, 17, 3)))
+    with pytest.raises(FormatError, match=r"a\.npz: unpacks to more than the limit of 16 MiB"):
+        load_motion(tmp_path)

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pitchspot.errors import FormatError
-from pitchspot.files import atomic, write_text
+from pitchspot.files import atomic, check_unpacked, write_text
 from pitchspot.formats.text import parse_json, read_json, reading
 from pitchspot.video import VIDEO_SUFFIXES
 
@@ -36,8 +36,7 @@ def read_games(path: str | Path, names: Sequence[str]) -> Iterator[tuple[str, st
             with zipfile.ZipFile(path) as archive:
                 chosen = _one_a_game(path, archive.namelist(), names)
                 entries = [archive.getinfo(name) for name in chosen.values()]
-                if sum(entry.file_size for entry in entries) > MAX_ZIP_BYTES:
-                    raise FormatError(f"{path}: unpacks to more than the limit of {MAX_ZIP_BYTES >> 30} GiB")
+                check_unpacked(path, entries, MAX_ZIP_BYTES)
                 for game, entry in zip(chosen, entries, strict=True):
                     if entry.flag_bits & 1:
                         raise FormatError(f"{path}: has a password; unpack it first")

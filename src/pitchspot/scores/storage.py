@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from pitchspot.errors import FormatError
-from pitchspot.files import atomic
+from pitchspot.files import atomic, check_unpacked
 
 SCORED, SKIPPED, LOST = 0, 1, 2  # a row's state
 # Version 2 has a `stride`, and no `replays`, `aspect` or `crop`; 1 also lacks `cut` and `auxiliary`.
@@ -35,8 +35,7 @@ def write_fields(fields: Mapping[str, Any], path: str | Path) -> None:
 
 def read_fields(path: str | Path) -> dict[str, Any]:
     with zipfile.ZipFile(path) as archive:
-        if sum(entry.file_size for entry in archive.infolist()) > MAX_BYTES:
-            raise FormatError(f"{path}: unpacks to more than the limit of {MAX_BYTES >> 30} GiB")
+        check_unpacked(path, archive.infolist(), MAX_BYTES)
     with np.load(path, allow_pickle=False) as arrays:
         fields = dict(json.loads(arrays["header"].item()))
         if (version := fields.pop("format_version")) not in range(1, FORMAT_VERSION + 1):

@@ -7,6 +7,7 @@ from zipfile import ZipFile
 import numpy as np
 
 from pitchspot.errors import FormatError
+from pitchspot.files import check_unpacked
 from pitchspot.formats.table import read_blocks
 from pitchspot.formats.text import entry_errors, parse_number, reading
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PLAYERS, TEAM_SIZE
@@ -78,8 +79,7 @@ def _log_of(path: Path) -> Path:
 
 def _read_arrays(path: Path) -> dict[str, np.ndarray]:
     with ZipFile(path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MAX_BYTES:
-            raise ValueError(f"unpacked, it is larger than the limit of {MAX_BYTES >> 20} MiB")
+        check_unpacked(path, archive.infolist(), MAX_BYTES)
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = {name: np.asarray(file[name]) for name in (*_SHAPES, "player_id", "team_id", "keeper")}
