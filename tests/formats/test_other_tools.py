@@ -108,8 +108,8 @@ def test_a_feed_in_nested_json(tmp_path):
     row |= {"minute": 0, "second": 2, "location": {"x": 1, "y": 0}, "pass": {"accurate": False}}
     for content in ([row], {"events": [row]}):
         table = read(tmp_path, json.dumps(content), "game.json").table
-        assert table[["time", "event", "team", "outcome"]].values.tolist() == [
-            [4.5, "pass", "Rovers", "lost"]
+        assert table[["video_id", "time", "event", "team", "outcome"]].values.tolist() == [
+            ["game", 4.5, "pass", "Rovers", "lost"]
         ]
 
 

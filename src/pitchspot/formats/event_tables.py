@@ -42,20 +42,21 @@ def read_csv(path: str | Path, reading: Reading) -> Labels:
     return _labels(tables, header, left_out, str(path))
 
 
-def read_frame(frame: pd.DataFrame, name: str, reading: Reading) -> Labels:
+def read_frame(frame: pd.DataFrame, name: str, reading: Reading, video_id: str = "video") -> Labels:
     """A DataFrame is read as the CSV file with its columns would be."""
     cells = [column.astype(object).where(column.notna(), "").tolist() for _, column in frame.items()]
     header, index = Header([str(column) for column in frame.columns], columns=cells), frame.index.tolist()
     _check(header, reading, name, name)
     rows, left_out = Rows(header, cells, lambda row: f"{name} row {index[row]}", False, reading), LeftOut()
-    return _labels([rows.table("video", None, left_out)], header, left_out, name)
+    return _labels([rows.table(video_id, None, left_out)], header, left_out, name)
 
 
 def read_records(records: Sequence[Mapping[str, Any]], name: str, reading: Reading) -> Labels:
     """A JSON object for each row. One within another gives columns such as `type.name`."""
     rows = [dict(_flat(record)) for record in records]
     check_size(len(rows), len(set().union(*rows)), name)
-    return read_frame(pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object), name, reading)
+    frame = pd.DataFrame(rows, range(1, len(rows) + 1), dtype=object)
+    return read_frame(frame, name, reading, Path(name.removesuffix(".gz")).stem)
 
 
 def _flat(record: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
