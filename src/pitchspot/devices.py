@@ -90,8 +90,7 @@ def training_precision(device: torch.device) -> torch.dtype:
 class Shrinking:
     """Calls a function on slices of its items, halving them for good when the device runs out of memory."""
 
-    def __init__(self, limit: int = 256) -> None:
-        self.limit = limit
+    limit = 256
 
     def __call__(
         self, function: Callable[[Any], Output], items: Sequence[Any] | torch.Tensor, size: int | None = None

@@ -40,11 +40,11 @@ def span_between(start: Time | None, end: Time | None) -> Span:
     return span
 
 
-def merge_spans(spans: Iterable[Sequence[float]], gap: float = 0.0) -> list[Span]:
-    """The same time in order, with spans that overlap or are at most `gap` apart joined."""
+def merge_spans(spans: Iterable[Sequence[float]]) -> list[Span]:
+    """The same time in order, with spans that overlap or touch joined."""
     merged: list[Span] = []
     for start, end in sorted((float(start), float(end)) for start, end in spans):
-        if merged and start <= merged[-1].end + gap:
+        if merged and start <= merged[-1].end:
             merged[-1] = Span(merged[-1].start, max(merged[-1].end, end))
         else:
             merged.append(Span(start, end))

@@ -1,30 +1,20 @@
 """The `pitchspot` command. Command modules import heavy libraries only when they run."""
 
+import pkgutil
 import sys
 from typing import Annotated
 
 import typer
 
 from pitchspot import __version__
-from pitchspot.cli.bench import bench
-from pitchspot.cli.check import check
-from pitchspot.cli.clips import clips
-from pitchspot.cli.demo import demo
-from pitchspot.cli.ensemble import ensemble
-from pitchspot.cli.evaluate import evaluate
-from pitchspot.cli.export import export
-from pitchspot.cli.fit_heads import fit_heads
-from pitchspot.cli.grid import grid
-from pitchspot.cli.ground import ground
 from pitchspot.cli.help import PlainCommand
-from pitchspot.cli.mistakes import mistakes
-from pitchspot.cli.pack import pack
-from pitchspot.cli.predict import predict
-from pitchspot.cli.report import report
-from pitchspot.cli.review import review
-from pitchspot.cli.simulate import simulate
-from pitchspot.cli.train import train
 from pitchspot.messages import run_program
+
+# In the order of the help. Each is the function of that name in the module of that name.
+COMMANDS = (
+    *("demo", "predict", "evaluate", "mistakes", "review", "report", "clips", "export", "ground"),
+    *("simulate", "train", "fit_heads", "grid", "ensemble", "bench", "pack", "check"),
+)
 
 app = typer.Typer(
     help="Find the moment of every pass, throw-in, challenge and shot in football video.",
@@ -52,25 +42,8 @@ def _options(
     pass
 
 
-for command in (
-    demo,
-    predict,
-    evaluate,
-    mistakes,
-    review,
-    report,
-    clips,
-    export,
-    ground,
-    simulate,
-    train,
-    fit_heads,
-    grid,
-    ensemble,
-    bench,
-    pack,
-    check,
-):
+for name in COMMANDS:
+    command = pkgutil.resolve_name(f"pitchspot.cli.{name}:{name}")
     app.command(cls=PlainCommand, short_help=(command.__doc__ or "").split("\n")[0])(command)
 
 

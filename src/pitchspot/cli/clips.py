@@ -38,21 +38,7 @@ def clips(
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.highlights import write_clips
 
-    chosen = choose_events(
-        videos,
-        events,
-        join=join,
-        rotate=rotate,
-        video_id=video_id,
-        fps=fps,
-        min_score=min_score,
-        classes=classes,
-        team=team,
-        outcome=outcome,
-        teams=teams,
-        first_half=first_half,
-        second_half=second_half,
-    )
+    chosen = options.pass_on(choose_events, locals())
     for path in write_clips(chosen, output, reel, plain, lead, lag, lines):
         print(path)
     if chosen.warn_of_damage() or not chosen.whole:

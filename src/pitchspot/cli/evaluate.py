@@ -94,10 +94,9 @@ def print_result(result: "Result", as_json: bool = False) -> None:
 
 def _grounding(truth: Path, predictions: Path, metric: str, as_json: bool) -> None:
     from pitchspot.metrics import evaluate
-    from pitchspot.metrics.grounding import grounding_recall
+    from pitchspot.metrics.grounding import average_recall, read_cases
 
     print_result(evaluate(truth, predictions, metric), as_json)
     if not as_json:
-        print(
-            "  ".join(f"{name} {value:.3f}" for name, value in grounding_recall(truth, predictions).items())
-        )
+        recall = average_recall(read_cases(truth, predictions))
+        print("  ".join(f"{name} {value:.3f}" for name, value in recall.items()))

@@ -1,7 +1,9 @@
 """The options that several commands share."""
 
+import inspect
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, TypeVar
 
 import typer
 
@@ -9,6 +11,14 @@ from pitchspot.inference import hardware
 from pitchspot.kaggle.choices import HELP, TimeUnit
 from pitchspot.machine import DecoderChoice
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
+
+Result = TypeVar("Result")
+
+
+def pass_on(function: Callable[..., Result], given: Mapping[str, Any]) -> Result:
+    """Call `function` with those of a command's arguments that it takes, under the same names."""
+    return function(**{name: given[name] for name in inspect.signature(function).parameters if name in given})
+
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Open = Annotated[bool, typer.Option("--open", help="Open the result in the browser.")]

@@ -39,18 +39,7 @@ def report(
     from pitchspot.reporting.page import write_report
     from pitchspot.review.chosen import choose_events
 
-    chosen = choose_events(
-        videos,
-        events,
-        join=join,
-        rotate=rotate,
-        video_id=video_id,
-        fps=fps,
-        teams=teams,
-        first_half=first_half,
-        second_half=second_half,
-        min_score=min_score,
-    )
+    chosen = options.pass_on(choose_events, locals())
     output = write_report(chosen, output, title, min_score)
     if len(chosen.clock.halves) < 2 and chosen.reader.duration > _LONGER_THAN_A_HALF_S:
         log.info(

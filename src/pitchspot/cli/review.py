@@ -47,19 +47,7 @@ def review(
     from pitchspot.review.overlays import read_overlays
     from pitchspot.review.page import write_page
 
-    chosen = choose_events(
-        videos,
-        events,
-        join=join,
-        rotate=rotate,
-        video_id=video_id,
-        fps=fps,
-        scores=scores,
-        teams=teams,
-        first_half=first_half,
-        second_half=second_half,
-        min_score=min_score,
-    )
+    chosen = options.pass_on(choose_events, locals())
     page = (output or Path(f"{chosen.reader.path.stem.strip()}-review")) / "index.html"
     check_output(page, REVIEW, [*chosen.inputs, truth, ball])
     overlays = read_overlays(chosen, truth, ball, video_id, fps)

@@ -33,10 +33,6 @@ def evaluate_grounding(truth: str | Path, predictions: str | Path, metric: str) 
     return average_map(read_cases(truth, predictions), metric.removeprefix("grounding-"))
 
 
-def grounding_recall(truth: str | Path, predictions: str | Path) -> dict[str, float]:
-    return average_recall(read_cases(truth, predictions))
-
-
 def read_cases(truth: str | Path, predictions: str | Path) -> list[Case]:
     scenes, answers = read_scenes(truth), read_answers(predictions)
     pairs = _pair_games(scenes, answers)

@@ -1,6 +1,5 @@
 """Whole simulated matches on video, with their labels, in the DFL's layout or SoccerNet's."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +15,7 @@ from pitchspot.simulation.match import Contact
 from pitchspot.simulation.reenactment import held_out_from, reenact
 from pitchspot.simulation.render import Film, Size
 from pitchspot.simulation.script import simulate_match
+from pitchspot.spans import subtract_spans
 from pitchspot.video import prefetch, write_video
 
 NEXT_DOOR_SEED = 2**62  # added to a match's seed, for the game on the next pitch
@@ -79,23 +79,13 @@ def dfl_labels(video_id: str, film: Film, fps: float = 25) -> Labels:
     ]
     unseen = [time for time, _, place in events if not ((place > 0) & (place < 1)).all()]
     gaps = [(time - UNSEEN_MARGIN_S, time + UNSEEN_MARGIN_S) for time in unseen]
-    spans = list(_spans_without(sorted([*gaps, *map(tuple, film.match.doubts)]), last))
+    spans = subtract_spans([(0, last)], [*gaps, *film.match.doubts])
     rows = [
         (video_id, time, event, 1.0, *place)
         for time, event, place in events
         if any(start <= time <= end for start, end in spans)
     ]
     return Labels(Events.from_rows(rows), [(video_id, *span) for span in spans])
-
-
-def _spans_without(gaps: list[tuple[float, float]], last: float) -> Iterator[tuple[float, float]]:
-    start = 0.0
-    for opens, closes in gaps:
-        if opens > start:
-            yield start, opens
-        start = max(start, closes)
-    if start < last:
-        yield start, last
 
 
 def ball_class(contact: Contact, two_classes: bool) -> str | None:

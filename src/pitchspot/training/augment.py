@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 Pictures = NDArray[np.uint8]
 Pair = tuple[float, float]
 
+TURN_DEGREES = 2.0
+
 
 def augment(
     frames: Iterable[Pictures],
@@ -16,11 +18,10 @@ def augment(
     size: tuple[int, int],
     centre: Pair,
     zoom: Pair,
-    turn_degrees: float = 2.0,
 ) -> Pictures:
     """(N, height, width): the part of each frame round `centre`, zoomed, and at random mirrored, turned,
     blurred and regraded. What lies outside a frame is black, as a convolution's padding is."""
-    angle = np.radians(rng.uniform(-turn_degrees, turn_degrees))
+    angle = np.radians(rng.uniform(-TURN_DEGREES, TURN_DEGREES))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     linear = np.diag([zoom[0] * rng.choice([-1, 1]), zoom[1]]) @ turn
     warp = np.column_stack([linear, (np.array(size) - 1) / 2 - linear @ centre])
