@@ -18,6 +18,7 @@ COLUMNS = (
 )
 TEXT_COLUMNS = ("video_id", "event", "team", "outcome")
 SOURCE = "source"  # the column that names a label's file and row, for messages; it is never written
+KIT = "kit"  # the column that keeps the colour of a team that has been named
 DOUBT_S = 1.0  # on each side of a dropped label
 
 _DEFAULTS = {name: "" if name in TEXT_COLUMNS else np.nan for name in COLUMNS[4:]} | {"score": 1.0}
@@ -92,6 +93,11 @@ class Events:
     def of_video(self, video_id: str) -> "Events":
         """The events of one video."""
         return self[self.table["video_id"] == video_id]
+
+    def by_team(self, name: str) -> pd.Series:
+        """Whether each event is by the team of this name or, if none has it, by the one in this kit."""
+        named = self.table["team"].str.casefold() == name.casefold()
+        return named if named.any() else self.texts(KIT).str.casefold() == name.casefold()
 
     def above(self, min_score: float) -> "Events":
         """The events that score at least this much."""

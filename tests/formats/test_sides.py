@@ -81,3 +81,12 @@ def test_sides_that_cannot_be_told_are_refused(command, team, message):
     Path("e.csv").write_text(MATCH)
     done = command("export", "e.csv", "-o", "o.json", "--left", team)
     assert done.returncode == 2 and message in done.stderr
+
+
+def test_a_named_team_still_answers_to_its_colour(command):
+    Path("e.csv").write_text("video_id,time,event,team,kit\nm,1,pass,Rovers,red\nm,2,pass,United,white\n")
+    assert command("export", "e.csv", "-o", "one.csv", "--team", "White").returncode == 0
+    assert read_events("one.csv").table["team"].tolist() == ["United"]
+    assert command("export", "e.csv", "-o", "sides.csv", "--left", "white").returncode == 0
+    assert read_events("sides.csv").table["team"].tolist() == ["right", "left"]
+    assert command("export", "e.csv", "-o", "none.csv", "--team", "blue").returncode == 2

@@ -63,8 +63,9 @@ def as_dataset(own: Events, clock: MatchClock, home: str | None) -> kloppy.Event
 
 def _teams(events: Events, home: str | None) -> dict[str, kloppy.Team]:
     """kloppy wants two, so one that was never seen is called `unknown`."""
-    names = sorted(events.teams, key=lambda name: name.casefold() != (home or "").casefold())
-    if len(names) > 2 or (home and home.casefold() not in map(str.casefold, names)):
+    at_home = set(events.table["team"][events.by_team(home)]) if home else set()
+    names = sorted(events.teams, key=lambda name: name not in at_home)
+    if len(names) > 2 or (home and not at_home):
         raise UsageError(
             f"a kloppy dataset has a home and an away team; the events have {listed(names) or 'none'}"
         )

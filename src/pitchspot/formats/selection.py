@@ -6,6 +6,8 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+import numpy as np
+
 from pitchspot.classes import Role, class_key, role_of
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
@@ -61,12 +63,12 @@ def filtered(
             log.warning(f"{source}: has no event of class {listed(absent)}; it has {present}")
         keep &= table["event"].isin(wanted)
     if teams:
-        wanted, absent = _choose(teams, events.teams, str.casefold)
-        if absent:
+        wanted, kits = _choose(teams, events.teams, str.casefold)
+        if absent := [kit for kit in kits if not events.by_team(kit).any()]:
             raise UsageError(
                 f"{source}: has no team {absent[0]!r}; it has {listed(events.teams, 20) or 'none'}"
             )
-        keep &= table["team"].isin(wanted)
+        keep &= np.any([events.by_team(name) for name in (*wanted, *kits)], 0)
     if outcomes:
         known = sorted({*OUTCOMES, *filter(None, table["outcome"])})
         wanted, absent = _choose(outcomes, known, lambda name: outcome_of(name).casefold())

@@ -40,9 +40,9 @@ def likeliest_sides(events: Events) -> pd.Series:
 
 def with_sides(events: Events, left: Sequence[str]) -> Events:
     """`left` names each game's team that starts on the left. An event without a team is listed for both."""
-    table, named = events.table.copy(), {name.casefold() for name in left}
+    table = events.table.copy()
     for video_id, own in table.groupby("video_id"):
-        starts_left = own["team"].str.casefold().isin(named)
+        starts_left = np.any([Events(own).by_team(name) for name in left], 0)
         if (count := own["team"][starts_left].nunique()) != 1:
             raise UsageError(
                 f"--left names {count} of the teams of {video_id} ({listed(Events(own).teams) or 'none'})"

@@ -7,12 +7,10 @@ from itertools import product
 import pandas as pd
 
 from pitchspot.errors import UsageError
-from pitchspot.events import Events
+from pitchspot.events import KIT, Events
 from pitchspot.possession.colours import COLOURS
 
 log = logging.getLogger(__name__)
-
-KIT = "kit"  # the column that keeps the colour of a team that has been named
 
 _SPELLINGS = {"gray": "grey", "lightblue": "skyblue", "darkblue": "navy", "navyblue": "navy"}
 # People call one shirt by either of these.

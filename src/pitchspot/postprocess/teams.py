@@ -5,12 +5,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from pitchspot.classes import Role, role_of
-from pitchspot.events import Events
+from pitchspot.events import KIT, Events
 from pitchspot.possession.clues import clues_of, curves_of
 from pitchspot.possession.colours import colours_of
 from pitchspot.possession.kits import Kits
 from pitchspot.possession.maps import LOOKS_A_SECOND, look_step, looks, reads_play
-from pitchspot.possession.names import KIT, new_names
+from pitchspot.possession.names import new_names
 from pitchspot.possession.outcomes import AFTER, BEFORE, read_outcomes
 from pitchspot.possession.shirts import FIELDS, FOUND, shirts_of
 from pitchspot.scores import Scores
