@@ -1,18 +1,39 @@
-"""Writing files so that nothing is lost, and unpacking them within a limit."""
+"""Reading files within limits, and writing them so that nothing is lost. A failure gives one line."""
 
+import gzip
 import os
 import re
 import shutil
 import stat
 import uuid
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from zipfile import ZipInfo
+from typing import Any
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from pitchspot.errors import FormatError, PitchspotError, UsageError
 
 _STREAM = re.compile(r"/dev/std(in|out|err)|/(dev|proc/\w+)/fd/\d+")
+
+
+@contextmanager
+def reading(name: str | Path, refusal: type[PitchspotError] = FormatError) -> Iterator[None]:
+    try:
+        yield
+    except (BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
+        raise refusal(f"{name}: cannot be unpacked: {error}") from error
+    except OSError as error:
+        raise refusal(f"{name}: {error.strerror or error}") from error
+
+
+@contextmanager
+def writing(name: str | Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise PitchspotError(f"{name}: cannot write: {error.strerror or error}") from error
 
 
 def check_replaceable(path: str | Path) -> None:
@@ -45,7 +66,7 @@ def atomic(path: str | Path) -> Iterator[Path]:
     check_replaceable(path)
     target = Path(os.path.realpath(path))
     scratch = target.with_name(f".{uuid.uuid4().hex[:12]}.part{target.suffix}")
-    try:
+    with writing(path):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
@@ -56,8 +77,6 @@ def atomic(path: str | Path) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
-    except OSError as error:
-        raise PitchspotError(f"{path}: cannot write: {error.strerror or error}") from error
 
 
 def write_bytes(path: str | Path, data: bytes) -> None:
@@ -74,6 +93,15 @@ def check_unpacked(path: str | Path, entries: Iterable[ZipInfo], limit: int) -> 
     if sum(entry.file_size for entry in entries) > limit:
         size = f"{limit >> 30} GiB" if limit >> 30 else f"{limit >> 20} MiB"
         raise FormatError(f"{path}: unpacks to more than the limit of {size}")
+
+
+def open_arrays(path: str | Path, limit: int) -> Any:
+    """`numpy.load` for an .npz that unpacks to `limit` bytes at most. It runs no code from the file."""
+    import numpy as np
+
+    with ZipFile(path) as archive:
+        check_unpacked(path, archive.infolist(), limit)
+    return np.load(path, allow_pickle=False)
 
 
 def refuse_overwrite(output: str | Path, inputs: Iterable[str | Path]) -> None:

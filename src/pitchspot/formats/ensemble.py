@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from pitchspot.errors import WeightsError
-from pitchspot.files import write_text
+from pitchspot.files import reading, write_text
 from pitchspot.formats.shipped import SHIPPED, shipped_file, shipped_name
 from pitchspot.scores import Scores
 
@@ -41,9 +41,7 @@ class EnsembleMember:
     weight: float
     files: tuple[Path, ...]
     digests: tuple[str, ...]  # each file's SHA-256
-    groups: tuple[
-        int, ...
-    ] = ()  # a number for each file, shared by those that were given as one, as a pair is
+    groups: tuple[int, ...] = ()  # a number for each file; those given as one, as a pair is, share theirs
 
     @classmethod
     def of(cls, files: Iterable[Path], weight: float = 1.0) -> "EnsembleMember":
@@ -108,11 +106,10 @@ class Ensemble:
         if not path.is_file():
             raise WeightsError(f"{path}: no such ensemble file")
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise WeightsError(f"{path}: too large for an ensemble file (over {MAX_BYTES >> 20} MiB)")
-            ensemble = _parse(json.loads(path.read_bytes()), path)
-        except OSError as error:
-            raise WeightsError(f"{path}: {error.strerror or error}") from error
+            with reading(path, WeightsError):
+                if path.stat().st_size > MAX_BYTES:
+                    raise WeightsError(f"{path}: too large for an ensemble file (over {MAX_BYTES >> 20} MiB)")
+                ensemble = _parse(json.loads(path.read_bytes()), path)
         except KeyError as error:
             raise WeightsError(f"{path}: the ensemble file lacks the key {error}") from error
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError) as error:
@@ -171,11 +168,8 @@ def _positive(value: Any, what: str) -> float:
 
 
 def _digest(path: Path) -> str:
-    try:
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-    except OSError as error:
-        raise WeightsError(f"{path}: {error.strerror or error}") from error
+    with reading(path, WeightsError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def _locator(file: Path, folder: Path) -> dict[str, str]:

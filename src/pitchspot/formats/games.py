@@ -10,8 +10,8 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 from typing import Any
 
 from pitchspot.errors import FormatError
-from pitchspot.files import atomic, check_unpacked, write_text
-from pitchspot.formats.text import parse_json, read_json, reading
+from pitchspot.files import atomic, check_unpacked, reading, write_text
+from pitchspot.formats.text import parse_json, read_json
 from pitchspot.video import VIDEO_SUFFIXES
 
 MAX_ZIP_BYTES = 4 << 30  # of the files that are read, unpacked

@@ -12,12 +12,11 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from pitchspot.errors import FormatError, UsageError
-from pitchspot.files import check_folder, check_replaceable, refuse_overwrite
+from pitchspot.files import check_folder, check_replaceable, reading, refuse_overwrite
 from pitchspot.formats import cameras, soccernet, sportscode
 from pitchspot.formats.any_format import output_format
 from pitchspot.formats.dfl import MARKERS
 from pitchspot.formats.games import game_file
-from pitchspot.formats.text import reading
 from pitchspot.formats.timeline import check_one_video
 from pitchspot.video.mark import is_ours
 

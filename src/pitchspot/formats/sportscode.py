@@ -13,7 +13,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.files import write_bytes
+from pitchspot.files import reading, write_bytes
 from pitchspot.formats.columns import PERIOD_ROW, own_name, plain
 from pitchspot.formats.fields import (
     BETWEEN_VALUES,
@@ -27,7 +27,7 @@ from pitchspot.formats.fields import (
 )
 from pitchspot.formats.left_out import LeftOut
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
-from pitchspot.formats.text import decode, entry_errors, parse_name, read_bytes, reading
+from pitchspot.formats.text import decode, entry_errors, parse_name, read_bytes
 from pitchspot.formats.timeline import PALETTE, clips_of, row_name
 from pitchspot.messages import one_line
 from pitchspot.times import format_time

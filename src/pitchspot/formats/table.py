@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from pitchspot.errors import FormatError
-from pitchspot.formats.text import decode, read_bytes, reading
+from pitchspot.files import reading
+from pitchspot.formats.text import decode, read_bytes
 
 MAX_CSV_BYTES = 256 << 20
 MAX_LINE = 1 << 16

@@ -6,14 +6,13 @@ import logging
 import math
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from pitchspot.errors import FormatError, UsageError
+from pitchspot.files import reading
 
 log = logging.getLogger(__name__)
 
@@ -22,17 +21,6 @@ MAX_JSON_BYTES = 64 << 20  # unpacked
 _THOUSANDS_THEN_POINT = re.compile(r"\d{1,3}(?:[,' ]\d{3})+\.\d+")
 _THOUSANDS_THEN_COMMA = re.compile(r"\d{1,3}(?:[.' ]\d{3})+,\d+")
 _COMMA_EITHER_WAY = re.compile(r"[1-9]\d{0,2},\d{3}")
-
-
-@contextmanager
-def reading(name: str | Path) -> Iterator[None]:
-    """Turn a failure to read the named file into one line."""
-    try:
-        yield
-    except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError, NotImplementedError) as error:
-        raise FormatError(f"{name}: cannot be unpacked: {error}") from error
-    except OSError as error:
-        raise FormatError(f"{name}: {error.strerror or error}") from error
 
 
 def read_bytes(file: IO[bytes], name: str | Path, limit: int, kind: str) -> bytes:

@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from pitchspot.errors import FormatError
+from pitchspot.files import reading
 from pitchspot.formats.table import MAX_CSV_BYTES
-from pitchspot.formats.text import listed, reading
+from pitchspot.formats.text import listed
 from pitchspot.kaggle.bundle import Bundle
 from pitchspot.kaggle.layout import Layout
 from pitchspot.kaggle.sample import NO_SAMPLE, read_sample

@@ -15,7 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from pitchspot.errors import PitchspotError, UsageError
-from pitchspot.files import write_bytes, write_text
+from pitchspot.files import write_bytes, write_text, writing
 from pitchspot.formats.ensemble import is_ensemble_file
 from pitchspot.formats.shipped import shipped_folder, shipped_name
 from pitchspot.inference.local import LocalScorer
@@ -111,7 +111,7 @@ def write_bundle(
     scorer = LocalScorer(weights, "cpu")  # weights that cannot run are refused here, where there is a log
     choices = choices or Choices()
     _check_layout(upload.competition, sample, choices, scorer.classes)
-    try:
+    with writing(folder):
         _check_replaceable(folder, [*scorer.files, *filter(None, [sample])])
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".packing-", dir=folder) as scratch:
@@ -133,8 +133,6 @@ def write_bundle(
                 if (folder / made.name).exists():
                     (folder / made.name).rename(made.with_suffix(".old"))
                 made.rename(folder / made.name)
-    except OSError as error:
-        raise PitchspotError(f"{folder}: cannot write: {error.strerror or error}") from error
 
 
 def _check_layout(

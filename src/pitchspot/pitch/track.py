@@ -24,7 +24,7 @@ def pitch_step(rate: float) -> int:
 class PitchTrack:
     def __init__(self, scores: Scores) -> None:
         step = pitch_step(scores.rate)
-        rows = np.arange(-round(scores.start * scores.rate) % step, len(scores), step)
+        rows = scores.every(step)
         self._times, self._gap_s = scores.times[rows], step / scores.rate
         self._fits, self._backs = _known(scores, PITCH, rows, SHAPE), _known(scores, CAMERA, rows, (3, 3))
         self._fits[_from_another_camera(self._fits, scores.aspect)] = np.nan

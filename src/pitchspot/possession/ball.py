@@ -20,7 +20,7 @@ JITTER = 0.02  # of a sighting's place, in widths
 def ball_track(scores: Scores, contacts: np.ndarray) -> pd.DataFrame:
     """video_id, time, x, y and score, with NaN where the ball is not seen. `contacts` are their times."""
     step = max(int(scores.rate / ROWS_A_SECOND), 1)
-    rows = np.arange(-round(scores.start * scores.rate) % step, len(scores), step)
+    rows = scores.every(step)
     times, track = scores.times[rows], np.full((len(rows), 3), np.nan)
     if BALL in scores.auxiliary:
         sightings, half_row = _sightings(scores, contacts), 0.5 * step / scores.rate

@@ -26,8 +26,7 @@ def look_step(rate: float) -> int:
 
 def looks(scores: Scores) -> np.ndarray:
     """The rows at which the picture is looked at."""
-    step = look_step(scores.rate)
-    return np.arange(-round(scores.start * scores.rate) % step, len(scores), step)
+    return scores.every(look_step(scores.rate))
 
 
 def sides(scores: Scores) -> np.ndarray:

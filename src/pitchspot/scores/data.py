@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from pitchspot.crop import UNCROPPED, Crop
 from pitchspot.errors import FormatError
-from pitchspot.scores.storage import SCORED, SKIPPED, SUFFIX, read_fields, reading, write_fields
+from pitchspot.files import reading
+from pitchspot.scores.storage import DAMAGE, SCORED, SKIPPED, SUFFIX, read_fields, write_fields
 from pitchspot.spans import Span, merge_spans
 
 if TYPE_CHECKING:
@@ -77,6 +78,10 @@ class Scores:
         arrays = self.auxiliary.items()
         return {name: one for name, one in arrays if one.shape[1:] == (3,) and one.dtype.kind == "f"}
 
+    def every(self, step: int) -> NDArray[np.intp]:
+        """Every n-th row, counted from the video's first frame, so that all its stretches agree on them."""
+        return np.arange(-round(self.start * self.rate) % step, len(self), step)
+
     def between(self, start: float, end: float) -> "Scores":
         """The rows with `start <= time < end`."""
         first, stop = (
@@ -137,7 +142,10 @@ class Scores:
     def load(cls, path: str | Path) -> "Scores":
         """Read what `save` wrote, in this version or an earlier one. It runs no code from the file."""
         with reading(path):
-            scores = cls(**read_fields(path))
+            try:
+                scores = cls(**read_fields(path))
+            except DAMAGE as error:
+                raise FormatError(f"{path}: not a file of pitchspot scores, or damaged") from error
         if not np.isfinite(scores.probabilities[scores.state == SCORED]).all():
             raise FormatError(f"{path}: holds probabilities that are not numbers")
         return scores

@@ -3,15 +3,14 @@
 import json
 import zipfile
 import zlib
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from pitchspot.errors import FormatError
-from pitchspot.files import atomic, check_unpacked
+from pitchspot.files import atomic, open_arrays
 
 SCORED, SKIPPED, LOST = 0, 1, 2  # a row's state
 # Version 2 has a `stride`, and no `replays`, `aspect` or `crop`; 1 also lacks `cut` and `auxiliary`.
@@ -20,7 +19,7 @@ SUFFIX = ".npz"
 MAX_BYTES = 2 << 30  # unpacked; twelve hours of 17 classes at 60 rows a second take a quarter of this
 
 _ARRAYS = ("probabilities", "positions", "state")
-_DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, MemoryError, TypeError, ValueError)
+DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, LookupError, MemoryError, TypeError, ValueError)
 
 
 def write_fields(fields: Mapping[str, Any], path: str | Path) -> None:
@@ -34,9 +33,7 @@ def write_fields(fields: Mapping[str, Any], path: str | Path) -> None:
 
 
 def read_fields(path: str | Path) -> dict[str, Any]:
-    with zipfile.ZipFile(path) as archive:
-        check_unpacked(path, archive.infolist(), MAX_BYTES)
-    with np.load(path, allow_pickle=False) as arrays:
+    with open_arrays(path, MAX_BYTES) as arrays:
         fields = dict(json.loads(arrays["header"].item()))
         if (version := fields.pop("format_version")) not in range(1, FORMAT_VERSION + 1):
             raise FormatError(f"{path}: scores of format version {version}; upgrade pitchspot")
@@ -46,17 +43,6 @@ def read_fields(path: str | Path) -> dict[str, Any]:
     if (stride := fields.pop("stride", 1)) > 1:
         _fill_stride(stride, *(fields[name] for name in _ARRAYS))
     return fields
-
-
-@contextmanager
-def reading(path: str | Path) -> Iterator[None]:
-    """Turn a failure to make Scores of a file into one line."""
-    try:
-        yield
-    except OSError as error:
-        raise FormatError(f"{path}: {error.strerror or error}") from error
-    except _DAMAGE as error:
-        raise FormatError(f"{path}: not a file of pitchspot scores, or damaged") from error
 
 
 def _fill_stride(stride: int, probabilities: np.ndarray, positions: np.ndarray, state: np.ndarray) -> None:

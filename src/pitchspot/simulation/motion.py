@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from pitchspot.errors import FormatError
-from pitchspot.files import check_unpacked
+from pitchspot.files import open_arrays
 from pitchspot.simulation.match import BALL_RADIUS, RATE, Move
 from pitchspot.simulation.pose import ANKLE, ELBOW, HAND, HEAD, HIP, JOINTS, KNEE, NECK, PELVIS, SHOULDER, TOE
 
@@ -158,9 +158,7 @@ def _read_animation(path: Path) -> Iterator[Clip]:
 
 def _read_take(path: Path) -> Iterator[Clip]:
     """A take whose name has "kick" in it is a kick, struck when a toe is fastest."""
-    with zipfile.ZipFile(path) as archive:
-        check_unpacked(path, archive.infolist(), MAX_FILE_BYTES)
-    with np.load(path, allow_pickle=False) as take:
+    with open_arrays(path, MAX_FILE_BYTES) as take:
         names, places = take["names"].tolist(), take["xyz"]
         times = np.arange(len(places)) / float(take["fps"])
     poses = _resample(

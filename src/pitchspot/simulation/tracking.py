@@ -2,14 +2,13 @@
 
 from pathlib import Path
 from typing import NamedTuple
-from zipfile import ZipFile
 
 import numpy as np
 
 from pitchspot.errors import FormatError
-from pitchspot.files import check_unpacked
+from pitchspot.files import open_arrays, reading
 from pitchspot.formats.table import read_blocks
-from pitchspot.formats.text import entry_errors, parse_number, reading
+from pitchspot.formats.text import entry_errors, parse_number
 from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PLAYERS, TEAM_SIZE
 
 STEP_S = 0.08  # between the rows of `Tracking`, whatever the file's rate
@@ -78,10 +77,8 @@ def _log_of(path: Path) -> Path:
 
 
 def _read_arrays(path: Path) -> dict[str, np.ndarray]:
-    with ZipFile(path) as archive:
-        check_unpacked(path, archive.infolist(), MAX_BYTES)
     try:
-        with np.load(path, allow_pickle=False) as file:
+        with open_arrays(path, MAX_BYTES) as file:
             arrays = {name: np.asarray(file[name]) for name in (*_SHAPES, "player_id", "team_id", "keeper")}
     except (KeyError, MemoryError) as error:
         raise ValueError(error.args[0]) from error

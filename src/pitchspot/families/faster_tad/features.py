@@ -17,9 +17,8 @@ from pitchspot.families.faster_tad.cues import CUES
 from pitchspot.families.faster_tad.extractors import Extractor, Measured, Network
 from pitchspot.families.faster_tad.windows import TICKS_A_SECOND
 from pitchspot.families.stack.config import DEPTHS
-from pitchspot.files import atomic
+from pitchspot.files import atomic, reading
 from pitchspot.formats.shipped import shipped_folder
-from pitchspot.formats.text import reading
 from pitchspot.grounding.recordings import Recording
 from pitchspot.models.checkpoint import find_weights
 from pitchspot.video import VideoReader
