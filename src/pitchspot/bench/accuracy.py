@@ -11,6 +11,7 @@ import pandas as pd
 
 from pitchspot.api.labelled import score_labelled
 from pitchspot.api.spotter import Spotter
+from pitchspot.bench.speed import Report
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.inference.presets import Effort
@@ -19,18 +20,13 @@ from pitchspot.scores import Scores
 
 log = logging.getLogger(__name__)
 
-Report = dict[str, Any]
-
 CONFIDENT = 0.5
 SAME_TIME_S = 0.1
 SAME_SCORE = 0.05
 
 
 def measure_accuracy(
-    videos: Mapping[str, Path],
-    labels: Labels,
-    settings: dict[str, Any],
-    peaks: int,
+    videos: Mapping[str, Path], labels: Labels, settings: dict[str, Any], peaks: int
 ) -> Report:
     """Score the labelled time both ways, then the `peaks` highest exact peaks again in float32."""
     labels = labels.of_videos(videos)
@@ -77,16 +73,13 @@ def count_kept(wanted: Events, found: Events) -> int:
     return pairs["index"][(pairs["time_x"] - pairs["time_y"]).abs() <= SAME_TIME_S + 1e-9].nunique()
 
 
-def peak_gaps(scores: Scores, reference: Spotter, video: Path, peaks: pd.DataFrame) -> list[float]:
-    return [_gap(scores, reference, video, *peak) for peak in zip(peaks["time"], peaks["event"], strict=True)]
-
-
-def _gap(scores: Scores, reference: Spotter, video: Path, seconds: float, name: str) -> float:
-    """How far the score of a peak's frame lies from the reference's."""
-    row, column = int(np.abs(scores.times - seconds).argmin()), scores.classes.index(name)
-    at = float(scores.times[row])
-    again = reference.scores(video, at, at + 0.5 / scores.rate, effort=Effort.exact)
-    return abs(float(again.probabilities[0, column] - scores.probabilities[row, column]))
+def peak_gaps(scores: Scores, reference: Spotter, video: Path, peaks: pd.DataFrame) -> Iterator[float]:
+    """How far the score of each peak's frame lies from the reference's."""
+    for seconds, name in zip(peaks["time"], peaks["event"], strict=True):
+        row, column = int(np.abs(scores.times - seconds).argmin()), scores.classes.index(name)
+        at = float(scores.times[row])
+        again = reference.scores(video, at, at + 0.5 / scores.rate, effort=Effort.exact)
+        yield abs(float(again.probabilities[0, column] - scores.probabilities[row, column]))
 
 
 def accuracy_lines(report: Report) -> Iterator[str]:

@@ -5,17 +5,16 @@ from collections import deque
 from collections.abc import Iterator
 from itertools import cycle, islice
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
-import timm
-import torch
 
-from pitchspot.devices import fit_threads, use_true_float32
 from pitchspot.errors import VideoError
 from pitchspot.video import prefetch
 
 WARM_BATCHES = 4
+PLAIN_MODELS = ["tf_efficientnetv2_b0", "tf_efficientnetv2_b1"]
 RIVAL_SIZE, RIVAL_BATCH = (398, 224), 10
 
 
@@ -24,7 +23,6 @@ def plain_fps(video: Path, size: tuple[int, int], device: str, frames: int) -> f
 
     It is generous to the baseline: one backbone a frame, and the 3D layers cost nothing.
     """
-    models = [timm.create_model(f"tf_efficientnetv2_b{n}", features_only=True) for n in (0, 1)]
     greys = (cv2.resize(cv2.cvtColor(picture, cv2.COLOR_BGR2GRAY), size) for picture in _pictures(video))
     stack = deque(islice(greys, 2), maxlen=3)
 
@@ -33,7 +31,7 @@ def plain_fps(video: Path, size: tuple[int, int], device: str, frames: int) -> f
             stack.append(grey)
             yield np.stack(stack)[None]
 
-    return _batches_a_second(models, stacks(), device, frames)
+    return _batches_a_second(PLAIN_MODELS, stacks(), device, frames, features_only=True)
 
 
 def rival_fps(video: Path, device: str, frames: int) -> float:
@@ -43,20 +41,25 @@ def rival_fps(video: Path, device: str, frames: int) -> float:
     """
     small = (cv2.resize(picture, RIVAL_SIZE) for picture in _pictures(video))
     batches = (np.stack([first, *islice(small, RIVAL_BATCH - 1)]).transpose(0, 3, 1, 2) for first in small)
-    model = timm.create_model("regnety_002", num_classes=0)
-    return RIVAL_BATCH * _batches_a_second([model], batches, device, max(frames // RIVAL_BATCH, 1))
+    count = max(frames // RIVAL_BATCH, 1)
+    return RIVAL_BATCH * _batches_a_second(["regnety_002"], batches, device, count, num_classes=0)
 
 
-@torch.inference_mode()
 def _batches_a_second(
-    models: list[torch.nn.Module], batches: Iterator[np.ndarray], device: str, count: int
+    names: list[str], batches: Iterator[np.ndarray], device: str, count: int, **options: Any
 ) -> float:
+    import timm  # only these stages' processes should pay for PyTorch
+    import torch
+
+    from pitchspot.devices import fit_threads, use_true_float32
+
     fit_threads()
     use_true_float32()
-    ends, turns = [], cycle([model.eval().to(device) for model in models])
-    for batch in prefetch(islice(batches, WARM_BATCHES + count), 2):
-        next(turns)(torch.from_numpy(batch).to(device).float() / 255)[-1].flatten()[0].item()
-        ends.append(time.perf_counter())
+    ends, turns = [], cycle([timm.create_model(name, **options).eval().to(device) for name in names])
+    with torch.inference_mode():
+        for batch in prefetch(islice(batches, WARM_BATCHES + count), 2):
+            next(turns)(torch.from_numpy(batch).to(device).float() / 255)[-1].flatten()[0].item()
+            ends.append(time.perf_counter())
     return count / (ends[-1] - ends[WARM_BATCHES - 1])
 
 

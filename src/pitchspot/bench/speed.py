@@ -10,7 +10,7 @@ from typing import Any
 
 from pitchspot.api.spotter import Spotter
 from pitchspot.batch.schedule import SHORTEST_S
-from pitchspot.bench import stages
+from pitchspot.bench import baselines, stages
 from pitchspot.bench.stages import Timing, Trial, isolated
 from pitchspot.inference.hardware import Device, segments_at_once, usable_cores
 from pitchspot.inference.presets import Effort
@@ -55,8 +55,8 @@ def measure_speed(video: Path, seconds: float | None, settings: dict[str, Any]) 
     plain_frames = max(round(seconds * spotter.rate * PLAIN_SHARE), 2)
 
     plan: dict[str, tuple[Any, ...]] = {
-        "plain": (stages.plain_pipeline, video, stages.full_size(spotter, video), device, plain_frames),
-        "rival": (stages.rival_pipeline, video, device, round(seconds * spotter.rate)),
+        "plain": (baselines.plain_fps, video, stages.full_size(spotter, video), device, plain_frames),
+        "rival": (baselines.rival_fps, video, device, round(seconds * spotter.rate)),
         "decoding": (stages.decoding_alone, default),
         "exact": (stages.whole_pipeline, exact),
         "exact_models": (stages.models_alone, exact),

@@ -55,18 +55,6 @@ def _measured(stage: Callable[..., float], *args: Any) -> Timing:
     return Timing(stage(*args), peak_memory_mb())
 
 
-def plain_pipeline(video: Path, size: tuple[int, int], device: str, frames: int) -> float:
-    from pitchspot.bench.baselines import plain_fps  # only these stages' processes should pay for PyTorch
-
-    return plain_fps(video, size, device, frames)
-
-
-def rival_pipeline(video: Path, device: str, frames: int) -> float:
-    from pitchspot.bench.baselines import rival_fps
-
-    return rival_fps(video, device, frames)
-
-
 def whole_pipeline(trial: Trial) -> float:
     """From the file to events."""
     spotter = Spotter(**trial.settings)

@@ -49,20 +49,15 @@ def bench(
         raise UsageError("--labels needs the video or folder that they belong to")
     if video and video.is_dir() and not labels:
         raise UsageError(f"{video}: speed is timed on one video; a folder needs --labels")
-    settings = {
-        "weights": weights,
-        "device": device,
-        "runtime": runtime,
-        "precision": precision,
-        "decoder": decoder,
-    }
 
+    from pitchspot.api.spotter import Spotter
     from pitchspot.bench.accuracy import accuracy_lines, measure_accuracy
     from pitchspot.bench.check import check_device, check_lines, failed
     from pitchspot.bench.speed import CPU_S, measure_speed, speed_lines
     from pitchspot.formats import read_labels
     from pitchspot.video import find_videos
 
+    settings = options.taken_by(Spotter, locals())
     if labels and video:
         report = measure_accuracy(find_videos(video), read_labels(labels), settings, float32_peaks)
     else:

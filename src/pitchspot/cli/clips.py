@@ -38,7 +38,7 @@ def clips(
     from pitchspot.review.chosen import choose_events
     from pitchspot.review.highlights import write_clips
 
-    chosen = options.pass_on(choose_events, locals())
+    chosen = choose_events(**options.taken_by(choose_events, locals()))
     for path in write_clips(chosen, output, reel, plain, lead, lag, lines):
         print(path)
     if chosen.warn_of_damage() or not chosen.whole:

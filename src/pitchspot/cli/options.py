@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 import typer
 
@@ -12,12 +12,10 @@ from pitchspot.kaggle.choices import HELP, TimeUnit
 from pitchspot.machine import DecoderChoice
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
 
-Result = TypeVar("Result")
 
-
-def pass_on(function: Callable[..., Result], given: Mapping[str, Any]) -> Result:
-    """Call `function` with those of a command's arguments that it takes, under the same names."""
-    return function(**{name: given[name] for name in inspect.signature(function).parameters if name in given})
+def taken_by(function: Callable[..., Any], given: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of a command's arguments that `function` takes, under the same names."""
+    return {name: given[name] for name in inspect.signature(function).parameters if name in given}
 
 
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]

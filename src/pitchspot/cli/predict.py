@@ -5,7 +5,7 @@ import os
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -116,22 +116,13 @@ def predict(
         raise UsageError(f"{ball}: --ball and -o need different files")
     check_ball_and_scores(ball, save_scores, found, inputs)
 
-    settings: dict[str, Any] = {
-        "device": device,
-        "exact": exact,
-        "effort": effort,
-        "runtime": runtime,
-        "precision": precision,
-        "decoder": decoder,
-    }
+    settings = options.taken_by(LocalScorer, locals())
     with ExitStack() as stack:
         scorer: SegmentScorer
         if scheduler:
-            scorer = stack.enter_context(
-                closing(limit.call(partial(DaskScorer, scheduler, weights, **settings)))
-            )
+            scorer = stack.enter_context(closing(limit.call(partial(DaskScorer, scheduler, **settings))))
         else:
-            scorer = limit.call(partial(LocalScorer, weights, **settings))
+            scorer = limit.call(partial(LocalScorer, **settings))
         wanted = RunOptions(
             min_score,
             span,

@@ -39,7 +39,7 @@ def report(
     from pitchspot.reporting.page import write_report
     from pitchspot.review.chosen import choose_events
 
-    chosen = options.pass_on(choose_events, locals())
+    chosen = choose_events(**options.taken_by(choose_events, locals()))
     output = write_report(chosen, output, title, min_score)
     if len(chosen.clock.halves) < 2 and chosen.reader.duration > _LONGER_THAN_A_HALF_S:
         log.info(

@@ -47,7 +47,7 @@ def review(
     from pitchspot.review.overlays import read_overlays
     from pitchspot.review.page import write_page
 
-    chosen = options.pass_on(choose_events, locals())
+    chosen = choose_events(**options.taken_by(choose_events, locals()))
     page = (output or Path(f"{chosen.reader.path.stem.strip()}-review")) / "index.html"
     check_output(page, REVIEW, [*chosen.inputs, truth, ball])
     overlays = read_overlays(chosen, truth, ball, video_id, fps)
