@@ -8,7 +8,7 @@ from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_dataset, read_events, read_labels, soccernet, text, write_events
 from pitchspot.formats.cameras import read_scenes
-from pitchspot.formats.games import pair_videos
+from pitchspot.formats.pairing import pair_videos
 from pitchspot.formats.selection import id_of_video
 from pitchspot.metrics import evaluate
 

@@ -25,7 +25,7 @@ from videos import encode, number_of, numbered
 from pitchspot.events import Events, Labels
 from pitchspot.formats import read_events, read_labels
 from pitchspot.possession.names import named_teams
-from pitchspot.training.dataset import load_labelled
+from pitchspot.training.loading import load_labelled
 from pitchspot.video import Recording, VideoReader
 
 VERSION_1, VERSION_2 = (Path(__file__).with_name(name) for name in ("version1", "version2"))

@@ -20,7 +20,8 @@ from pitchspot.formats import soccernet
 from pitchspot.formats.ensemble import Ensemble
 from pitchspot.metrics import evaluate
 from pitchspot.models.checkpoint import load_model
-from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled
+from pitchspot.training.dataset import LabelledSet, LabelledVideo
+from pitchspot.training.loading import load_labelled
 
 TINY = {"size": (58, 32), "clip_length": 12, "batch": 2}
 

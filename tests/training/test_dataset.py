@@ -8,7 +8,7 @@ from videos import encode, numbered_video
 
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.formats.soccernet import BALL_CLASSES
-from pitchspot.training.dataset import load_labelled
+from pitchspot.training.loading import load_labelled
 
 ROWS = [
     "a_0,0.2,start",

@@ -14,7 +14,7 @@ from pitchspot.families.stack.training.reading import StackReader
 from pitchspot.families.stack.training.whole_frames import FrameTask, Sampler, known_bce
 from pitchspot.models.checkpoint import load_model
 from pitchspot.training.augment import augment, mix_up
-from pitchspot.training.dataset import load_labelled
+from pitchspot.training.loading import load_labelled
 
 CONFIG = StackConfig(width=160, height=96)
 LABELS = "video_id,time,event\nm,0,start\nm,0.4,play\nm,0.8,end\nm,3,start\nm,3.2,throwin\nm,4,end\n"

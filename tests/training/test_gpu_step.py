@@ -23,7 +23,7 @@ from pitchspot.families.stack.training.tuning_task import Rehearsal, TuningTask
 from pitchspot.families.stack.training.whole_frames import FrameTask
 from pitchspot.families.swin.network import Swin, SwinConfig
 from pitchspot.families.swin.task import Clip, SwinTask
-from pitchspot.training.dataset import load_labelled
+from pitchspot.training.loading import load_labelled
 from pitchspot.training.parallel import World
 from pitchspot.training.schedule import LoopOptions
 from pitchspot.training.step import Learner

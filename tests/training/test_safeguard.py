@@ -15,7 +15,8 @@ from stack_weights import flash_video, flash_weights
 import pitchspot
 from pitchspot.models.checkpoint import load_model
 from pitchspot.spans import merge_spans, within
-from pitchspot.training.dataset import LabelledSet, LabelledVideo, load_labelled
+from pitchspot.training.dataset import LabelledSet, LabelledVideo
+from pitchspot.training.loading import load_labelled
 from pitchspot.training.run import Run
 from pitchspot.training.safeguard import hold_back, keep_no_worse
 from pitchspot.training.schedule import LoopOptions

@@ -18,7 +18,7 @@ from pitchspot.errors import FormatError, UsageError
 from pitchspot.models.checkpoint import load_model, read_checkpoint
 from pitchspot.models.registry import FAMILIES, Family
 from pitchspot.scores import SCORED, load_folder
-from pitchspot.training.dataset import load_labelled
+from pitchspot.training.loading import load_labelled
 from pitchspot.training.validation import Validator
 
 SMALL = "--size", "64x64", "--batch", "2", "--workers", "0"

@@ -15,7 +15,7 @@ from pitchspot.families.stack.training.start import with_outputs
 from pitchspot.families.stack.training.survey import AROUND, Site, Survey, Surveyor, locate
 from pitchspot.families.stack.training.tuning_task import Rehearsal, TuningTask, regrade
 from pitchspot.models.checkpoint import load_model
-from pitchspot.training.dataset import load_labelled
+from pitchspot.training.loading import load_labelled
 
 UNKNOWN = np.full(2, np.nan)
 

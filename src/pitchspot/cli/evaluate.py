@@ -58,7 +58,8 @@ def evaluate(
     from pitchspot.formats import Source
     from pitchspot.formats.outputs import PLOT, check_output
     from pitchspot.metrics.choice import check_metric, choose_labels
-    from pitchspot.metrics.scoring import ALL_METRICS, GROUNDING, TEAM, Comparison
+    from pitchspot.metrics.comparison import TEAM, Comparison
+    from pitchspot.metrics.scoring import ALL_METRICS, GROUNDING
     from pitchspot.postprocess.saved import all_events_from, is_saved_scores
 
     if (metric := check_metric(metric, ALL_METRICS)) in GROUNDING:

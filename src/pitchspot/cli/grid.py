@@ -65,7 +65,7 @@ def grid(
     from pitchspot.families.e2e import simulated
     from pitchspot.families.e2e.grid import GRIDS, choose_split, fetch_backbones, train_grid
     from pitchspot.formats.outputs import ENSEMBLE, ENSEMBLE_REPORT, check_output
-    from pitchspot.training.dataset import load_labelled
+    from pitchspot.training.loading import load_labelled
     from pitchspot.training.parallel import World, process_group
 
     check_output(output / "ensemble.json", ENSEMBLE)

@@ -33,7 +33,7 @@ def mistakes(
     from pitchspot.api.spotter import Spotter
     from pitchspot.formats import read_dataset
     from pitchspot.formats.outputs import SHEET, check_output
-    from pitchspot.metrics.scoring import Comparison
+    from pitchspot.metrics.comparison import Comparison
     from pitchspot.review.mistakes import worst_mistakes, write_sheet
     from pitchspot.video import as_recording
 

@@ -12,7 +12,7 @@ from pitchspot.classes import spelt_as
 from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import Labels
 from pitchspot.formats.ensemble import Ensemble, EnsembleMember, origin_path
-from pitchspot.formats.games import pair_videos
+from pitchspot.formats.pairing import pair_videos
 from pitchspot.formats.text import listed
 from pitchspot.scores import Scores, load_folder
 

@@ -10,7 +10,7 @@ from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.any_format import LABEL_FILES, read_labels
 from pitchspot.formats.fields import BETWEEN_VALUES
-from pitchspot.formats.games import pair_unnamed, pair_videos
+from pitchspot.formats.pairing import pair_unnamed, pair_videos
 from pitchspot.video import Recording, find_videos, one_a_half, videos_in
 from pitchspot.video.mark import is_ours
 

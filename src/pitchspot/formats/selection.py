@@ -12,7 +12,7 @@ from pitchspot.classes import Role, class_key, role_of
 from pitchspot.errors import FormatError, UsageError
 from pitchspot.events import Events, Labels
 from pitchspot.formats.columns import OUTCOMES, outcome_of
-from pitchspot.formats.games import pair_videos
+from pitchspot.formats.pairing import pair_videos
 from pitchspot.formats.soccernet import BALL_NAMES
 from pitchspot.formats.text import listed
 

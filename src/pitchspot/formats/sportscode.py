@@ -4,7 +4,6 @@ An instance is a span, so the event's own time travels in a label, beside its ot
 """
 
 import itertools
-import re
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ from xml.etree.ElementTree import Element, SubElement
 
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.files import reading, write_bytes
+from pitchspot.files import write_bytes
 from pitchspot.formats.columns import PERIOD_ROW, own_name, plain
 from pitchspot.formats.fields import (
     BETWEEN_VALUES,
@@ -26,14 +25,13 @@ from pitchspot.formats.fields import (
     parse_seconds,
 )
 from pitchspot.formats.left_out import LeftOut
+from pitchspot.formats.markup import read_xml
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
-from pitchspot.formats.text import decode, entry_errors, parse_name, read_bytes
+from pitchspot.formats.text import entry_errors, parse_name
 from pitchspot.formats.timeline import PALETTE, clips_of, row_name
 from pitchspot.messages import one_line
 from pitchspot.times import format_time
 
-MAX_BYTES = 64 << 20  # about 100,000 instances
-MAX_DEPTH = 32
 MARGIN_S = 3.0  # the usual lead and lag
 UNGROUPED = "Ungrouped"  # the column of labels without a group, as in Sportscode's own CSV
 
@@ -55,17 +53,6 @@ _GROUPS = {
 _FIELDS = {plain(group): name for name, group in _GROUPS.items()}
 _CLASS = "Event class"  # where the row's name is the team's as well
 _ELEMENTS = ("free_text", "pos_x", "pos_y")  # what other tools put beside the labels, and look for there
-
-# What exporters leave unescaped in names: any &, and a < that begins no tag. Comments and CDATA are skipped.
-_BARE = re.compile(
-    r"(<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:\]\]>|\Z))"
-    r"|&(?!(?:amp|lt|gt|quot|apos|#\d{1,7}|#x[0-9a-fA-F]{1,6});)|<(?![^\W\d]|[/!?])",
-    re.DOTALL,
-)
-_CONTROL = re.compile(
-    "[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\\d|3[01]|x0*(?:[0-8bcef]|1[0-9a-f]));",
-    re.IGNORECASE,
-)
 
 
 def write_sportscode(events: Events, path: str | Path, lead_s: float | None, lag_s: float | None) -> None:
@@ -203,37 +190,8 @@ def _moment(text: str, start: float, end: float) -> float | None:
     return time if start <= time <= end else None
 
 
-class _Tree(ElementTree.TreeBuilder):
-    """Tags in lower case and without namespaces, since tools differ in both."""
-
-    _depth = 0
-
-    def start(self, tag: str, attributes: dict[str, str]) -> Element:
-        self._depth += 1
-        if self._depth > MAX_DEPTH:
-            raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH}")
-        return super().start(tag.rpartition("}")[2].lower(), attributes)
-
-    def end(self, tag: str) -> Element:
-        self._depth -= 1
-        return super().end(tag.rpartition("}")[2].lower())
-
-    def doctype(self, name: str, public_id: str | None, system_id: str | None) -> None:
-        raise ValueError("it has a DOCTYPE, which could define entities")
-
-
 def _instances(path: Path) -> list[Element]:
-    from bs4.dammit import EncodingDetector
-
-    with reading(path), path.open("rb") as file:
-        data = read_bytes(file, path, MAX_BYTES, "XML")
-    text = decode(data, path, EncodingDetector.find_declared_encoding(data))
-    text = _CONTROL.sub("", text).lstrip("\ufeff \t\r\n")
-    text = _BARE.sub(lambda found: found[1] or ("&amp;" if found[0] == "&" else "&lt;"), text)
-    try:
-        root = ElementTree.fromstring(text, ElementTree.XMLParser(target=_Tree()))
-    except (ElementTree.ParseError, ValueError) as error:
-        raise FormatError(f"{path}: not Sportscode XML: {error}") from error
+    root = read_xml(path, "Sportscode XML")
     if next(root.iter("all_instances"), None) is None:
         raise FormatError(f"{path}: not Sportscode XML: it has no ALL_INSTANCES")
     return [instance for group in root.iter("all_instances") for instance in group.iterfind("instance")]

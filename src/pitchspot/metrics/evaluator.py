@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from pitchspot.classes import class_key
 from pitchspot.errors import FormatError
 from pitchspot.events import Events, Labels
-from pitchspot.formats.games import pair_unnamed, pair_videos
+from pitchspot.formats.pairing import pair_unnamed, pair_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES, BALL_CLASSES
 from pitchspot.metrics import dfl, soccernet
 from pitchspot.metrics.result import Result

@@ -11,7 +11,8 @@ import numpy as np
 
 from pitchspot.errors import FormatError
 from pitchspot.formats.cameras import Answer, CameraScene, Link, read_answers, read_scenes
-from pitchspot.formats.games import half_id, pair_videos
+from pitchspot.formats.games import half_id
+from pitchspot.formats.pairing import pair_videos
 from pitchspot.formats.soccernet import ACTION_CLASSES
 from pitchspot.metrics.soccernet import WIDTHS, average_precision, trapezoid
 

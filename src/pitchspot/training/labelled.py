@@ -15,8 +15,9 @@ from pitchspot.formats import Source
 from pitchspot.formats.ensemble import Ensemble, save_scores
 from pitchspot.metrics.intervals import Measured
 from pitchspot.scores import load_folder
-from pitchspot.training.dataset import LabelledSet, load_labelled
+from pitchspot.training.dataset import LabelledSet
 from pitchspot.training.heads import matching_rows
+from pitchspot.training.loading import load_labelled
 from pitchspot.training.recipe import Recipe
 from pitchspot.training.run import Run
 from pitchspot.training.validation import Validator, score
