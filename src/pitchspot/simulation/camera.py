@@ -1,6 +1,7 @@
 """Cameras that follow the ball. Each stays in one place, so two of its pictures differ by a homography."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -74,6 +75,21 @@ class Camera:
         """World points (..., 3) -> pixels (..., 2); far outside the picture if they are behind the camera."""
         seen = np.einsum("...ij,...j->...i", matrices, points - self.position)
         return np.where(seen[..., 2:] > 0.5, seen[..., :2] / np.maximum(seen[..., 2:], 0.5), -1e6)
+
+
+class Fisheye(NamedTuple):
+    """A lens that sees `barrel` radians out at `corner` pixels from the `middle`."""
+
+    middle: np.ndarray
+    corner: float
+    barrel: float
+
+    def bent(self, pixels: np.ndarray, undo: bool = False) -> np.ndarray:
+        """Where it shows the pixels of a lens with straight lines; or, to `undo` it, the other way."""
+        radii = np.linalg.norm(pixels - self.middle, axis=-1, keepdims=True) / self.corner + 1e-9
+        slope = np.tan(self.barrel)
+        moved = np.tan(radii * self.barrel) / slope if undo else np.arctan(radii * slope) / self.barrel
+        return self.middle + (pixels - self.middle) * moved / radii
 
 
 def draw_camera(rng: np.random.Generator, view: str) -> Camera:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from pitchspot.simulation import capsules, figures
-from pitchspot.simulation.camera import Camera
+from pitchspot.simulation.camera import Camera, Fisheye
 from pitchspot.simulation.look import Extras, Look
 from pitchspot.simulation.match import PEOPLE, Match
 from pitchspot.simulation.stadium import paint_stadium, shades
@@ -33,21 +33,17 @@ class Film:
     def locate(self, time: float, point: np.ndarray | tuple[float, float, float]) -> np.ndarray:
         """The pixel at which a world point appears."""
         pixel = self.camera.project(self.matrices(np.array([time]))[0], np.asarray(point))
-        if barrel := self.camera.barrel:
-            return self._radially(pixel, lambda radius: np.arctan(radius * np.tan(barrel)) / barrel)
-        return pixel
+        return self._lens.bent(pixel) if self.camera.barrel else pixel
 
-    def _radially(self, pixels: np.ndarray, bend: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """Move pixels along the radius, which is 1 at a corner."""
+    @property
+    def _lens(self) -> Fisheye:
         middle = np.subtract(self.size, 1) / 2
-        radius = np.linalg.norm(pixels - middle, axis=-1, keepdims=True) / np.hypot(*middle) + 1e-9
-        return middle + (pixels - middle) * bend(radius) / radius
+        return Fisheye(middle, np.hypot(*middle), self.camera.barrel)
 
     @cached_property
     def _fisheye(self) -> np.ndarray:
         """For each pixel, the column and row that a lens with straight lines would show it at."""
-        pixels, barrel = np.indices(self.size).T, self.camera.barrel
-        bent = self._radially(pixels, lambda radius: np.tan(radius * barrel) / np.tan(barrel))
+        bent = self._lens.bent(np.indices(self.size).T, undo=True)
         return np.ascontiguousarray(np.moveaxis(bent, 2, 0), np.float32)
 
     def render(self, times: np.ndarray, colour: bool = True) -> np.ndarray:

@@ -13,6 +13,7 @@ from pitchspot.pitch.markings import LENGTH, WIDTH, project
 from pitchspot.simulation import Film, Match, draw_camera, draw_look, simulate_match
 from pitchspot.simulation.aims import FIRST_TRAINING_SEED
 from pitchspot.simulation.amateur import at_amateur_ground, watch_from_the_line
+from pitchspot.simulation.camera import Fisheye
 from pitchspot.simulation.clutter import close_up
 from pitchspot.simulation.graphics import overlay
 from pitchspot.simulation.lens import degrade
@@ -56,27 +57,13 @@ FORMAT_ODDS = {
 }
 
 
-class Lens(NamedTuple):
-    """The simulator's fisheye, which sees `barrel` radians out at `corner` pixels from the `middle`."""
-
-    middle: np.ndarray
-    corner: float
-    barrel: float
-
-    def bent(self, pixels: np.ndarray, undo: bool = False) -> np.ndarray:
-        radii = np.linalg.norm(pixels - self.middle, axis=-1, keepdims=True) / self.corner + 1e-9
-        slope = np.tan(self.barrel)
-        moved = np.tan(radii * self.barrel) / slope if undo else np.arctan(radii * slope) / self.barrel
-        return self.middle + (pixels - self.middle) * moved / radii
-
-
 class Example(NamedTuple):
     """Lengths are pixels from the picture's corner. What is None is not known."""
 
     frames: np.ndarray  # (n, H, W) uint8
     people: np.ndarray | None = None  # (n, 4): the centre, the height, and 0 for one who need not be found
     from_pitch: np.ndarray | None = None  # the homography from metres; all zero if no pitch is in view
-    lens: Lens | None = None  # which bends the pixels that the homography gives
+    lens: Fisheye | None = None  # which bends the pixels that the homography gives
 
     def mapped(self, frames: np.ndarray, warp: np.ndarray) -> "Example":
         """The same truth for `frames` that are seen through the affine `warp`."""
@@ -134,7 +121,8 @@ def simulated(rng: np.random.Generator, match: Match, stills: Stills | None, sha
     side = -np.sign(x if abs(x) > LENGTH / 2 else y)  # a camera behind a goal is at the left end
     offsets = np.array([[side, 0, -side * LENGTH / 2 - x], [0, -side, side * WIDTH / 2 - y], [0, 0, -z]])
     from_pitch = moved(np.full(2, 0.5)) @ film.matrices(np.array([time]))[0] @ offsets
-    lens = Lens(np.divide(shape.size, 2), np.hypot(*shape.size) / 2, camera.barrel) if camera.barrel else None
+    middle = np.divide(shape.size, 2)
+    lens = Fisheye(middle, np.hypot(*middle), camera.barrel) if camera.barrel else None
     seen = people[np.minimum(feet, heads)[:, 0] > -1e5]
     return _finished(rng, Example(frames, None if amateur else seen, from_pitch, lens), shape)
 

@@ -6,9 +6,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.families.stack import heads
-from pitchspot.families.stack.head_training.examples import Lens
 from pitchspot.families.stack.heads import STRIDE
 from pitchspot.pitch.markings import beyond_lines, marked_points, project
+from pitchspot.simulation.camera import Fisheye
 
 # A cell holds a player or a line surely within the first of these distances, and not beyond the second.
 PLAYER_PIXELS, LINE_PIXELS = (4.0, 8.0), (3.5, 6.5)
@@ -29,7 +29,7 @@ def player_targets(people: np.ndarray, cells: tuple[int, int]) -> Tensor:
     return torch.tensor(np.dstack([there * counted, np.maximum(counted, there == 0), offset, height])).half()
 
 
-def pitch_targets(from_pitch: np.ndarray, lens: Lens | None, cells: tuple[int, int]) -> Tensor:
+def pitch_targets(from_pitch: np.ndarray, lens: Fisheye | None, cells: tuple[int, int]) -> Tensor:
     """(h, w, 6): whether the pitch is there, and a line; the offset to that line; and the place in metres."""
     targets = np.zeros((*cells, 6))
     if not from_pitch.any():
