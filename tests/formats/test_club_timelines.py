@@ -130,10 +130,14 @@ def test_each_team_and_class_has_a_row(tmp_path):
     tree = ElementTree.parse(tmp_path / "m.xml")
     assert [row.findtext("code") for row in tree.iter("row")] == [
         "play",
-        "red play",
+        "red pass",
         "red shot",
-        "white play",
+        "white pass",
     ]
+    assert read_events(tmp_path / "m.xml").table.equals(TEAMS.table)
+
+    as_0_2_0_wrote_it = (tmp_path / "m.xml").read_text().replace(" pass<", " play<")
+    (tmp_path / "m.xml").write_text(as_0_2_0_wrote_it)
     assert read_events(tmp_path / "m.xml").table.equals(TEAMS.table)
 
 
@@ -141,7 +145,7 @@ def test_export_takes_one_team(command):
     write_events(TEAMS, "m.csv")
     assert command("export", "m.csv", "-o", "m.vtt", "--team", "Red").returncode == 0
     assert [line for line in Path("m.vtt").read_text().splitlines() if "(" in line] == [
-        "red play (1.00)",
+        "red pass (1.00)",
         "red shot (1.00)",
     ]
     refused = command("export", "m.csv", "-o", "m.vtt", "--team", "blue")

@@ -152,13 +152,15 @@ def _record(instance: Element) -> dict[str, Any] | None:
 
     record: dict[str, Any] = _labels(instance)
     own_class, own_time = record.pop(_CLASS, ""), record.pop("time", "")
-    is_ours = own_class and code == row_name(record.get("team", ""), own_class)  # unless moved to another row
+    team = record.get("team", "")
+    # Unless it has been moved to another row. Version 0.2.0 named a row the second way.
+    is_ours = own_class and code in (row_name(team, own_class), f"{team} {own_class}")
     clicks = [(click.text or "") for click in instance.iter("click_time")]
     moments = (time for text in (own_time, *clicks) if (time := _moment(text, start, end)) is not None)
     record["event"] = parse_name(own_class if is_ours else code, "code")
     record["time"] = next(moments, middle)
     usual = max(record["time"] - MARGIN_S, 0), record["time"] + MARGIN_S
-    as_we_write = own_time and not record.get("team") and abs(start - usual[0]) + abs(end - usual[1]) < 0.002
+    as_we_write = own_time and not team and abs(start - usual[0]) + abs(end - usual[1]) < 0.002
     if not (is_ours or as_we_write):
         record |= {CLIP_START: f"{start:.3f}", CLIP_END: f"{end:.3f}"}
     return record

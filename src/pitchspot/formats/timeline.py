@@ -12,6 +12,7 @@ from pitchspot.messages import one_line
 
 # Told apart on light and on dark, and from the green and red of verdicts.
 PALETTE = ("#e8890c", "#3b8df5", "#b765ea", "#12aebd", "#e85fa8", "#93a820", "#a9795a", "#7d7ff2", "#c9a400")
+_IN_WORDS = {"play": "pass", "throwin": "throw-in"}
 
 
 class Clip(NamedTuple):
@@ -24,7 +25,8 @@ class Clip(NamedTuple):
 
 
 def row_name(team: str, event: str) -> str:
-    return one_line(f"{team} {event}" if team else event)
+    """After a team, the DFL's classes are in an analyst's words: `Sevilla pass`."""
+    return one_line(f"{team} {_IN_WORDS.get(event, event)}" if team else event)
 
 
 def check_one_video(path: str | Path, count: int) -> None:
