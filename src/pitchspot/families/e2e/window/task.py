@@ -106,6 +106,6 @@ def _regraded(pictures: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     sheet = cv2.transform(pictures.reshape(-1, side, CHANNELS), np.column_stack([matrix, offset]))
     pictures = sheet.reshape(pictures.shape)
     if rng.random() < 0.1:
-        turned, edge = np.rot90(pictures, rng.integers(4), (1, 2)), rng.integers(side // 2 - 3)
+        turned, edge = np.rot90(pictures, int(rng.integers(4)), (1, 2)), rng.integers(side // 2 - 3)
         turned[:, :edge] = turned[:, edge : edge + 1]
     return pictures
