@@ -17,7 +17,7 @@ from pitchspot.formats import read_events, read_labels
 from pitchspot.metrics import evaluate
 from pitchspot.metrics.dfl import average_precision
 from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint
-from pitchspot.video import write_video
+from pitchspot.video import VideoReader, write_video
 
 # Over the cells of simulated crops, where chance gives under 0.01.
 LEAST_AP = {"challenge": 0.15, "play": 0.45, "shot": 0.4, "throwin": 0.5}
@@ -80,6 +80,16 @@ def test_the_kernel_finds_real_passes(shared, tmp_path):
     subprocess.run([sys.executable, script, "--input", videos], cwd=tmp_path, check=True)
     labels = read_labels(shared / "footage" / "labels.csv").of_videos(clips)
     assert evaluate(labels, read_events(tmp_path / "submission.csv")).per_class["play"] >= 0.85
+
+
+def test_colour_frames_score_as_their_file_does(shared):
+    """The passer is in red, whose grey depends most on how colours are weighed."""
+    video, spotter = shared / "footage" / "videos" / "tv_liverpool_benfica_b.mp4", pitchspot.Spotter()
+    frames = VideoReader(video, fps=None, colour=True, end=4.5)
+    streamed = sorted(spotter.stream(frames, frames.info.fps))
+    found = spotter.spot(video, end=4.5, keep_replays=True)
+    assert [event.score for event in streamed] == pytest.approx(found["score"].tolist(), abs=0.1)
+    assert len(found) >= 2
 
 
 def test_real_footage_scores_within_noise_of_the_model_card(shared, cli, tmp_path):

@@ -17,6 +17,7 @@ from pitchspot.video.scaling import Box, Size
 
 PREFETCH = 6  # frames, each of which may hold two neighbours
 ENDLESS = sys.maxsize
+LUMA = np.array([[0.2126, 0.7152, 0.0722]])  # BT.709, as HD files hold it. OpenCV's grey has a brighter red.
 
 
 class Moment(NamedTuple):
@@ -141,9 +142,7 @@ class ArrayFrame(NamedTuple):
         return self.source.shape[1] / self.source.shape[0]
 
     def grey(self, size: Size, box: Box | None = None) -> np.ndarray:
-        whole: np.ndarray = (
-            self.source if self.source.ndim == 2 else cv2.cvtColor(self.source, cv2.COLOR_RGB2GRAY)
-        )
+        whole: np.ndarray = self.source if self.source.ndim == 2 else cv2.transform(self.source, LUMA)
         return scale(stretch_levels(whole), size, box)
 
     def rgb(self, size: Size, box: Box | None = None) -> np.ndarray:
