@@ -1,6 +1,7 @@
 import copy
 import logging
 import os
+import signal
 import subprocess
 import sys
 import uuid
@@ -10,6 +11,7 @@ import pytest
 from hypothesis import settings
 
 os.environ.setdefault("OMP_NUM_THREADS", "1")  # the test workers already fill the cores
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job and its children ignore Ctrl-C
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

@@ -52,7 +52,7 @@ def scorer_of(spotter):
     return spotter.members[spotter.devices[0]][0].scorer
 
 
-def flash_video(path, flashes, frames=50, size=(320, 180)):
+def flash_video(path, flashes, frames=50, size=(320, 180), **options):
     """Black, but for a white patch that swells and fades round each (frame, x, y), x and y from 0 to 1."""
     pictures = np.zeros((frames, size[1], size[0]), np.uint8)
     pictures[:, :2], pictures[:, -2:] = 255, 20  # lines, so that its levels need no stretching
@@ -61,4 +61,4 @@ def flash_video(path, flashes, frames=50, size=(320, 180)):
         patch = np.outer(abs(down - y) < 0.12, abs(across - x) < 0.1)
         for index in range(max(frame - 3, 0), min(frame + 4, frames)):
             pictures[index][patch] = 255 - 30 * abs(index - frame)
-    return encode(path, pictures)
+    return encode(path, pictures, options=options)

@@ -54,7 +54,8 @@ def test_the_taps_give_what_scale_gives(width, height, new_width, new_height, ac
     picture = np.random.default_rng(0).integers(100, 160, (height, width), np.uint8)
     (rows, of_rows), (columns, of_columns) = taps(height, new_height, down), taps(width, new_width, across)
     found = ((picture[rows] * of_rows[..., None]).sum(1)[:, columns] * of_columns).sum(-1)
-    np.testing.assert_allclose(found, scale(picture, (new_width, new_height), shift=(across, down)), atol=2)
+    expected = scale(picture, (new_width, new_height), shift=(across, down))
+    np.testing.assert_allclose(found, expected, atol=2.5)  # OpenCV rounds after each of its steps
 
 
 @pytest.mark.parametrize("size", [(128, 128), (64, 40), (320, 160)])

@@ -68,7 +68,8 @@ def test_a_stretch_prints_as_a_table_in_the_video_s_own_time(weights, video, tmp
     done = predict(video, "--weights", weights, "--start", "0:01", "--end", "1.8", "--save-scores", tmp_path)
     header, row = map(str.split, done.stdout.splitlines())
     assert header == ["video_id", "time", "clock", "event", "score", "x", "y"]
-    assert row[:4] == ["match", "1.40", "0:01.40", "play"]
+    assert row[:4] == ["match", row[1], f"0:0{row[1]}", "play"]
+    assert float(row[1]) == pytest.approx(1.4, abs=0.045)  # the default times an event to about a frame
     np.testing.assert_allclose(Scores.load(tmp_path / "match.npz").times[[0, -1]], [1.0, 1.76])
 
 

@@ -32,7 +32,8 @@ def spotter(weights):
 
 @pytest.fixture(scope="module")
 def video(tmp_path_factory):
-    return flash_video(tmp_path_factory.mktemp("video") / "match.mp4", FLASHES, 99)
+    """It has no spare pictures, which a file's reader would skip and a stream of arrays would not."""
+    return flash_video(tmp_path_factory.mktemp("video") / "match.mp4", FLASHES, 99, bf="0")
 
 
 @pytest.fixture(scope="module")

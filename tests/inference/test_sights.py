@@ -1,5 +1,7 @@
 """The players head and the pitch head, on the features that score the events."""
 
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 import torch
@@ -14,6 +16,7 @@ from pitchspot.spans import WHOLE, Span
 from pitchspot.video import VideoReader, as_recording
 
 SIZE = 160, 96
+ON_OPENVINO = pytest.mark.skipif(not find_spec("openvino"), reason="needs OpenVINO")
 
 
 @pytest.fixture(scope="module")
@@ -44,7 +47,7 @@ def kept(spotter, video, span=WHOLE):
     return join(list(spotter.score_segment(video, span, "exact", [Keeper]))).auxiliary
 
 
-@pytest.mark.parametrize("runtime", ["torch", "openvino"])
+@pytest.mark.parametrize("runtime", ["torch", pytest.param("openvino", marks=ON_OPENVINO)])
 @pytest.mark.parametrize("head", HEADS)
 def test_each_runtime_gives_the_maps_of_training(weights, runtime, head):
     scorer = scorer_of(Spotter(weights, "cpu", runtime=runtime, precision="float32"))
@@ -56,7 +59,9 @@ def test_each_runtime_gives_the_maps_of_training(weights, runtime, head):
     np.testing.assert_allclose(network.see(head, taps)(), expected, atol=expected.std() / 1000)
 
 
-@pytest.mark.parametrize(("runtime", "batch"), [("torch", 1), ("torch", 7), ("openvino", 0)])
+@pytest.mark.parametrize(
+    ("runtime", "batch"), [("torch", 1), ("torch", 7), pytest.param("openvino", 0, marks=ON_OPENVINO)]
+)
 def test_a_reader_gets_the_players_of_every_fourth_frame(weights, video, runtime, batch):
     spotter, model = Spotter(weights, "cpu", runtime=runtime, precision="float32"), load_model(weights)
     scorer_of(spotter).backend.batch_pixels = batch * SIZE[0] * SIZE[1]
