@@ -136,9 +136,12 @@ def test_each_team_and_class_has_a_row(tmp_path):
     ]
     assert read_events(tmp_path / "m.xml").table.equals(TEAMS.table)
 
-    as_0_2_0_wrote_it = (tmp_path / "m.xml").read_text().replace(" pass<", " play<")
-    (tmp_path / "m.xml").write_text(as_0_2_0_wrote_it)
-    assert read_events(tmp_path / "m.xml").table.equals(TEAMS.table)
+    written = (tmp_path / "m.xml").read_text()
+    as_0_2_0_wrote_it = written.replace(" pass<", " play<")
+    with_fixed_spaces = written.replace(" class<", "&#160;class<").replace("red ", "red&#160;")
+    for text in (as_0_2_0_wrote_it, with_fixed_spaces):
+        (tmp_path / "m.xml").write_text(text)
+        assert read_events(tmp_path / "m.xml").table.equals(TEAMS.table)
 
 
 def test_export_takes_one_team(command):

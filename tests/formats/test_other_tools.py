@@ -125,6 +125,13 @@ def test_a_blank_cell_costs_only_its_row(command, row, cause):
     assert f"e.csv line 3: the {cause} is empty; left out" in done.stderr
 
 
+def test_a_total_is_no_event_and_a_fixed_space_is_a_space(command):
+    Path("a.csv").write_text("Name,Position,Duration\nPass\xa0(1),2000,4000\nTotal,2000,4000\n", "utf-8")
+    done = command("export", "a.csv", "-o", "b.csv")
+    assert done.returncode == 0 and "a.csv line 3: is a total" in done.stderr
+    assert read_events("b.csv").table[["time", "event"]].to_numpy().tolist() == [[4, "Pass"]]
+
+
 def test_classes_that_end_in_a_number_keep_it(tmp_path):
     assert read(tmp_path, "Name,Start,End\nZone 1,0,2\nZone 2,2,4\nZone 1,4,6").classes == [
         "Zone 1",

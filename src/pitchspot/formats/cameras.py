@@ -60,7 +60,8 @@ def read_scenes(path: str | Path) -> dict[str, list[CameraScene]]:
                 half, clock = game_clock(entry)
                 start = scenes[-1].end if scenes and scenes[-1].half == half else 0.0
                 link = _link(entry["link"]) if entry.get("link") else None
-                kind = entry.get("label", ""), entry.get("change_type", ""), entry.get("replay") == "replay"
+                camera = " ".join(str(entry.get("label") or "").split())
+                kind = camera, entry.get("change_type", ""), entry.get("replay") == "replay"
                 scenes.append(CameraScene(half, start, *_times(entry, clock), *kind, link))
         games[game] = scenes
     return games

@@ -76,6 +76,8 @@ PERIOD_ROW = re.compile(
     r"|halftime|fulltime|matchperiods?|periods?)(start|end)?"
 )
 
+TOTAL_ROW = re.compile(r"(grand)?totals?|sum|summe|gesamt|totale")  # in the first cell of a sheet's last row
+
 _DECORATION = re.compile(r"[(\[](s|secs?|seconds|[hms:.0]*:[hms:.0]*)[)\]]|[\W_]")
 _OURS = {name.replace("_", "") for name in COLUMNS}
 

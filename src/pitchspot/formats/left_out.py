@@ -15,6 +15,7 @@ _FAULTS_SHOWN = 10
 class LeftOut:
     faults: list[str] = field(default_factory=list)  # a line for each entry that cannot be read
     period_marks: list[str] = field(default_factory=list)
+    totals: list[str] = field(default_factory=list)  # the rows that add up those above
     early: list[str] = field(default_factory=list)  # the classes of spans that end before the video starts
 
     def report(self, name: object, read: int) -> None:
@@ -27,5 +28,7 @@ class LeftOut:
             log.warning(f"{name}: {more:,} more cannot be read, and are left out")
         if self.period_marks:
             log.info(f"{name}: these mark the halves and are no events: {listed(set(self.period_marks))}")
+        for row in self.totals:
+            log.info(f"{row}: is a total, and no event")
         if self.early:
             log.info(f"{name}: left out {len(self.early)} from before the video: {listed(set(self.early))}")

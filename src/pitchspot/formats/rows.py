@@ -13,7 +13,7 @@ import pandas as pd
 from pitchspot.classes import Role, role_of
 from pitchspot.errors import FormatError
 from pitchspot.events import COLUMNS, SOURCE
-from pitchspot.formats.columns import PERIOD_ROW, own_name, plain
+from pitchspot.formats.columns import PERIOD_ROW, TOTAL_ROW, own_name, plain
 from pitchspot.formats.dfl import CLASSES, MARKERS
 from pitchspot.formats.fields import (
     CLIP_END,
@@ -41,7 +41,7 @@ _WHOLE_MINUTES = re.compile(r"\s*(\d{1,4}):(\d\d):00(?:[.,]0*)?\s*")
 _LONGEST_MATCH_H = 3
 _TEXT_MARKER = re.compile(f"'+({'|'.join(MARKERS)})", re.IGNORECASE)
 _THOUSANDS = [re.compile(rf"[1-9]\d{{0,2}}([{mark}'\s]\d{{3}})+") for mark in ",."]  # by decimal_comma
-_NUMBERED = re.compile(r"(.*?\S) ?(?:\(\d+\)|#\d+| (\d+))")
+_NUMBERED = re.compile(r"(.*?\S)\s?(?:\(\d+\)|#\d+|\s(\d+))")
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,9 @@ class Rows:
         left_out.early += [str(fields["event"][row]) for row in self._early]
         if self._header.name_of("event").startswith("behavio") and "status" in self._given:
             usable &= np.array(self._given["status"], str) != "STOP"
+        if len(usable) > 1 and TOTAL_ROW.fullmatch(plain(str(self._cells[0][-1]))):
+            left_out.totals.append(self._where(len(usable) - 1))
+            usable[-1] = False
         if self._header.is_timeline:
             for row, (name, time) in enumerate(zip(fields["event"], fields["time"], strict=True)):
                 if time >= 0 and PERIOD_ROW.fullmatch(plain(str(name))):

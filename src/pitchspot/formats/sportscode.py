@@ -50,8 +50,8 @@ _GROUPS = {
     "end_pitch_x": "Pitch end x",
     "end_pitch_y": "Pitch end y",
 }
-_FIELDS = {plain(group): name for name, group in _GROUPS.items()}
 _CLASS = "Event class"  # where the row's name is the team's as well
+_FIELDS = {plain(group): name for name, group in (_GROUPS | {_CLASS: _CLASS}).items()}
 _ELEMENTS = ("free_text", "pos_x", "pos_y")  # what other tools put beside the labels, and look for there
 
 
@@ -152,9 +152,9 @@ def _record(instance: Element) -> dict[str, Any] | None:
 
     record: dict[str, Any] = _labels(instance)
     own_class, own_time = record.pop(_CLASS, ""), record.pop("time", "")
-    team = record.get("team", "")
+    team, row = record.get("team", ""), code.split()
     # Unless it has been moved to another row. Version 0.2.0 named a row the second way.
-    is_ours = own_class and code in (row_name(team, own_class), f"{team} {own_class}")
+    is_ours = own_class and row in (row_name(team, own_class).split(), f"{team} {own_class}".split())
     clicks = [(click.text or "") for click in instance.iter("click_time")]
     moments = (time for text in (own_time, *clicks) if (time := _moment(text, start, end)) is not None)
     record["event"] = parse_name(own_class if is_ours else code, "code")

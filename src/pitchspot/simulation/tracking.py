@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pitchspot.classes import class_key
 from pitchspot.errors import FormatError
 from pitchspot.files import open_arrays, reading
 from pitchspot.formats.table import read_blocks
@@ -14,13 +15,13 @@ from pitchspot.simulation.match import HALF_LENGTH, HALF_WIDTH, PLAYERS, TEAM_SI
 STEP_S = 0.08  # between the rows of `Tracking`, whatever the file's rate
 MAX_BYTES, MAX_EVENTS, MINUTES = 256 << 20, 10_000, (5, 130)
 _SHAPES = {"time": (), "ball": (3,), "alive": (), "players": (PLAYERS, 2)}  # of a row
-_KIND_OF_TYPE = {
+_KIND_OF_TYPE = {  # by `class_key`
     "play": "pass",
     "throwin": "throw-in",
     "shotatgoal": "shot",
-    "kickoff": "kick-off",
+    "kick-off": "kick-off",
     "goalkick": "goal kick",
-    "freekick": "free kick",
+    "free kick": "free kick",
     "cornerkick": "corner",
     "tacklinggame": "duel",
 }
@@ -96,7 +97,7 @@ def _read_log(path: Path, numbers: dict[str, int], start: float, rows: int) -> l
             entry = dict(zip(_tidy(block.header), map(str.strip, cells), strict=False))
             with entry_errors(f"{path} line {line}"):
                 row = round((parse_number(entry["time"], "time", decimal_comma=True) - start) / STEP_S)
-                if (kind := _KIND_OF_TYPE.get(entry["event_type"].lower())) and 0 <= row < rows:
+                if (kind := _KIND_OF_TYPE.get(class_key(entry["event_type"]))) and 0 <= row < rows:
                     events.append(_logged(entry, row, kind, numbers))
             if len(events) > MAX_EVENTS:
                 raise FormatError(f"{path}: has more than the limit of {MAX_EVENTS:,} events")
