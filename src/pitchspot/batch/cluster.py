@@ -9,6 +9,7 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from pitchspot.batch.results import counted
 from pitchspot.batch.schedule import PIECE_S
 from pitchspot.errors import PitchspotError, UsageError, WeightsError
 from pitchspot.formats.ensemble import Ensemble
@@ -66,7 +67,7 @@ class DaskScorer:
         self._client.close()
 
     def what_ran(self) -> str:
-        where = f"{self._device}, in {self.workers} threads of Dask workers"
+        where = f"{self._device}, in {counted(self.workers, 'thread')} of Dask workers"
         return "; ".join(filter(None, [what_ran([self]), where]))  # type: ignore[list-item]
 
     def score_segment(
