@@ -10,6 +10,7 @@ from torchvision.models.video.swin_transformer import SwinTransformer3d
 from pitchspot.errors import WeightsError
 
 HEAD_WIDTH = 32  # channels to an attention head
+MOTION_GAIN = 3.0
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 
@@ -72,6 +73,12 @@ class Swin(nn.Module):
                 f"cannot download Swin's Kinetics-400 weights ({error}); pass --from-scratch to do without"
             ) from error
         self.backbone.load_state_dict({k: v for k, v in state.items() if not k.startswith("head.")})
+
+    @torch.no_grad()
+    def attend_to_motion(self) -> None:
+        """Start half of the patches' filters as differences between frames. Random ones see mostly colour."""
+        filters = self.backbone.patch_embed.proj.weight[::2]
+        filters.copy_(MOTION_GAIN * (filters - filters.flip(2)))
 
     def features(self, clips: Tensor) -> Tensor:
         """(B, frames, H, W, 3) RGB from 0 to 255 -> (B, feature_width)."""

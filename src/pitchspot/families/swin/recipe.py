@@ -23,7 +23,7 @@ from pitchspot.training.recipe import Recipe
 from pitchspot.training.run import Run
 
 EPOCHS = 30  # the run's length, given neither a budget nor steps
-SMALL: dict[str, Any] = {"frames": 8, "size": 112, "embedding": 32, "depths": (1, 1, 2)}
+SMALL: dict[str, Any] = {"frames": 8, "size": 56, "embedding": 32, "depths": (1, 1, 1)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,17 +55,23 @@ class SwinRecipe(Recipe):
         if not held_out:
             run = run.with_options(validations=0)
         torch.manual_seed(self.seed)
-        model = self._starting_model(style, begun=run.weights(self.model).exists())
+        run.check()
+        model = self._starting_model(style, run.begun() if run.weights(self.model).exists() else {})
         run.fit(model, SwinTask(model.config, training, held_out, self.batch, self.seed), self.model)
         return [run.weights(self.model)]
 
-    def _starting_model(self, style: Style, begun: bool) -> Swin:
+    def _starting_model(self, style: Style, begun: dict[str, Any]) -> Swin:
         if self.init:
             start = self.load_init(Swin.family)
             model = Swin(replace(start.config, classes=style.classes, seconds=style.seconds))
             model.backbone = start.backbone
             return model
-        model = Swin(SwinConfig(style.classes, style.seconds, **(SMALL if self.small else {})))
-        if not (self.small or self.from_scratch or begun):
+        shape = SMALL if self.small else {}
+        if self.small and begun:  # `--small` has not always been this size
+            shape = {name: begun[name] for name in SMALL} | {"depths": tuple(begun["depths"])}
+        model = Swin(SwinConfig(style.classes, style.seconds, **shape))
+        if self.small or self.from_scratch:
+            model.attend_to_motion()
+        elif not begun:
             model.load_kinetics()
         return model

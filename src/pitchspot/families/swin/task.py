@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 import torch
 from torch import Tensor
@@ -16,6 +17,8 @@ from pitchspot.video import VideoReader, probe
 
 FPS = 25.0
 ACTIONS_TO_A_BACKGROUND = 4  # clips
+REMEMBERED_BYTES = 2**28  # of decoded clips, which is all of them for a small model
+MOST_SHIFT, MOST_TINT = 0.1, 0.25  # shares of a clip's side, and of each colour's level
 
 
 class Style(NamedTuple):
@@ -60,18 +63,22 @@ class SwinTask:
         self, config: SwinConfig, clips: Sequence[Clip], held_out: Sequence[Clip], size: int, seed: int
     ) -> None:
         self.config, self.clips, self.held_out, self.size, self.seed = config, clips, held_out, size, seed
+        self._remembered: dict[Clip, Tensor] = {}
 
     def pictures(self, clip: Clip) -> Tensor:
+        if clip in self._remembered:
+            return self._remembered[clip]
         reader = VideoReader(clip.video, (self.config.size, self.config.size), FPS, colour=True, threads=1)
         frames = np.rint(np.add(self.config.offsets, clip.centre) * FPS).astype(int)
-        return torch.from_numpy(reader.read(frames))
+        pictures = torch.from_numpy(reader.read(frames))
+        if len(self._remembered) * pictures.nbytes < REMEMBERED_BYTES:
+            self._remembered[clip] = pictures
+        return pictures
 
     def batch(self, step: int) -> dict[str, Tensor]:
         rng = np.random.default_rng([self.seed, step])
         chosen = [self.clips[place] for place in rng.integers(len(self.clips), size=self.size)]
-        clips = [
-            pictures.flip(2) if rng.random() < 0.5 else pictures for pictures in map(self.pictures, chosen)
-        ]
+        clips = [_varied(self.pictures(clip).numpy(), rng) for clip in chosen]
         return {"clips": torch.stack(clips), "labels": torch.tensor([clip.label for clip in chosen])}
 
     def loss(self, model: Swin, batch: dict[str, Tensor]) -> dict[str, Tensor]:
@@ -83,3 +90,14 @@ class SwinTask:
         guesses = [int(model(self.pictures(clip)[None].to(device)).argmax()) for clip in self.held_out]
         right = np.equal(guesses, [clip.label for clip in self.held_out])
         return Measured(float(right.mean()), (len(right),))
+
+
+def _varied(pictures: np.ndarray, rng: np.random.Generator) -> Tensor:
+    """Mirrored or not, shifted and tinted, so that a ground's look does not give its actions away."""
+    side = pictures.shape[1]
+    across, down = rng.uniform(-MOST_SHIFT, MOST_SHIFT, 2) * side
+    way = rng.choice([-1, 1])
+    move = np.array([[way, 0, across + (side - 1) * (way < 0)], [0, 1, down]])
+    tint = np.diag(1 + rng.uniform(-MOST_TINT, MOST_TINT, 3))
+    moved = [cv2.warpAffine(one, move, (side, side), borderMode=cv2.BORDER_REPLICATE) for one in pictures]
+    return torch.from_numpy(np.stack([cv2.transform(one, tint) for one in moved]))
