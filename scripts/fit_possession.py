@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
-from misread_play import Errors, Sight, joined, measure, misread, roughened
+from misread_play import Sight, measure, misread, roughened
 from torch.nn.functional import binary_cross_entropy_with_logits as cross_entropy
 from true_play import STOPPAGES, Truth, filmed
 
@@ -25,6 +25,7 @@ from pitchspot.possession.maps import LOOKS_A_SECOND
 from pitchspot.possession.network import DILATIONS, WEIGHTS, judge
 from pitchspot.possession.outcomes import AFTER, BEFORE
 from pitchspot.simulation.dataset import film_match
+from pitchspot.simulation.misreading import Errors, joined
 from pitchspot.simulation.reenactment import training_passage
 from pitchspot.simulation.render import Film
 from pitchspot.spans import within

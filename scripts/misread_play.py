@@ -1,29 +1,23 @@
-"""Seeing a match through pitchspot's own errors, without rendering it.
-
-A few rendered minutes show what the maps and the players head made of each situation. Each look of another
-match then borrows the errors of a like situation, and goes on along the same stretch while that stays alike,
-so that errors last as long as they really do.
-"""
+"""The maps and shirts of a match as pitchspot would misread them, for `fit_possession.py`."""
 
 from typing import NamedTuple
 
 import numpy as np
 from true_play import Truth
 
-from pitchspot.possession.clues import CHEST, CURVES, curves_of
+from pitchspot.possession.clues import CURVES, curves_of
 from pitchspot.possession.kits import Kits
 from pitchspot.possession.maps import HOLDER, RECEPTION, looks
 from pitchspot.possession.shirts import FOUND, HEIGHT, NEAREST, PLACE, SHIRTS
 from pitchspot.scores import Scores
-from pitchspot.simulation.match import NOBODY, PEOPLE, PLAYERS, TEAM_SIZE
+from pitchspot.simulation.match import PEOPLE, PLAYERS, TEAM_SIZE
+from pitchspot.simulation.misreading import Errors, map_errors, misread_maps
 
 NEITHER = 2
 WEARS = np.array(
     [one // TEAM_SIZE if one < PLAYERS and one % TEAM_SIZE else NEITHER for one in range(PEOPLE)]
 )
 ORDERS = np.array([[0, 1, 2], [1, 0, 2], [0, 1, 2]])  # of kit odds, to put a wearer's own kit first
-ALIKE = 10  # situations, among which one is drawn
-ASTRAY = 1.5  # players' heights from the ball, beyond which a map's place is taken to be on somebody else
 
 
 class Sight(NamedTuple):
@@ -35,43 +29,11 @@ class Sight(NamedTuple):
     aspect: float
 
 
-class Errors(NamedTuple):
-    """Rows in order of time, so that the next row is the next look at the same thing."""
-
-    situations: np.ndarray
-    readings: np.ndarray
-
-    def borrow(self, situations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        own, others = np.float32(situations), np.float32(self.situations)
-        distances = (others**2).sum(1) - 2 * own @ others.T + (own**2).sum(1)[:, None]
-        picks, pick = [], -1
-        for row in distances:
-            pick = (pick + 1) % len(row)
-            if row[pick] > 1.5 * row.min() + 0.15 or rng.random() < 0.05:
-                pick = rng.choice(
-                    np.argpartition(row + 0.05 * rng.random(len(row), np.float32), ALIKE)[:ALIKE]
-                )
-            picks.append(pick)
-        return np.asarray(self.readings[picks])
-
-
-def joined(errors: list[Errors]) -> Errors:
-    return Errors(*map(np.concatenate, zip(*errors, strict=True)))
-
-
 def measure(truth: Truth, scores: Scores) -> tuple[Sight, Errors, Errors]:
     """What was seen of a rendered match, the errors in its maps, and those in its players."""
     rows, scale = looks(scores)[: len(truth.ball)], np.array([truth.aspect, 1])
     curves, shirts = curves_of(scores, rows), scores.auxiliary[SHIRTS][rows].astype(np.float32)
     kits = Kits.fit(shirts).odds(shirts)
-
-    aims, unit = _aims(truth)
-    offsets = (curves[..., 1:] - aims) * scale / unit[:, None, None]
-    to_people = (curves[:, :, None, 1:] - truth.people[:, None, :, :2]) * scale / truth.people[:, None, :, 2:]
-    nearest = np.linalg.norm(to_people, axis=-1).argmin(-1)[..., None, None]
-    of_maps = np.concatenate(
-        [curves[..., :1], offsets, np.take_along_axis(to_people, nearest, 2)[:, :, 0]], -1
-    )
 
     # Only those near the place where the ball was seen could have been kept.
     look, person = _near(truth, curves[:, 0, 1:], NEAREST - 3)
@@ -91,22 +53,13 @@ def measure(truth: Truth, scores: Scores) -> tuple[Sight, Errors, Errors]:
     of_players.append(np.take_along_axis(odds, ORDERS[WEARS[person]], 1))
     return (
         Sight(curves, shirts[..., : HEIGHT + 1], kits, float(truth.aspect)),
-        Errors(_ball_situations(truth), of_maps),
+        map_errors(truth, curves),
         Errors(_player_situations(truth, look, person), np.column_stack(of_players)),
     )
 
 
 def misread(truth: Truth, of_maps: Errors, of_players: Errors, rng: np.random.Generator) -> Sight:
-    scale, (aims, unit) = np.array([truth.aspect, 1]), _aims(truth)
-    borrowed = of_maps.borrow(_ball_situations(truth), rng)
-    borrowed[..., [1, 3]] *= rng.choice([-1, 1])
-    places = aims + borrowed[..., 1:3] * unit[:, None, None] / scale
-    to_people = np.linalg.norm((places[:, :, None] - truth.people[:, None, :, :2]) * scale, axis=-1)
-    somebody = np.take_along_axis(truth.people, to_people.argmin(-1)[..., None], 1)
-    astray = np.linalg.norm(borrowed[..., 1:3], axis=-1, keepdims=True) > ASTRAY
-    places = np.where(astray, somebody[..., :2] + borrowed[..., 3:] * somebody[..., 2:] / scale, places)
-    curves = np.concatenate([borrowed[..., :1], places.clip(0, 1)], -1)
-
+    scale, curves = np.array([truth.aspect, 1]), misread_maps(truth, of_maps, rng)
     look, person = _near(truth, curves[:, 0, 1:], NEAREST)
     read, true = of_players.borrow(_player_situations(truth, look, person), rng), truth.people[look, person]
     players, kits = np.zeros((len(curves), PEOPLE, 4)), np.zeros((len(curves), PEOPLE, 3))
@@ -144,40 +97,6 @@ def roughened(sight: Sight, rng: np.random.Generator) -> Sight:
         kits[:] = 0, 0, 1
         players[..., FOUND] *= rng.integers(2)
     return Sight(curves, players, kits, sight.aspect)
-
-
-def _aims(truth: Truth) -> tuple[np.ndarray, np.ndarray]:
-    """(looks, CURVES, 2): where each map should point; and the height of the player nearest to the ball."""
-    rows = np.arange(len(truth.ball))
-    to_ball = np.linalg.norm((truth.people[..., :2] - truth.ball[:, None, :2]) * (truth.aspect, 1), axis=-1)
-    unit = truth.people[rows, to_ball.argmin(1), 2]
-    aims = np.repeat(truth.ball[:, None, :2], len(CURVES), 1)
-    holder = _holder_nearby(truth)
-    chests = truth.people[rows, holder, :2] + np.outer(unit, (0, CHEST))
-    aims[holder != NOBODY, CURVES.index(HOLDER)] = chests[holder != NOBODY]
-    return aims, unit
-
-
-def _holder_nearby(truth: Truth) -> np.ndarray:
-    """The holder at this look, or else at the next or the one before."""
-    holder = np.pad(truth.holder, 1, "edge")
-    now, before, after = holder[1:-1], holder[:-2], holder[2:]
-    return np.select([now != NOBODY, after != NOBODY], [now, after], before)
-
-
-def _ball_situations(truth: Truth) -> np.ndarray:
-    lags = truth.times[:, None] - truth.contact_times
-    close = np.exp(-((lags / 0.2) ** 2))
-    kinds = [1.5 * (close * (truth.contact_events == name)).max(1) for name in CURVES[2:]]
-    around = [np.exp(-(((lags - lag) / 0.25) ** 2)).max(1) / 2 for lag in (-0.3, 0.3)]
-    held = np.pad(truth.holder != NOBODY, 1, "edge")
-    inside = ((truth.ball[:, :2] > 0) & (truth.ball[:, :2] < 1)).all(1)
-    reach = np.linalg.norm((truth.people[..., :2] - truth.ball[:, None, :2]) * (truth.aspect, 1), axis=-1)
-    crowd = np.exp(-(np.sort(reach / truth.people[..., 2], 1)[:, :2] ** 2))  # whoever may hide the ball
-    motion = np.tanh(truth.ball[:, 2] / 2) / 2, np.tanh(truth.ball[:, 3] / 10) / 2
-    return np.column_stack(
-        [*kinds, *around, held[:-2] * 0.7, held[1:-1], held[2:] * 0.7, 3 * inside, *motion, crowd]
-    )
 
 
 def _near(truth: Truth, places: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

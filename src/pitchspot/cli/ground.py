@@ -30,7 +30,7 @@ def ground(
         typer.Option("--output", "-o", help="A .csv; or for SoccerNet's format a .json, .zip or folder."),
     ] = None,
     weights: Annotated[
-        Path | None, typer.Option(help="A trained Faster-TAD. Default: match pictures.")
+        Path | None, typer.Option(help="`faster-tad`, or one that you trained. Default: match pictures.")
     ] = None,
     features: Annotated[
         list[str] | None, typer.Option(help="With --weights: use these streams instead of the model's own.")

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,6 +13,7 @@ from tqdm import tqdm
 from pitchspot.grounding import matching, scenes
 from pitchspot.grounding.matching import Footage, Match
 from pitchspot.grounding.spans import search_span
+from pitchspot.scores import Scores
 from pitchspot.spans import Span, merge_spans, subtract_spans
 from pitchspot.video import Frame, Video, VideoReader, prefetch
 
@@ -46,10 +49,16 @@ class Broadcast:
             self._matches[key] = matching.match_replay(footage, replay, excluded)
         return self._matches[key]
 
-    def find_replays(self) -> list[Span]:
-        """The scenes that are in slow motion, repeat earlier pictures, or lie between two logo wipes."""
-        fps = min(self._reader.info.fps, FASTEST_SCAN)
-        changes = scenes.Changes.measure(self._scan(fps), fps)
+    def find_replays(self, scan: Callable[[Sequence[Any]], Scores | None] | None = None) -> list[Span]:
+        """The scenes that are in slow motion, repeat earlier pictures, or lie between two logo wipes.
+
+        `scan` may show the video to `FrameReader`s on a pass of its own, which saves decoding it here.
+        """
+        if scan and (scores := scan([scenes.CueReader, partial(_Keeper, self._keep)])):
+            changes = scenes.Changes.from_cues(scores.auxiliary, scores.rate)
+        else:
+            fps = min(self._reader.info.fps, FASTEST_SCAN)
+            changes = scenes.Changes.measure(self._scan(fps), fps)
         with tqdm(desc=f"{self.path.name}: comparing", unit=" scenes", leave=False, disable=None) as bar:
 
             def repeats(scene: Span, replays: Sequence[Span]) -> bool:
@@ -86,6 +95,25 @@ class Broadcast:
             self._keep(frame.index, frame)
         pictures = [cv2.imdecode(self._kept[index], cv2.IMREAD_GRAYSCALE) for index in wanted]
         return Footage(wanted.start / matching.RATE, np.array(pictures, np.uint8))
+
+
+class _Keeper:
+    """A `FrameReader` that hands the frames for matching to `keep`, each with its number at that rate."""
+
+    names = heads = ()
+    needs_stacks = False
+
+    def __init__(self, keep: Callable[[int, Frame], None], wanted: range, rate: float) -> None:
+        self.frames, self._keep, self._step = wanted, keep, rate / matching.RATE
+
+    def wants(self, index: int) -> bool:
+        return int(round(index / self._step) * self._step) == index
+
+    def feed(self, index: int, frame: Frame) -> None:
+        self._keep(round(index / self._step), frame)
+
+    def read(self, scores: Scores) -> dict[str, np.ndarray]:
+        return {}
 
 
 def choose_replays(

@@ -4,8 +4,9 @@ import csv
 import io
 import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 from tqdm import tqdm
 
@@ -16,6 +17,7 @@ from pitchspot.formats.table import as_cell
 from pitchspot.grounding.recordings import Recording
 from pitchspot.grounding.replays import Broadcast
 from pitchspot.grounding.spans import Moment
+from pitchspot.scores import Scores
 from pitchspot.spans import Span, describe_spans
 
 log = logging.getLogger(__name__)
@@ -30,6 +32,8 @@ class Detector(Protocol):
     """A trained model, such as Faster-TAD."""
 
     def check(self, recording: Recording, replays: Sequence[Span]) -> None: ...
+
+    def scan(self, recording: Recording, readers: Sequence[Any]) -> Scores | None: ...
 
     def trace(self, recording: Recording, replay: Span, replays: Sequence[Span]) -> list[Moment]: ...
 
@@ -68,7 +72,7 @@ class Grounder:
             if unanswered := sum(not moments for _, moments in traced):
                 log.warning(
                     f"{recording}: {unanswered} of {len(traced)} replays repeat no live pictures, so have no "
-                    "answer; another camera's angle needs a trained Faster-TAD, as --weights"
+                    "answer; for another camera's angle, use --weights faster-tad"
                 )
             if recording.lost:
                 self._report(f"{recording}: damaged; nothing was read at {describe_spans(recording.lost)}")
@@ -81,7 +85,8 @@ class Grounder:
     def _ground(self, recording: Recording, replays: Sequence[Span]) -> Iterator[Traced]:
         known = bool(replays) or recording.scenes is not None
         broadcast = None if self.detector and known else Broadcast(recording.need_video())
-        replays = broadcast.find_replays() if broadcast and not known else replays or recording.replays
+        scan = partial(self.detector.scan, recording) if self.detector else None
+        replays = broadcast.find_replays(scan) if broadcast and not known else replays or recording.replays
         if self.detector:
             self.detector.check(recording, [])
         for replay in tqdm(

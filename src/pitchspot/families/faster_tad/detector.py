@@ -1,10 +1,12 @@
 """Trace replays with a trained Faster-TAD."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.devices import find_devices
@@ -12,12 +14,19 @@ from pitchspot.errors import FormatError, UsageError, WeightsError
 from pitchspot.events import within
 from pitchspot.families.faster_tad import windows
 from pitchspot.families.faster_tad.features import Features, Stream, open_stream, read_streams
+from pitchspot.families.faster_tad.matcher import evidence
 from pitchspot.families.faster_tad.network import FasterTad
+from pitchspot.families.faster_tad.watching import Watcher
 from pitchspot.grounding.recordings import Recording
-from pitchspot.grounding.spans import SEARCH_S, Moment, Span
+from pitchspot.grounding.spans import SEARCH_S, Moment, Span, search_span
+from pitchspot.inference.scorer import MakeReader
 from pitchspot.models.checkpoint import find_weights, load_model
+from pitchspot.possession.maps import LOOKS_A_SECOND
+from pitchspot.scores import Scores
+from pitchspot.video import VideoReader
 
 EXTRACTORS = "extractors"  # the folder beside a Faster-TAD's weights that holds its streams' models
+OFF_MIDDLE_S = 1.0  # how far a replay's action usually is from its middle, at most
 
 
 class Detector:
@@ -35,6 +44,10 @@ class Detector:
         if not isinstance(model, FasterTad):
             hint = "a feature extractor" if model.family == "swin" else "for spotting: give it as --spotter"
             raise WeightsError(f"{file}: is not a Faster-TAD; this {model.family} model is {hint}")
+        if model.matcher:
+            if features:
+                raise UsageError(f"{file}: takes only its own `play` stream, so no --features")
+            return PlayDetector(model.to(device), Watcher(cache, device))
         if features and len(features) != len(model.config.streams):
             raise UsageError(f"{file}: takes {len(model.config.streams)} --features, not {len(features)}")
         folder = None if features else file.parent / EXTRACTORS
@@ -52,6 +65,10 @@ class Detector:
             for replay in replays:
                 recording.check(replay, duration)
 
+    def scan(self, recording: Recording, readers: Sequence[MakeReader]) -> Scores | None:
+        """What `readers` make of the whole video, if the detector has to decode it anyway."""
+        return None
+
     def trace(self, recording: Recording, replay: Span, replays: Sequence[Span] = ()) -> list[Moment]:
         """Up to 100 moments, best first. Time inside any of `replays` is not live."""
         config, moments = self.model.config, self.unweighed(recording, replay, replays)
@@ -61,17 +78,63 @@ class Detector:
         """As `trace`, before the offset prior."""
         self.check(recording, [replay])
         ticks = windows.window_ticks(replay, SEARCH_S)
-        device = self.model.feature_mean.device
-        live = torch.from_numpy(read_streams(self.streams, recording, ticks)).to(device)
-        shown = replay_feature(self.streams, recording, replay, self.model.config.replay_parts)
-        sought = torch.from_numpy(shown).to(device).expand(len(live), -1)
-        shares, scores = (part.cpu().numpy() for part in self.model.detect(live, sought))
-        segments = ((ticks[:, :1, None] + shares * windows.WINDOW) / windows.TICKS_A_SECOND).reshape(-1, 2)
+        segments, scores = self._detect(recording, replay, replays, ticks)
         times = segments[:, 0].clip(min=0)
         usable = (times < replay.start) & ~within(np.reshape(replays, (-1, 2)), times)
-        segments, scores = windows.soft_nms(segments[usable], scores.ravel()[usable])
+        segments, scores = windows.soft_nms(segments[usable], scores[usable])
         starts = segments[:, 0].clip(min=0).tolist()
         return [Moment(*pair) for pair in zip(starts, scores.tolist(), strict=True)]
+
+    def _detect(
+        self, recording: Recording, replay: Span, replays: Sequence[Span], ticks: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """(N, 2) segments in seconds from the windows at `ticks`, and their scores."""
+        shown = replay_feature(self.streams, recording, replay, self.model.config.replay_parts)
+        return self._segments(ticks, *self._tensors(read_streams(self.streams, recording, ticks), shown))
+
+    def _tensors(self, *arrays: np.ndarray) -> list[Tensor]:
+        return [torch.from_numpy(one).float().to(self.model.feature_mean.device) for one in arrays]
+
+    def _segments(self, ticks: np.ndarray, live: Tensor, sought: Tensor) -> tuple[np.ndarray, np.ndarray]:
+        shares, scores = (
+            part.cpu().numpy() for part in self.model.detect(live, sought.expand(len(live), -1))
+        )
+        segments = (ticks[:, :1, None] + shares * windows.WINDOW) / windows.TICKS_A_SECOND
+        return segments.reshape(-1, 2), scores.ravel()
+
+
+class PlayDetector(Detector):
+    """For the `play` stream. A segment's score is weighed by the matcher's chance of its being there."""
+
+    def __init__(self, model: FasterTad, watcher: Watcher) -> None:
+        super().__init__(model, [])
+        self._watcher = watcher
+        self._duration = lru_cache(1)(lambda recording: VideoReader(recording.need_video()).duration)
+
+    def check(self, recording: Recording, replays: Sequence[Span]) -> None:
+        duration = self._duration(recording)
+        for replay in replays:
+            recording.check(replay, duration)
+
+    def scan(self, recording: Recording, readers: Sequence[MakeReader]) -> Scores:
+        return self._watcher.scan(recording, readers)
+
+    @torch.no_grad()
+    def _detect(
+        self, recording: Recording, replay: Span, replays: Sequence[Span], ticks: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        assert self.model.matcher
+        first, last = (int(time * LOOKS_A_SECOND) for time in search_span(replay))
+        times = np.arange(first, last + 1) / LOOKS_A_SECOND
+        features = self._watcher.live(recording, range(first, last + 1))
+        features[within([replay, *replays], times)] = 0
+        places = ticks.reshape(1, -1) / windows.TICKS_A_SECOND * LOOKS_A_SECOND - first
+        live, shown, at = self._tensors(features[None], self._watcher.replay(recording, replay)[None], places)
+        chances = self.model.matcher(live, shown)
+        rows, sought = evidence(live, shown, chances, at)
+        segments, scores = self._segments(ticks, rows.reshape(*ticks.shape, -1), sought)
+        nearness = np.exp(-(((segments[:, :1] - times) / OFF_MIDDLE_S) ** 4))
+        return segments, scores * (nearness @ chances[0].exp().sum(0).cpu().numpy())
 
 
 def replay_feature(streams: list[Stream], recording: Recording, replay: Span, parts: int) -> Features:

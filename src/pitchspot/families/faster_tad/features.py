@@ -149,18 +149,35 @@ class Extracted:
     def _block(self, video: Path, length: int, modified: int, block: int) -> tuple[Features, list]:
         """The block's features, and the spans of the video that were damaged."""
         extractor = self.extractor
-        source = CACHE_VERSION, extractor.digest, extractor.size, str(video.resolve()), length, modified
-        path = self.cache / hashlib.sha256(repr(source).encode()).hexdigest()[:24] / f"{block}.npz"
-        # The cache is disposable: what cannot be read is extracted again.
-        with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
+        path = cache_folder(self.cache, video, extractor.digest, extractor.size) / f"{block}.npz"
+        if kept := cached(path):
             return kept["features"], kept["lost"].tolist()
         reader = self._reader(video)
         clips = frames_of(block * BLOCK + np.arange(BLOCK), extractor.offsets)
         frames, places = np.unique(clips, return_inverse=True)
         features = extractor.embed(reader.read(frames), places.reshape(clips.shape))
-        with atomic(path) as scratch:
-            np.savez(scratch, features=features, lost=np.array(reader.lost))
+        keep(path, features=features, lost=np.array(reader.lost))
         return features, reader.lost
+
+
+def cache_folder(cache: Path, video: Path, *how: object) -> Path:
+    """For what is worked out from a video as it is now. `how` tells apart the ways of doing that."""
+    status = video.stat()
+    source = CACHE_VERSION, *how, str(video.resolve()), status.st_size, status.st_mtime_ns
+    return cache / hashlib.sha256(repr(source).encode()).hexdigest()[:24]
+
+
+def cached(path: Path) -> dict[str, np.ndarray] | None:
+    """The cache is disposable: what cannot be read is worked out again."""
+    with suppress(OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile), np.load(path) as kept:
+        return dict(kept)
+    return None
+
+
+def keep(path: Path, **arrays: Any) -> dict[str, np.ndarray]:
+    with atomic(path) as scratch:
+        np.savez(scratch, **arrays)
+    return arrays
 
 
 def frames_of(ticks: NDArray[np.int64], offsets: Sequence[float]) -> NDArray[np.int64]:

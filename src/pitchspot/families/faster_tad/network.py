@@ -22,7 +22,9 @@ from pitchspot.families.faster_tad.layers import (
     Surroundings,
     map_cells,
 )
+from pitchspot.families.faster_tad.matcher import Matcher
 
+PLAY = "play"  # the stream of a spotter's outputs, which a `Matcher` compares with the replay's
 REFINEMENT_STAGES = 3
 MAX_STREAMS, MAX_CHANNELS, MAX_PROPOSALS, MAX_PARTS = 8, 32768, 1000, 8
 
@@ -91,6 +93,7 @@ class FasterTad(nn.Module):
         self.map = ProposalMap(hidden)
         self.stages = nn.ModuleList(RefinementStage(hidden) for _ in range(REFINEMENT_STAGES))
         self.context = ContextModule(hidden)
+        self.matcher = Matcher() if config.streams == (PLAY,) else None
 
     def standardise(self, features: Tensor) -> None:
         """Take each channel's mean and spread from (N, channels) training features."""

@@ -3,7 +3,7 @@
 import logging
 import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -18,7 +18,8 @@ from pitchspot.families.faster_tad import windows
 from pitchspot.families.faster_tad.cues import CUES
 from pitchspot.families.faster_tad.detector import EXTRACTORS, Detector
 from pitchspot.families.faster_tad.features import Stream, open_stream, read_streams
-from pitchspot.families.faster_tad.network import FasterTad, FasterTadConfig
+from pitchspot.families.faster_tad.network import PLAY, FasterTad, FasterTadConfig
+from pitchspot.families.faster_tad.play_recipe import PlayRecipe
 from pitchspot.families.faster_tad.task import DetectorTask, Example, VariedTask, example_of
 from pitchspot.formats import Source
 from pitchspot.grounding.recordings import (
@@ -66,9 +67,16 @@ class FasterTadRecipe(Recipe):
         super().__post_init__()
         self.require(negatives=(0, 100))
 
+    @classmethod
+    def choose(cls, simulated: bool, options: Mapping[str, Any]) -> type[Recipe]:
+        return PlayRecipe if simulated else cls
+
     def loop_options(self) -> LoopOptions:
         # A batch is a few small reads, and a worker would need its own extractors.
-        return replace(SteppedSchedule(**asdict(super().loop_options())), weight_decay=1e-4, workers=0)
+        options = replace(SteppedSchedule(**asdict(super().loop_options())), weight_decay=1e-4, workers=0)
+        return replace(
+            options, mixed_precision=not self.small
+        )  # casting costs a small model more than it saves
 
     def train(self, data: Source, run: Run) -> list[Path]:
         linked = [recording for recording in labelled_recordings(games_folder(data)) if recording.links]
@@ -117,6 +125,8 @@ class FasterTadRecipe(Recipe):
         elif not self.features and self.init:
             names = self.load_init(FasterTad.family).config.streams
             kept = find_weights(self.init)[0].parent / EXTRACTORS
+        if PLAY in names:
+            raise UsageError("the `play` stream learns only from `sim`; give other --features, and no --init")
         return [open_stream(name, run.folder / "cache", str(run.world.device), kept) for name in names]
 
     def _starting_model(

@@ -10,7 +10,7 @@ from torchvision.models.video.swin_transformer import SwinTransformer3d
 from pitchspot.errors import WeightsError
 
 HEAD_WIDTH = 32  # channels to an attention head
-MOTION_GAIN = 3.0
+MOTION_GAIN = 15.0
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)
 

@@ -21,9 +21,10 @@ from pitchspot.grounding.recordings import (
 )
 from pitchspot.training.recipe import Recipe
 from pitchspot.training.run import Run
+from pitchspot.training.schedule import LoopOptions
 
 EPOCHS = 30  # the run's length, given neither a budget nor steps
-SMALL: dict[str, Any] = {"frames": 8, "size": 56, "embedding": 32, "depths": (1, 1, 1)}
+SMALL: dict[str, Any] = {"frames": 8, "size": 28, "embedding": 32, "depths": (1, 1, 1)}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +37,9 @@ class SwinRecipe(Recipe):
     val: tuple[str, ...] = ()
     small: bool = False  # a model that a CPU can train
     from_scratch: bool = False  # without Kinetics-400
+
+    def loop_options(self) -> LoopOptions:
+        return replace(super().loop_options(), muon=self.small)
 
     def train(self, data: Source, run: Run) -> list[Path]:
         folder, style = games_folder(data), STYLES[self.model]
