@@ -11,12 +11,13 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from pitchspot.video.grass import grass_in
+
 SIZE = (320, 180)
 GRASS_SIZE = (160, 90)
 GAP_S = 0.16  # between the two pictures that motion is measured on
 STILL = 0.01  # picture widths a second; speeds are linear below this and logarithmic above
 FEWEST_POINTS = 8
-GRASS_HSV = ((28, 70, 25), (85, 255, 255))
 GRASS_ROWS = 6
 
 _POINTS = np.mgrid[10 : SIZE[0] : 20, 10 : SIZE[1] : 20].reshape(2, -1).T.astype(np.float32)
@@ -48,7 +49,7 @@ def motion(pair: Pictures) -> list[float]:
 
 def grass(pictures: Pictures) -> list[float]:
     """From one RGB picture: the share of grass in each band of it, and how much stands on the grass."""
-    green = cv2.inRange(cv2.cvtColor(pictures[0], cv2.COLOR_RGB2HSV), *np.array(GRASS_HSV))
+    green = grass_in(pictures[0]) * np.uint8(255)
     pitch = cv2.medianBlur(cv2.medianBlur(green, 5), 5)  # without its players and lines
     left, middle, right = cv2.resize(pitch, (3, GRASS_ROWS), interpolation=cv2.INTER_AREA).T / 255
     standing = pitch > green

@@ -23,7 +23,7 @@ from pitchspot.grounding.recordings import Recording
 from pitchspot.models.checkpoint import find_weights
 from pitchspot.video import VideoReader
 
-CACHE_VERSION = 2
+CACHE_VERSION = 3
 BLOCK = 8 * TICKS_A_SECOND  # ticks that are extracted, and cached, together
 FPS = 25.0
 STACK_SIZE = (512, 288)

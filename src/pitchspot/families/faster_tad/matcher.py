@@ -106,22 +106,21 @@ def _fits(live: Tensor, replay: Tensor, crossed: Tensor, count: Tensor) -> list[
     From the sums of each view's xx, yy and xy, and those of the four products across the views.
     """
     (xx, xy, yx, yy), floor = crossed.unbind(2), NOISE * count
-    sides = [
-        (a.clamp(min=0) + floor, b.clamp(min=0) + floor, c) for a, b, c in (live.unbind(2), replay.unbind(2))
-    ]
-    (live_x, live_y, _), (own_x, own_y, _) = sides
-    fits = [
-        xx.square() / (live_x * own_x),
-        yy * (live_y * own_y).rsqrt(),
-        xy.square() / (live_x * own_y) + yx.square() / (live_y * own_x),
-    ]
-    for (a, b, c), axes in zip(
-        sides, ([(own_x, xx, yx), (own_y, xy, yy)], [(live_x, xx, xy), (live_y, yx, yy)]), strict=True
-    ):
+    live_x, live_y, own_x, own_y = (
+        sums[:, :, axis].clamp(min=0) + floor for sums in (live, replay) for axis in (0, 1)
+    )
+    turned = xy.square() / (live_x * own_y) + yx.square() / (live_y * own_x)
+    fits = [xx.square() / (live_x * own_x), yy * (live_y * own_y).rsqrt(), turned]
+
+    def explain(a: Tensor, b: Tensor, c: Tensor, *axes: tuple[Tensor, Tensor, Tensor]) -> None:
+        """Least squares, from a view's xx, yy and xy. An axis is its square and its two products."""
         determinant = torch.maximum(a * b - c.square(), floor.square())
         for size, u, v in axes:
-            explained = (b * u.square() - 2 * c * u * v + a * v.square()) / (determinant * size)
-            fits += [(1 - explained).clamp(min=1e-3).log() / 2, (size / floor).log() / 3 - 1]
+            share = (b * u.square() - 2 * c * u * v + a * v.square()) / (determinant * size)
+            fits.extend([(1 - share).clamp(min=1e-3).log() / 2, (size / floor).log() / 3 - 1])
+
+    explain(live_x, live_y, live[:, :, 2], (own_x, xx, yx), (own_y, xy, yy))
+    explain(own_x, own_y, replay[:, :, 2], (live_x, xx, xy), (live_y, yx, yy))
     return fits
 
 
