@@ -1,6 +1,7 @@
 """What turns the pictures round a tick into its features: a network, or a measurement."""
 
 import hashlib
+import math
 from pathlib import Path
 from typing import Protocol
 
@@ -16,7 +17,8 @@ from pitchspot.files import write_bytes
 from pitchspot.models.checkpoint import load_model
 from pitchspot.training.step import autocast
 
-SWIN_BATCH, STACK_BATCH = 4, 8
+SWIN_PIXELS = 4 * 32 * 224**2  # to a batch: four clips at full size
+STACK_BATCH = 8
 
 
 class Extractor(Protocol):
@@ -70,7 +72,8 @@ class Network:
         return str(self.weights)
 
     def embed(self, pictures: Pictures, clips: NDArray[np.intp]) -> NDArray[np.float32]:
-        parts = torch.from_numpy(clips).split(SWIN_BATCH if self.is_swin else STACK_BATCH)
+        fitting = max(SWIN_PIXELS // (len(self.offsets) * math.prod(self.size)), 1)
+        parts = torch.from_numpy(clips).split(fitting if self.is_swin else STACK_BATCH)
         frames = torch.from_numpy(pictures)
         return torch.cat([self._pool(frames[part].to(self.device)) for part in parts]).numpy()
 
