@@ -94,7 +94,9 @@ def test_finding_replays_rides_on_the_pass_that_watches_the_play(broadcast, tmp_
     ((_, traced),) = Grounder(detector).ground([Recording.of_video("match", broadcast.path)])
     np.testing.assert_allclose([replay for replay, _ in traced], broadcast.replays, atol=0.15)
     assert all(0 <= moments[0].time < replay.start for replay, moments in traced)
-    assert np.bincount(decoded)[25:170].tolist() == [1] * 145
+    live = np.bincount(decoded)[25:170]
+    assert live.min() == 1
+    assert (live > 1).sum() < 5  # opening a video looks at a few frames, for bars and turns
 
 
 def test_the_shipped_weights_are_small():
