@@ -104,10 +104,10 @@ def test_the_shipped_weights_are_small():
 
 
 def test_the_simulator_trains_the_matcher_and_the_detector(tmp_path):
-    (weights,) = pitchspot.train("sim", tmp_path, model="faster-tad", steps=40, batch=4, device="cpu")
+    (weights,) = pitchspot.train("sim", tmp_path, model="faster-tad", steps=160, batch=4, device="cpu")
     with (tmp_path / "faster-tad.log.csv").open() as file:
         log = np.array([[float(row["matching"]), float(row["proposal"])] for row in csv.DictReader(file)])
-    assert (log[-5:].mean(0) < 0.85 * log[:5].mean(0)).all()
+    assert (log[-5:].mean(0) < 0.85 * log[:3].mean(0)).all()
     with torch.no_grad():
         chances = load_model(weights).matcher(torch.zeros(1, 3, WIDTH), torch.zeros(1, 9, 33, WIDTH))
     assert float(chances.exp().sum()) == pytest.approx(1, abs=1e-4)

@@ -25,7 +25,7 @@ class Errors(NamedTuple):
     readings: np.ndarray
 
     def borrow(self, situations: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        own, others = np.float32(situations), np.float32(self.situations)
+        own, others = situations.astype(np.float32), self.situations.astype(np.float32)
         distances = (others**2).sum(1) - 2 * own @ others.T + (own**2).sum(1)[:, None]
         picks, pick = [], -1
         for row in distances:

@@ -43,8 +43,8 @@ class Truth(NamedTuple):
             if one.time < match.seconds
         ]
         ball = np.column_stack([places, match.ball[ticks, 2], speeds])
-        columns = map(np.array, zip(*contacts, strict=True))
-        return cls(ball, people, match.holders[ticks], *columns, match.doubts, film.aspect)
+        when, events, sides = map(np.array, zip(*contacts, strict=True))
+        return cls(ball, people, match.holders[ticks], when, events, sides, match.doubts, film.aspect)
 
     @property
     def times(self) -> np.ndarray:

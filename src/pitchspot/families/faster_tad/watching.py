@@ -71,16 +71,18 @@ class Watcher:
             for speed, reach in zip(speeds.GROUPS[:, 1], speeds.reaches(replay.length), strict=True)
         ]
         size = min(reader.size, fit_size(LARGEST, reader.info.aspect, 2))
-        every, pictures, source = np.unique(np.concatenate(times)), {}, None
+        every, source = np.unique(np.concatenate(times)), None
+        pictures: dict[float, np.ndarray] = {}
         for time, frame in zip(every, reader.frames_at(every), strict=True):
             if frame.source is not source or not pictures:
                 source, picture = frame.source, frame.grey(size)
             pictures[time] = picture
         seen = {str(number): self.see(map(pictures.__getitem__, own)) for number, own in enumerate(times)}
-        return seen | {"lost": np.array(reader.lost)}
+        return dict(seen, lost=np.array(reader.lost))
 
     def _known(self, recording: Recording) -> dict[str, np.ndarray]:
-        nothing = {"sight": np.zeros((0, PACKED), np.float32), "done": np.zeros(0), "lost": np.zeros(0)}
+        none = np.zeros(0, np.float32)
+        nothing = {"sight": none.reshape(0, PACKED), "done": none, "lost": none}
         return cached(self._path(recording, "live")) or nothing
 
     def _path(self, recording: Recording, name: str) -> Path:
