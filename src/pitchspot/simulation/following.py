@@ -28,6 +28,7 @@ AIMS |= {"reception": 0.05, "touch": 0.07, "long": 0.05, "ball": 0.02, "bounce":
 AIMS |= {"mime": 0.015, "runner": 0.025, "person": 0.025, "anywhere": 0.025, "hands": 0.025}
 WITHOUT_BALL = ("runner", "person", "anywhere")
 VIEWS = Window((720, 720), (1280, 1280), 0.0, (14, 260), AIMS, close_ups=0.03)
+LAZIER = 1, 5  # a real camera lags a pass, which then crosses the picture twice as fast as a simulated one
 PLAYER_M = 1.8
 NEVER = 99.0  # seconds to a contact that is not in the clip
 
@@ -56,17 +57,20 @@ def draw_clip(
     look = dress(rng, aim, stills)
     filling = rng.random() < VIEWS.close_ups * CLOSE_UPS_TIMES.get(aim.name, 1)
     film, view = film_aim(rng, aim, VIEWS, look, filling)
+    if not filling:
+        lazier = film.camera.smoothing * rng.uniform(*LAZIER)
+        film = replace(film, camera=replace(film.camera, smoothing=lazier))
     if rng.random() < AMATEUR_SHARES.get(view, 0) / 2:
         others = fixtures.spectators, fixtures.matches[int(aim.match is fixtures.matches[0])]
         film = replace(film, look=at_amateur_ground(look, rng, film.camera.position, *others))
 
-    pace, length = rng.uniform(0.65, 1.1), frames.max()
+    pace, length = rng.uniform(0.8, 1.25), frames.max()
     start = np.clip(aim.time - pace * length * rng.uniform(0.2, 0.8), 0.1, aim.match.seconds - pace * length)
     gap = frames[0, 1] - frames[0, 0]
     times = start + pace * cadence(rng, (frames[:, :1] + (-gap, 0, gap)).ravel())
     whole = film.matrices(times)
     centres, heights, seen = _track(rng, film, aim, times[1::3], whole[1::3])
-    zooms = player / heights * np.exp(rng.normal(0, 0.12) + filling * rng.uniform(0, 0.5))
+    zooms = player / heights * np.exp(rng.normal(0, 0.12) + filling * rng.uniform(0, 1.1))
     if aim.name in WITHOUT_BALL and rng.random() < 0.35:  # a close-up, in which the players' size is misread
         zooms *= np.exp(rng.uniform(0.5, 1.8))
         centres[:, 1] -= rng.random() * heights
@@ -103,7 +107,7 @@ def _track(
     match, steps = film.match, np.arange(len(times))
     points, people = match.ball_at(times), match.people[[match.tick(time) for time in times], :, :2]
     covered = np.linalg.norm(people - points[:, None, :2], axis=2).min(1) < 0.8
-    seen = rng.random(len(steps)) > rng.beta(0.5, 5) * (1 + covered)
+    seen = rng.random(len(steps)) > rng.beta(0.4, 7) * (1 + covered)
     if rng.random() < 0.15:
         seen &= np.abs(steps - rng.choice(steps)) > rng.uniform(0.5, 2.5)
     if (wrong := aim.name in WITHOUT_BALL) or rng.random() < 0.15:
