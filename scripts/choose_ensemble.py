@@ -4,6 +4,7 @@
 
 `pitchspot ensemble` holds out a third of the matches, which on a few clips leaves too little on both sides.
 Here each match's events come from a search that never saw that match, and all are then scored together.
+A class that only one match has cannot be left out, so it is scored, but no search is judged on it.
 """
 
 import argparse
@@ -28,13 +29,17 @@ def found_by(judge: Judge, weights: tuple[float, ...]) -> Predictions:
 
 
 class Without(Judge):
-    """A judge that does not see some of another's videos."""
+    """A judge that does not see some of another's videos, and counts only `classes`."""
 
-    def __init__(self, whole: Judge, video_ids: list[str]) -> None:
+    def __init__(self, whole: Judge, video_ids: list[str], classes: list[str]) -> None:
         labels = whole.evaluator.labels
         rest = labels.with_events(labels.events[~labels.events.table["video_id"].isin(video_ids)])
         self.count, self.evaluator = whole.count, Evaluator(rest, classes=whole.evaluator.classes)
         self._whole, self._videos_left_out = whole, whole.evaluator.video_index(video_ids)
+        self._counted = self.evaluator.class_index(classes)
+
+    def score(self, weights: Weights, radii: object = None) -> float:
+        return float(self.evaluator.per_class(*self.predictions(weights))[self._counted].mean())
 
     def predictions(self, weights: Weights, radii: object = None, left_out: bool = False) -> Predictions:
         found = found_by(self._whole, tuple(weights))
@@ -59,20 +64,24 @@ def main() -> None:
     best = max(rows, key=lambda name: evaluator.score(*rows[name]))
     rows["plain average"] = judge.predictions(np.ones(len(names)))
 
-    matches = pd.read_csv(args.matches).query("video_id in @labels.video_ids").groupby("match")["video_id"]
+    matches = pd.read_csv(args.matches).query("video_id in @labels.video_ids")
+    events = labels.events.table.merge(matches[["video_id", "match"]])
+    counted = [name for name, own in events.groupby("event")["match"] if own.nunique() > 1]
     parts, choices = [], Counter[str]()
-    for _, video_ids in matches:
-        rest = Without(judge, video_ids.tolist())
+    for _, video_ids in matches.groupby("match")["video_id"]:
+        rest = Without(judge, video_ids.tolist(), counted)
         weights = greedy_search(rest)[-1].weights
         parts.append(rest.predictions(weights, left_out=True))
         choices[", ".join(f"{name} {w:.2f}" for name, w in zip(names, weights, strict=True) if w)] += 1
     rows["ensemble, each match left out"] = ours = Predictions(*map(np.concatenate, zip(*parts, strict=True)))
 
-    ensemble, _ = build_ensemble(labels, args.scores, hold_out=())
+    common = labels.with_events(labels.events[labels.events.table["event"].isin(counted)])
+    ensemble, _ = build_ensemble(common, args.scores, hold_out=())
     shares = {member.name: member.weight for member in ensemble.members}
     rows["ensemble, as saved"] = judge.predictions(np.array([shares.get(name, 0) for name in names]))
     table = pd.DataFrame({name: evaluator.per_class(*own) for name, own in rows.items()}, evaluator.classes).T
-    print(table.assign(mean=table.mean(axis=1), share=pd.Series(shares)).round(3).fillna("").to_string())
+    table = table.assign(mean=table.mean(axis=1), judged=table[counted].mean(axis=1), share=pd.Series(shares))
+    print(table.round(3).fillna("").to_string())
     print(f"Labels: {dict(zip(evaluator.classes, evaluator.truth_counts.tolist(), strict=True))}")
     for other in (best, "plain average"):
         print(f"Left out, its lead over {other} is {lead_interval(evaluator, ours, rows[other])} (95%)")
