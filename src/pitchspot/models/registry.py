@@ -20,7 +20,7 @@ FAMILIES = {
         ".stack.network:StackNet",
         ".stack.inference.scorer:load_scorers",
         ".stack.training.choice:AnyStackRecipe",
-        ("b0", "b1"),
+        ("b0", "b1", "student"),
     ),
     "e2e": Family(
         ".e2e.config:E2EConfig",

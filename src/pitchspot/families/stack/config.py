@@ -9,7 +9,6 @@ CELL = 32  # input pixels to a cell of the output map
 STACKS = 5  # stacks to a prediction
 STEM_WIDTH = 32
 FEATURE_WIDTH = 192
-HEAD_WIDTH = 512
 REACH_WIDTH = 64
 NORM_EPS = 1e-3
 MOTION_GAIN = 3.0  # differences between a stack's frames count this many times their mean
@@ -18,6 +17,16 @@ GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
 DFL_CLASSES = ("challenge", "play", "throwin")
 ACTIVATIONS = ("silu", "hardswish")  # as PyTorch names them; the second is a cheaper likeness of the first
 DEPTHS = {"b0": (1, 2, 2, 3, 5, 8), "b1": (2, 3, 3, 4, 6, 9)}
+STUDENT = "student"  # a pruned B0, for small pictures
+# The hidden channels that it keeps in each of B0's blocks. The first two are whole: they hold the faint ball.
+STUDENT_HIDDEN = (
+    (32,),
+    (64, 48),
+    (112, 48),
+    (160, 128, 128),
+    (256, 192, 128, 128, 128),
+    (256, 192, 128, 128, 128, 128, 64),
+)
 
 Kind = Literal["plain", "fused", "inverted"]
 # EfficientNetV2's stages: kind, stride, expansion, width.
@@ -43,15 +52,34 @@ class BlockShape(NamedTuple):
         return self.stride == 1 and self.inputs == self.outputs
 
 
-def backbone_shapes(architecture: str) -> list[list[BlockShape]]:
-    """The 2D blocks, stage by stage. The network's last block is left out: it is the 3D one."""
+class Shape(NamedTuple):
+    """The 2D blocks, stage by stage, and the hidden widths of the two 3D layers."""
+
+    stages: list[list[BlockShape]]
+    mix: int
+    head: int
+
+
+def _efficientnet(depths: tuple[int, ...]) -> Shape:
     stages, inputs = [], STEM_WIDTH
-    for (kind, stride, expansion, width), depth in zip(_STAGES, DEPTHS[architecture], strict=True):
+    for (kind, stride, expansion, width), depth in zip(_STAGES, depths, strict=True):
         first = BlockShape(kind, inputs, inputs * expansion, width, stride)
         stages.append([first] + [BlockShape(kind, width, width * expansion, width, 1)] * (depth - 1))
         inputs = width
-    stages[-1].pop()
-    return stages
+    stages[-1].pop()  # the last block is the 3D one
+    return Shape(stages, 6 * FEATURE_WIDTH, 512)
+
+
+def _student(b0: Shape) -> Shape:
+    stages = [
+        [block._replace(hidden=hidden) for block, hidden in zip(stage, widths, strict=True)]
+        for stage, widths in zip(b0.stages, STUDENT_HIDDEN, strict=True)
+    ]
+    return Shape(stages, 256, 192)
+
+
+SHAPES = {name: _efficientnet(depths) for name, depths in DEPTHS.items()}
+SHAPES[STUDENT] = _student(SHAPES["b0"])
 
 
 @dataclass(frozen=True)
@@ -70,9 +98,13 @@ class StackConfig:
 
     def __post_init__(self) -> None:
         sides = CELL, 4096
-        check_spotter(self, DEPTHS, width=sides, height=sides, step=(1, 50), reach_cells=(0, 8))
+        check_spotter(self, SHAPES, width=sides, height=sides, step=(1, 50), reach_cells=(0, 8))
         if self.activation not in ACTIVATIONS:
             raise ValueError(f"unknown activation {self.activation!r}")
+
+    @property
+    def shape(self) -> Shape:
+        return SHAPES[self.architecture]
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -13,14 +13,12 @@ from torch.nn import functional
 from pitchspot.families.stack.config import (
     FEATURE_WIDTH,
     GREY_SCALE,
-    HEAD_WIDTH,
     MOTION_GAIN,
     NORM_EPS,
     REACH_WIDTH,
     STEM_WIDTH,
     BlockShape,
     StackConfig,
-    backbone_shapes,
 )
 from pitchspot.families.stack.heads import HEADS, TAPS, HeadShape
 from pitchspot.possession.maps import HOLDER
@@ -139,15 +137,14 @@ class StackNet(nn.Module):
         super().__init__()
         self.config = config
         self.fixed_stages = 0  # this many, with the stem, take no gradient
+        shape = config.shape
         self.stem = Stem()
-        self.stages = nn.Sequential(
-            *(nn.Sequential(*map(Block, stage)) for stage in backbone_shapes(config.architecture))
-        )
-        self.block3d = nn.Sequential(*_inverted(3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
-        self.conv3d = ConvNorm(3 * FEATURE_WIDTH, HEAD_WIDTH)
-        self.classifier = nn.Conv2d(HEAD_WIDTH, len(config.outputs), 1)
-        self.chest = nn.Conv2d(HEAD_WIDTH, 2, 1) if HOLDER in config.auxiliary else None
-        self.locator = nn.Conv2d(HEAD_WIDTH, 2, 1)
+        self.stages = nn.Sequential(*(nn.Sequential(*map(Block, stage)) for stage in shape.stages))
+        self.block3d = nn.Sequential(*_inverted(3 * FEATURE_WIDTH, shape.mix, FEATURE_WIDTH, 1))
+        self.conv3d = ConvNorm(3 * FEATURE_WIDTH, shape.head)
+        self.classifier = nn.Conv2d(shape.head, len(config.outputs), 1)
+        self.chest = nn.Conv2d(shape.head, 2, 1) if HOLDER in config.auxiliary else None
+        self.locator = nn.Conv2d(shape.head, 2, 1)
         # A side output of `features` that only training uses: the ball's presence, offset and velocity.
         self.ball = nn.Conv2d(FEATURE_WIDTH, 5, 1)
         self.heads = nn.ModuleDict({name: Head(shape) for name, shape in HEADS.items() if config.heads})
@@ -168,8 +165,15 @@ class StackNet(nn.Module):
 
     def taps(self, stacks: Tensor) -> list[Tensor]:
         """What the `heads` read: the maps at strides 8, 16 and 32, of which the last is `features`."""
-        x, taps = self.stem(stacks), []
-        for number, stage in enumerate(self.stages):
+        return self.taps_after(self.opening(stacks))
+
+    def opening(self, stacks: Tensor) -> Tensor:
+        """The stem and the first two blocks, which a student shares with its teacher."""
+        return self.stages[1][0](self.stages[0](self.stem(stacks)))  # type: ignore[index]
+
+    def taps_after(self, opening: Tensor) -> list[Tensor]:
+        x, taps = opening, []
+        for number, stage in enumerate([self.stages[1][1:], *self.stages[2:]], 1):  # type: ignore[index]
             x = stage(x)
             taps += [x] * (number in TAPS)
         return taps

@@ -8,13 +8,11 @@ import numpy as np
 from pitchspot.families.stack.config import (
     FEATURE_WIDTH,
     GREY_SCALE,
-    HEAD_WIDTH,
     MOTION_GAIN,
     NORM_EPS,
     REACH_WIDTH,
     STEM_WIDTH,
     BlockShape,
-    backbone_shapes,
 )
 from pitchspot.families.stack.heads import HEADS, TAPS
 from pitchspot.models.checkpoint import Checkpoint
@@ -61,8 +59,7 @@ class FoldedStack(NamedTuple):
 
 
 def fold(checkpoint: Checkpoint) -> FoldedStack:
-    activation = checkpoint.config.activation
-
+    activation, widths = checkpoint.config.activation, checkpoint.config.shape
     tensor = partial(_tensor, checkpoint)
 
     def conv(
@@ -112,16 +109,16 @@ def fold(checkpoint: Checkpoint) -> FoldedStack:
     stem = conv("stem", 3, STEM_WIDTH, 3, 2)
     still = stem.kernel.mean(1, keepdims=True)
     features = [Block([stem._replace(kernel=(still + MOTION_GAIN * (stem.kernel - still)) / GREY_SCALE)])]
-    for i, stage in enumerate(backbone_shapes(checkpoint.config.architecture)):
+    for i, stage in enumerate(widths.stages):
         features += [Block(layers(f"stages.{i}.{j}.layers", s), s.residual) for j, s in enumerate(stage)]
         features[-1] = features[-1]._replace(tapped=checkpoint.config.heads and i in TAPS)
 
     chest = {"chest": 2} if HOLDER in checkpoint.config.auxiliary else {}
     outputs = {"classifier": len(checkpoint.config.outputs), **chest, "locator": 2}
-    kernel = np.concatenate([tensor(f"{name}.weight", n, HEAD_WIDTH, 1, 1) for name, n in outputs.items()])
+    kernel = np.concatenate([tensor(f"{name}.weight", n, widths.head, 1, 1) for name, n in outputs.items()])
     bias = np.concatenate([tensor(f"{name}.bias", n) for name, n in outputs.items()])
-    mix = layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, 6 * FEATURE_WIDTH, FEATURE_WIDTH, 1))
-    head = [conv("conv3d", 3 * FEATURE_WIDTH, HEAD_WIDTH), Conv(kernel, bias, 1, 1, None)]
+    mix = layers("block3d", BlockShape("inverted", 3 * FEATURE_WIDTH, widths.mix, FEATURE_WIDTH, 1))
+    head = [conv("conv3d", 3 * FEATURE_WIDTH, widths.head), Conv(kernel, bias, 1, 1, None)]
     return FoldedStack(features, [*reach("mix_reach"), Block(mix)], [*reach("head_reach"), Block(head)])
 
 

@@ -17,10 +17,14 @@ def settle(model: StackNet) -> bool:
     if model.stem.norm.get_buffer("num_batches_tracked") < SETTLED_STEPS:
         return False
     model.fixed_stages = FIXED_STAGES
+    fix_norms(model)
+    return True
+
+
+def fix_norms(model: StackNet) -> None:
     for layer in model.modules():
         if isinstance(layer, ConvNorm):
             layer.settled = True
-    return True
 
 
 @torch.no_grad()

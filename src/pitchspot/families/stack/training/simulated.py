@@ -16,7 +16,7 @@ from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
 from pitchspot.families.stack.training.targets import RANGE, Targets, crop_targets, unrelated_targets
 from pitchspot.possession.maps import BALL, GOAL, HOLDER
-from pitchspot.simulation.aims import fixtures
+from pitchspot.simulation.aims import Fixtures, fixtures
 from pitchspot.simulation.crops import LARGE, LONG, MEDIUM, SCENE, SMALL, Window, draw_crop, draw_real_crop
 from pitchspot.simulation.match import KINDS
 from pitchspot.simulation.motion import load_motion
@@ -74,7 +74,7 @@ class SimulatedTask:
         self.tracking = tracking
         self._turns = [turn for turn in TURNS[config.architecture] if turn or stills]
         self._new = -(-batch_size // reuse)
-        self._pool = Pool(reuse) if reuse > 1 else None
+        self._pool: Pool[Batch] | None = Pool(reuse) if reuse > 1 else None
 
     def batch(self, step: int) -> Batch:
         panels = [self._panel(index) for index in range(step * self._new, (step + 1) * self._new)]
@@ -92,7 +92,7 @@ class SimulatedTask:
         stills = load_stills(self.stills) if self.stills else None
         offsets = np.array(self.config.offsets) / self.config.fps
         if window:
-            matches = fixtures(self.seed * 2**24 + index // PANELS_A_FIXTURE_LIST, self.motion, self.tracking)
+            matches = fixtures_for(self.seed, index, self.motion, self.tracking)
             return crop_targets(draw_crop(rng, matches, offsets.ravel(), window, stills), self.config.outputs)
         assert stills
         windows = [replace(SMALL if rng.random() < 0.6 else LARGE, size=SMALL.size) for _ in range(STACKS)]
@@ -115,6 +115,10 @@ class SimulatedTask:
         if HOLDER in self.config.outputs and model.chest:
             terms["chests"] = 0.8 * _regression(maps[-4:-2], chests[1:], chests[:1], beta=0.03)
         return {name: term / (CROPS_A_PANEL * len(tiles["stacks"])) for name, term in terms.items()}
+
+
+def fixtures_for(seed: int, panel: int, motion: Path | None, tracking: Path | None) -> Fixtures:
+    return fixtures(seed * 2**24 + panel // PANELS_A_FIXTURE_LIST, motion, tracking)
 
 
 def mosaic(tiles: Tensor, rows: int = 0) -> Tensor:
