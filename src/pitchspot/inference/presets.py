@@ -18,7 +18,8 @@ class Effort(StrEnum):
 class Term(NamedTuple):
     """One way of showing the video to stack models. An effort is the weighted mean of its terms."""
 
-    models: Literal["both", "larger", "smaller"]  # of a pair; models that are not a pair all run
+    # Of a pair; the smallest is its student, if it has one. Models that are not a pair all run.
+    models: Literal["both", "larger", "smaller", "smallest"]
     size: Size | None  # at `FULL_SIZE` every frame is scored, and otherwise one frame in four
     weight: float = 1.0
 
@@ -33,8 +34,8 @@ WIDE_PLAYER, CLOSE_PLAYER = 19, 24
 PRESETS: dict[str, tuple[Term, ...]] = {
     Effort.exact: (Term("both", FULL_SIZE), Term("smaller", DEFAULT_SIZE), Term("smaller", CLOSE_SIZE)),
     Effort.thorough: (Term("smaller", BY_VIEW), Term("larger", WIDE_SIZE, 0.5)),
-    Effort.standard: (Term("smaller", BY_VIEW),),
-    Effort.quick: (Term("smaller", CLOSE_SIZE),),
+    Effort.standard: (Term("smallest", BY_VIEW),),
+    Effort.quick: (Term("smallest", CLOSE_SIZE),),
 }
 CPU_DEFAULT, GPU_DEFAULT = Effort.standard, Effort.exact
 

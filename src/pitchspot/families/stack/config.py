@@ -27,6 +27,7 @@ STUDENT_HIDDEN = (
     (256, 192, 128, 128, 128),
     (256, 192, 128, 128, 128, 128, 64),
 )
+WORK = {STUDENT: 9, "b0": 21, "b1": 27}  # how their times for one picture compare
 
 Kind = Literal["plain", "fused", "inverted"]
 # EfficientNetV2's stages: kind, stride, expansion, width.
@@ -105,6 +106,11 @@ class StackConfig:
     @property
     def shape(self) -> Shape:
         return SHAPES[self.architecture]
+
+    @property
+    def is_student(self) -> bool:
+        """A student stands in for the models that it is given with, and never joins their blend."""
+        return self.architecture == STUDENT
 
     @property
     def outputs(self) -> tuple[str, ...]:

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from pitchspot.families.stack.config import DEPTHS
+from pitchspot.families.stack.config import WORK
 from pitchspot.families.stack.inference.stream import Model
 from pitchspot.inference.presets import DEFAULT_SIZE, FULL_SIZE, PRESETS, Term, within
 from pitchspot.video.scaling import Size
 
 LABEL_FRAMES = 5  # an event shows for this long, so a longer stride could step over it
 SMALLEST_SIDE = 256  # of a model that can be shown small pictures
-FULL_WORK = 1024**2 * sum(map(sum, DEPTHS.values())) / len(DEPTHS)  # of the pair taking turns at full size
+FULL_WORK = 1024**2 * (WORK["b0"] + WORK["b1"]) / 2  # of the pair taking turns at full size
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,16 +27,18 @@ class Part:
     @property
     def cost(self) -> float:
         width, height = self.size or within(DEFAULT_SIZE, self.model.size)
-        return self.model.depth / self.stride * width * height / FULL_WORK
+        return self.model.work / self.stride * width * height / FULL_WORK
 
 
 def parts_of(effort: str, models: Sequence[Model]) -> list[Part]:
-    """`models` are of one size and rate, the shallowest first."""
+    """`models` are of one size and rate, the smallest first."""
     terms = PRESETS[effort] if all(map(_suits_small_pictures, models)) else [Term("both", FULL_SIZE)]
-    parts = []
+    groups, parts = defaultdict(list), []
+    for model in models:
+        groups[model.checkpoint.group].append(model)
     for term in terms:
-        left_out = [pair[term.models == "smaller"] for pair in _pairs(models) if term.models != "both"]
-        own = [model for model in models if model not in left_out]
+        chosen = [model for group in groups.values() for model in _chosen(term, group)]
+        own = [model for model in models if model in chosen]
         for turn, model in enumerate(own):
             size = term.size and within(term.size, model.size)
             stride, phase = model.step, 0
@@ -52,9 +54,11 @@ def _suits_small_pictures(model: Model) -> bool:
     )
 
 
-def _pairs(models: Sequence[Model]) -> list[list[Model]]:
-    """Two depths of model that were given as one group, the smaller first: either can stand for both."""
-    groups = defaultdict(list)
-    for model in models:
-        groups[model.checkpoint.group].append(model)
-    return [own for own in groups.values() if len(own) == 2 and own[0].depth < own[1].depth]
+def _chosen(term: Term, group: list[Model]) -> list[Model]:
+    """Of models that were given as one, a student can stand for all, and either of a pair for both."""
+    students = [model for model in group if model.checkpoint.config.is_student]
+    others = [model for model in group if model not in students]
+    if students and (term.models == "smallest" or not others):
+        return students
+    is_pair = len(others) == 2 and others[0].work < others[1].work
+    return [others[term.models == "larger"]] if is_pair and term.models != "both" else others

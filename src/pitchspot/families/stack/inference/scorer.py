@@ -30,7 +30,7 @@ class StackScorer:
     def __init__(self, checkpoints: Sequence[Checkpoint], device: Device) -> None:
         self.backend = open_backend(device, checkpoints)
         models = [Model(one, self.backend.load(one)) for one in checkpoints]
-        self.models = sorted(models, key=lambda model: model.depth)
+        self.models = sorted(models, key=lambda model: model.work)
         self.checkpoints = [model.checkpoint for model in self.models]
         self.parts = {effort: parts_of(effort, self.models) for effort in PRESETS}
         self.runtime = f"{device.runtime} {self.backend.precision}"

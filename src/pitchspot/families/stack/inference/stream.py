@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pitchspot.families.stack.config import DEPTHS, STACKS
+from pitchspot.families.stack.config import STACKS, WORK
 from pitchspot.families.stack.inference.backend import Backend, Network, Taps, Triple, batch_size
 from pitchspot.families.stack.inference.curves import Curve, read_map
 from pitchspot.families.stack.inference.framing import Framing
@@ -26,8 +26,8 @@ class Model(NamedTuple):
         return self.checkpoint.config.width, self.checkpoint.config.height
 
     @property
-    def depth(self) -> int:
-        return sum(DEPTHS[self.checkpoint.config.architecture])
+    def work(self) -> int:
+        return WORK[self.checkpoint.config.architecture]
 
     @property
     def step(self) -> int:

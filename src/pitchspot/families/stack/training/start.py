@@ -8,7 +8,7 @@ from typing import Any
 from torch import nn
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import DEPTHS, STUDENT, StackConfig
+from pitchspot.families.stack.config import DEPTHS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pretrained import from_imagenet, grow
 from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint
@@ -26,7 +26,7 @@ def starting_weights(init: str | None, architecture: str | None) -> dict[str, Pa
             raise UsageError(
                 f"{path}: not a b0 or b1 but of the family {checkpoint.family}; say so with --model"
             )
-        if checkpoint.config.architecture == STUDENT:  # it is taught anew, by the trained B0
+        if checkpoint.config.is_student:  # it is taught anew, by the trained B0
             continue
         if checkpoint.config.architecture in found:
             raise UsageError(f"{init}: holds several {checkpoint.config.architecture} models; name one file")
