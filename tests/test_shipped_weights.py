@@ -26,7 +26,7 @@ LEAST_AP = {"challenge": 0.15, "play": 0.45, "shot": 0.4, "throwin": 0.5}
 def test_the_pair_is_small_and_has_an_even_step():
     files = find_weights("shipped")
     configs = [read_checkpoint(path).config for path in files]
-    assert [config.architecture for config in configs] == ["b0", "b1"]
+    assert [config.architecture for config in configs] == ["b0", "b1", "student"]
     assert {(config.width, config.height, config.step) for config in configs} == {(1024, 1024, 4)}
     assert all(path.stat().st_size < 15 * 2**20 for path in files)
 

@@ -27,14 +27,19 @@ def test_pruning_loses_nothing_where_channels_repeat_others(tmp_path):
     teacher = load_model(random_weights(tmp_path / "b0.safetensors", reach_cells=1))
     narrow = StackNet(replace(teacher.config, architecture="student"))
     for name, layer in teacher.named_modules():
-        if isinstance(layer, ConvNorm) and layer.norm.num_features > narrow.get_submodule(name).norm.num_features:
+        if (
+            isinstance(layer, ConvNorm)
+            and layer.norm.num_features > narrow.get_submodule(name).norm.num_features
+        ):
             for tensor in layer.state_dict().values():
                 if tensor.ndim:  # eight different channels, of which seven are among the last
                     tensor[:-8] = tensor[-8]
     student = prune(teacher, (answers(teacher, seed) for seed in range(2))).eval()
     assert sum(p.numel() for p in student.parameters()) < sum(p.numel() for p in teacher.parameters()) / 2
     unseen = answers(teacher, 9)
-    assert imitation_loss(student, unseen)["features"] < 1e-3 < imitation_loss(narrow.eval(), unseen)["features"]
+    assert (
+        imitation_loss(student, unseen)["features"] < 1e-3 < imitation_loss(narrow.eval(), unseen)["features"]
+    )
 
 
 def test_the_command_makes_a_student_that_goes_on_from_where_it_stopped(command, tmp_path):
@@ -74,8 +79,13 @@ def test_a_student_stands_in_only_for_its_own_folder_and_only_at_the_quick_effor
         spotter.scores(video)
         return [said.split()[0] for said in what_ran([scorer_of(spotter)]).split("; ")]
 
-    run, own = tmp_path / "run", shutil.copy(tmp_path / "run" / "b0.safetensors", tmp_path / "own.safetensors")
-    assert ran(run, "standard") == ran(run, "quick") == ran(run / "student.safetensors", "exact") == ["student"]
+    run, own = (
+        tmp_path / "run",
+        shutil.copy(tmp_path / "run" / "b0.safetensors", tmp_path / "own.safetensors"),
+    )
+    assert (
+        ran(run, "standard") == ran(run, "quick") == ran(run / "student.safetensors", "exact") == ["student"]
+    )
     assert ran(run, "thorough") == ran(run, "exact") == ["b0", "b1"]
     assert ran([run, own], "standard") == ["own", "student"]
 
