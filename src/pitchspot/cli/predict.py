@@ -16,7 +16,7 @@ from pitchspot.inference import hardware, presets
 from pitchspot.machine import DecoderChoice
 from pitchspot.messages import one_line
 from pitchspot.postprocess import DEFAULT_MIN_SCORE
-from pitchspot.threads import exit_even_if_stalled
+from pitchspot.threads import exit_even_if_stalled, in_background
 from pitchspot.times import format_time, parse_duration
 
 if TYPE_CHECKING:
@@ -89,6 +89,15 @@ def predict(
     """Find the events in videos."""
     limit = Budget() if budget is None else Budget(parse_duration(budget), STARTED)
     exit_even_if_stalled(1)
+    if format and not output:
+        raise UsageError("--format needs -o")
+
+    from pitchspot.spans import span_between
+    from pitchspot.video import find_recordings, look_over
+
+    span, found = span_between(start, end), find_recordings(videos, join, rotate)
+    if found and not scheduler:  # on another core, during the slow imports; the run reports any fault
+        in_background(look_over, next(iter(found.values())))
 
     from pitchspot.batch.cluster import DaskScorer
     from pitchspot.batch.progress import ProgressBar
@@ -100,14 +109,9 @@ def predict(
     from pitchspot.formats.soccernet import note_guessed_sides
     from pitchspot.inference.local import LocalScorer
     from pitchspot.possession.names import parse_teams, warn_of_unseen
-    from pitchspot.spans import span_between
-    from pitchspot.video import find_recordings
 
-    if format and not output:
-        raise UsageError("--format needs -o")
     parse_teams(teams)
     replays = Dropped.of(skip_replays, keep_replays)
-    span, found = span_between(start, end), find_recordings(videos, join, rotate)
     inputs = [*(file for video in found.values() for file in video.chapters), *(weights or ())]
     if output:
         outputs.check_events_output(output, format, found, inputs)

@@ -24,7 +24,7 @@ ALIKE = 0.5  # the correlation of how the two change; the same camera at another
 Floats = NDArray[np.float32]
 
 
-def source_of(changes: Changes, scene: Span) -> Span | None:
+def source_of(changes: Changes, scene: Span, alike: float = ALIKE) -> Span | None:
     """The time before a scene of which it could be a part, enlarged and slowed."""
     step, search = max(round(STEP_S * changes.fps), 1), search_span(scene)
     rate, first = changes.fps / step, round(search.start * changes.fps)
@@ -47,7 +47,7 @@ def source_of(changes: Changes, scene: Span) -> Span | None:
     rows = np.arange(keys[0], keys[-1] + 1)
     shown = earlier.take(np.rint(middle + SPEEDS[speed] * (rows - len(own) / 2)).astype(int), 0, mode="clip")
     down, across = (one / one.sum(0) for one in _windows()[windows[window]])
-    if _change_alike(own[rows], np.einsum("ya,nyxc,xb->nabc", down, shown, across, optimize=True)) < ALIKE:
+    if _change_alike(own[rows], np.einsum("ya,nyxc,xb->nabc", down, shown, across, optimize=True)) < alike:
         return None
     time, half = float(first / changes.fps + middle / rate), float(SPEEDS[speed] * scene.length / 2)
     return Span(time - half, time + half)

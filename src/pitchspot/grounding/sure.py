@@ -25,6 +25,7 @@ WIPE_REACH_S = 0.3  # round a logo's glances, every frame is read
 PLAIN = 25.0  # a picture whose colours all lie within so many levels is a fade or a flash, and no logo
 CUT_RATIO, CUT_LEVELS = 1.3, 1.5  # by which the change across a wipe passes that on its quieter side
 SLOWED = 0.85  # the fastest that a slowed replay runs
+SEEMS_SLOWED, VERY_ALIKE = 0.98, 0.55  # in thumbnails; short of these, decoding again has never paid
 LONGEST_SLOWED_S = 20.0
 SOURCE_REACH_S = 2.0  # round the play that a scene looks like, the pictures are compared
 
@@ -104,9 +105,10 @@ class Glances:
         ]
 
     def source_of(self, scene: Span) -> Span | None:
-        """The earlier play that a scene looks like."""
-        source = likeness.source_of(self._coarse, Span(scene.start - self._start, scene.end - self._start))
-        return source and self._in_video(source)
+        """The earlier play that a scene looks like a slowed copy of."""
+        own = Span(scene.start - self._start, scene.end - self._start)
+        source = likeness.source_of(self._coarse, own, VERY_ALIKE)
+        return self._in_video(source) if source and source.length < SEEMS_SLOWED * scene.length else None
 
     def _with_every_frame_of(self, spans: Sequence[Span]) -> Changes:
         """A logo moves between two glances, so two showings of it need not look alike in them."""

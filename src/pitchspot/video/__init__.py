@@ -5,7 +5,7 @@ from pitchspot.video.container import open_video
 from pitchspot.video.find import VIDEO_SUFFIXES, find_recordings, find_videos, one_a_half, videos_in
 from pitchspot.video.frame import Frame
 from pitchspot.video.levels import stretch_levels
-from pitchspot.video.reader import VideoInfo, VideoReader, doubt_about, probe
+from pitchspot.video.reader import VideoInfo, VideoReader, doubt_about, look_over, probe
 from pitchspot.video.recording import Chapter, Recording, Video, as_recording
 from pitchspot.video.scaling import fit_size, scale
 from pitchspot.video.threads import prefetch
@@ -26,6 +26,7 @@ __all__ = [
     "find_recordings",
     "find_videos",
     "fit_size",
+    "look_over",
     "one_a_half",
     "open_video",
     "prefetch",

@@ -271,6 +271,12 @@ def _some_pictures(reader: VideoReader) -> list[NDArray[np.uint8]]:
     return pictures
 
 
+def look_over(video: Video) -> None:
+    """Find now, and remember, what reading a video's stacks begins with: its index, bars, turn and faults."""
+    recording = VideoReader(video, mend=True).recording
+    _find_faults(recording, recording.stamp)
+
+
 class _Faults(NamedTuple):
     repeats: bool
     shake: bool

@@ -2,7 +2,7 @@
 
 import copy
 import threading
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
@@ -45,17 +45,17 @@ class Source:
         other.shift = shift
         return other
 
-    @property
+    @cached_property
     def shape(self) -> tuple[int, int]:
         rows, columns = self.crop.slices((self.raw.height, self.raw.width))
         return rows.stop - rows.start, columns.stop - columns.start
 
-    @property
+    @cached_property
     def divisor(self) -> int | None:
         """What brings a sample to 8 bits, or None if the planes cannot be read in place."""
         return _DIVISORS.get(self.format) if self.raw.planes[0].line_size > 0 else None
 
-    @property
+    @cached_property
     def stated_levels(self) -> Levels:
         """The black and white of `luma`, as the file states them."""
         full = self.raw.color_range == _FULL_RANGE or self.format.startswith("yuvj") or not self.divisor

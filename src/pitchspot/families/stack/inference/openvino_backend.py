@@ -29,7 +29,7 @@ _CORE = openvino.Core()
 
 
 class OpenVinoBackend:
-    batch_pixels = 700_000  # calling a small stage costs as much as its work on one picture
+    batch_pixels = 660_000  # calling a small stage costs as much as its work on one picture
 
     def __init__(self, device: Device, checkpoints: Sequence[Checkpoint]) -> None:
         self.device = device

@@ -114,7 +114,7 @@ class StackStream:
         if index == self._centre:
             self._queue(stack, 1)
         self._newest = stack[2]
-        self._collect(self._ahead, min(self._ahead, self._batch - 1, 1))
+        self._collect(self._ahead, 0 if self._backend.device.is_cpu else min(self._ahead, self._batch - 1, 1))
 
     def finish(self) -> None:
         if self._newest is not None and self.frames:
