@@ -154,7 +154,7 @@ def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch
     frames = frames_to_score(fed, stride if step % stride == 0 else step, phase)
     device, maps = SimpleNamespace(streams=ahead, workers=SimpleNamespace(submit=run_now)), []
     backend = SimpleNamespace(device=device, batch_pixels=batch)
-    model = Model(Checkpoint(None, "stack", config, {}), Tracing())
+    model = Model(Checkpoint(None, "stack", config, {}), lambda _: Tracing())
     stream = StackStream(model, backend, Framing((1, 1)), frames, None, None, live=False)
     stacks = {n: np.clip([n - 1, n, n + 1], 0, fed[-1]).tolist() for n in range(fed.stop) if stream.wants(n)}
     with mock.patch.object(stream, "_read", lambda head, frame, cells: maps.append(cells)):

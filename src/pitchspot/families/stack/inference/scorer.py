@@ -12,10 +12,11 @@ from pitchspot.families.stack.inference.scoring import StackScoring
 from pitchspot.families.stack.inference.sights import head_maps, read_sight
 from pitchspot.families.stack.inference.stream import Model
 from pitchspot.inference.hardware import Device, Runtime
-from pitchspot.inference.presets import DEFAULT_SIZE, PRESETS
+from pitchspot.inference.presets import CPU_DEFAULT, DEFAULT_SIZE, GPU_DEFAULT, PRESETS
 from pitchspot.inference.scorer import Ran, Request
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.video import Frame, fit_size
+from pitchspot.video.threads import shared_cache
 
 
 def load_scorers(checkpoints: Sequence[Checkpoint], device: Device) -> list["StackScorer"]:
@@ -29,10 +30,12 @@ def load_scorers(checkpoints: Sequence[Checkpoint], device: Device) -> list["Sta
 class StackScorer:
     def __init__(self, checkpoints: Sequence[Checkpoint], device: Device) -> None:
         self.backend = open_backend(device, checkpoints)
-        models = [Model(one, self.backend.load(one)) for one in checkpoints]
-        self.models = sorted(models, key=lambda model: model.work)
+        load = shared_cache(len(checkpoints))(self.backend.load)
+        self.models = sorted((Model(one, load) for one in checkpoints), key=lambda model: model.work)
         self.checkpoints = [model.checkpoint for model in self.models]
         self.parts = {effort: parts_of(effort, self.models) for effort in PRESETS}
+        for part in self.parts[CPU_DEFAULT if device.is_cpu else GPU_DEFAULT]:
+            load(part.model.checkpoint)  # the rest wait for an effort that uses them
         self.runtime = f"{device.runtime} {self.backend.precision}"
         self.ran: Ran = set()
 
@@ -40,8 +43,8 @@ class StackScorer:
         return sum(part.cost for part in self.parts[effort])
 
     def look(self, frame: Frame) -> dict[str, np.ndarray]:
-        """What the players head and the pitch head see in a still picture; nothing, if no model has them."""
-        model = next((one for one in self.models if one.checkpoint.config.heads), None)
+        """What the heads of the largest model that has them see in a still picture; else nothing."""
+        model = next((one for one in reversed(self.models) if one.checkpoint.config.heads), None)
         if model is None:
             return {}
         framing = Framing(fit_size(DEFAULT_SIZE, frame.aspect))

@@ -19,7 +19,11 @@ from pitchspot.video.scaling import Size
 
 class Model(NamedTuple):
     checkpoint: Checkpoint
-    network: Network
+    load: Callable[[Checkpoint], Network]  # which remembers what it has loaded
+
+    @property
+    def network(self) -> Network:
+        return self.load(self.checkpoint)
 
     @property
     def size(self) -> Size:
