@@ -71,6 +71,7 @@ def test_the_next_batch_is_queued_before_the_last_is_waited_for(weights, video, 
     monkeypatch.setattr(TorchNetwork, "head", recording)
     spotter = on("cpu:0", weights)
     scorer_of(spotter).backend.batch_pixels = 8 * 64 * 32
+    monkeypatch.setattr(type(spotter.devices[0]), "is_cpu", False)  # a processor has nothing to wait for
     spotter.scores(video)
     assert calls[:5] == ["queue", "queue", "wait", "queue", "wait"]
 

@@ -1,7 +1,7 @@
 """The exact pass against the training forward pass, on both runtimes."""
 
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from types import SimpleNamespace
 from unittest import mock
 
@@ -18,8 +18,11 @@ from pitchspot.families.stack.config import StackConfig
 from pitchspot.families.stack.inference.curves import frames_to_score
 from pitchspot.families.stack.inference.framing import Framing
 from pitchspot.families.stack.inference.stream import Model, StackStream
+from pitchspot.inference.hardware import Device
+from pitchspot.inference.torch_device import cpu_streams
 from pitchspot.models.checkpoint import Checkpoint, load_model
 from pitchspot.scores import SCORED, join
+from pitchspot.threads import in_background
 from pitchspot.video import VideoReader
 
 SIZE = 96, 64
@@ -152,8 +155,8 @@ def run_now(function, *args):
 def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch, ahead, first, length):
     config, fed = StackConfig(step=step), range(first, first + length)
     frames = frames_to_score(fed, stride if step % stride == 0 else step, phase)
-    device, maps = SimpleNamespace(streams=ahead, workers=SimpleNamespace(submit=run_now)), []
-    backend = SimpleNamespace(device=device, batch_pixels=batch)
+    device, maps = SimpleNamespace(streams=ahead, is_cpu=phase), []
+    backend = SimpleNamespace(device=device, workers=SimpleNamespace(submit=run_now), batch_pixels=batch)
     model = Model(Checkpoint(None, "stack", config, {}), lambda _: Tracing())
     stream = StackStream(model, backend, Framing((1, 1)), frames, None, None, live=False)
     stacks = {n: np.clip([n - 1, n, n + 1], 0, fed[-1]).tolist() for n in range(fed.stop) if stream.wants(n)}
@@ -166,3 +169,11 @@ def test_every_prediction_gets_its_own_fifteen_frames(step, stride, phase, batch
     np.testing.assert_array_equal(
         maps, np.clip(np.add.outer(frames, config.offsets), 0, max(stacks.values())[2])
     )
+
+
+def test_pytorch_shares_a_processor_between_streams_and_leaves_other_threads_alone(request):
+    request.addfinalizer(partial(torch.set_num_threads, torch.get_num_threads()))
+    torch.set_num_threads(12)
+    workers = cpu_streams(Device("cpu", "torch", "auto", 12))
+    assert {workers.submit(torch.get_num_threads).result() for _ in range(20)} == {3}
+    assert torch.get_num_threads() == in_background(torch.get_num_threads).result() == 12

@@ -50,7 +50,8 @@ class Device:
 
     @property
     def streams(self) -> int:
-        return min(self.threads, MAX_STREAMS) if self.runtime == Runtime.openvino else 1
+        """How many batches a stack model works on at once. Cores that share one wait for each other."""
+        return min(self.threads, MAX_STREAMS) if self.is_cpu else 1
 
     @property
     def is_cpu(self) -> bool:
@@ -66,9 +67,9 @@ class Device:
 
     @cached_property
     def workers(self) -> Workers:
-        """One thread for each stream of a CPU, or the one thread of a GPU."""
+        """The one thread of a GPU. On a CPU, a thread for a model that uses every core."""
         if self.is_cpu:
-            return Workers(self.streams, f"pitchspot-{self.name}")
+            return Workers(1, f"pitchspot-{self.name}")
         return _gpu_thread(f"{self.name.partition(':')[0]}:{self.index}")
 
 

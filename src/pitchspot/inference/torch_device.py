@@ -4,7 +4,9 @@ An NVIDIA GPU has two CUDA streams. Pictures are made on the default one, which 
 often waits for. The networks have their own, or each of those waits would last a whole batch.
 """
 
+import threading
 from collections.abc import Callable, Iterable
+from concurrent import futures
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
@@ -13,8 +15,25 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pitchspot.devices import use_true_float32
+from pitchspot.devices import fit_threads, use_true_float32
 from pitchspot.inference.hardware import Device, Precision
+from pitchspot.threads import Workers
+
+
+def cpu_streams(device: Device) -> Workers:
+    """A thread for each of a processor's streams, on which PyTorch uses only that stream's share of cores."""
+    fit_threads()
+    workers, usual = Workers(device.streams, "pitchspot-torch"), torch.get_num_threads()
+    together = threading.Barrier(device.streams)
+
+    def take_a_share() -> None:
+        torch.get_num_threads()  # a thread's first call sets it to the count that any thread set last
+        torch.set_num_threads(max(min(device.threads, usual) // device.streams, 1))
+        together.wait()
+
+    futures.wait([workers.submit(take_a_share) for _ in range(device.streams)])
+    torch.set_num_threads(usual)  # for the threads that start later
+    return workers
 
 
 def upload(array: np.ndarray, device: Device) -> Tensor:

@@ -7,6 +7,7 @@ import numpy as np
 
 from pitchspot.inference.hardware import Device
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.threads import Workers
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
 
@@ -20,7 +21,7 @@ class Network(Protocol):
     """The three stages of a stack model, each with an output for each triple of the stage before."""
 
     def features(self, stacks: Sequence[Triple]) -> Sequence[Taps]:
-        """This is called on one of the device's threads."""
+        """This is called on one of the backend's `workers`."""
 
     def see(self, head: str, taps: Sequence[Taps]) -> Callable[[], np.ndarray]:
         """As `head`, for the players head or the pitch head."""
@@ -33,6 +34,7 @@ class Network(Protocol):
 
 class Backend(Protocol):
     device: Device
+    workers: Workers  # one thread for each of the device's streams
     batch_pixels: int  # the pixels that a batch should hold
 
     @property

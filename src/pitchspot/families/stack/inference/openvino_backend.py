@@ -16,6 +16,7 @@ from pitchspot.families.stack.inference.openvino_graph import openvino
 from pitchspot.inference.hardware import Device, Precision, openvino_fault
 from pitchspot.machine import caps_bfloat16
 from pitchspot.models.checkpoint import Checkpoint
+from pitchspot.threads import Workers
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
 from pitchspot.video.threads import shared_cache
@@ -32,7 +33,7 @@ class OpenVinoBackend:
     batch_pixels = 660_000  # calling a small stage costs as much as its work on one picture
 
     def __init__(self, device: Device, checkpoints: Sequence[Checkpoint]) -> None:
-        self.device = device
+        self.device, self.workers = device, Workers(device.streams, "pitchspot-openvino")
         self.precision = _fastest(checkpoints) if device.precision == Precision.auto else device.precision
         self.floats = _fastest_floats() if self.precision == Precision.int8 else self.precision
         self._settings = {

@@ -19,7 +19,7 @@ SHAPES = {"players": (MOST_PLAYERS, 4), "pitch": view.SHAPE}
 
 def head_maps(backend: Backend, network: Network, frame: Frame, size: Size) -> dict[str, np.ndarray]:
     """Both heads' maps of one still picture, which takes a run of the backbone for itself."""
-    taps = backend.device.workers.submit(network.features, [[backend.picture(frame, size)] * 3]).result()
+    taps = backend.workers.submit(network.features, [[backend.picture(frame, size)] * 3]).result()
     return {head: network.see(head, taps)()[0] for head in HEADS}
 
 

@@ -139,7 +139,7 @@ class StackStream:
 
     def _submit(self) -> None:
         if self._stacks:
-            future = self._backend.device.workers.submit(self.model.network.features, self._stacks)
+            future = self._backend.workers.submit(self.model.network.features, self._stacks)
             self._running.append((future, self._centres))
             self._stacks, self._centres = [], []
 

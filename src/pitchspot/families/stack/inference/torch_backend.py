@@ -1,7 +1,6 @@
 """Stack models in PyTorch: on a GPU, and on a CPU that has no OpenVINO.
 
-The networks run on the device's one thread. On an NVIDIA GPU that thread never waits for the device once the
-models are loaded.
+On an NVIDIA GPU the networks run on its one thread, which never waits for it once the models are loaded.
 """
 
 import logging
@@ -23,7 +22,7 @@ from pitchspot.families.stack.inference.backend import Taps, Triple, batch_size
 from pitchspot.families.stack.inference.folded import Block, Conv, fold, fold_heads, for_bfloat16
 from pitchspot.inference.gpu_pictures import grey_on_gpu
 from pitchspot.inference.hardware import Device, Precision
-from pitchspot.inference.torch_device import begin_work, download, picture_stream, upload
+from pitchspot.inference.torch_device import begin_work, cpu_streams, download, picture_stream, upload
 from pitchspot.models.checkpoint import Checkpoint
 from pitchspot.video import Frame
 from pitchspot.video.scaling import Size
@@ -46,14 +45,14 @@ class Trial(NamedTuple):
 class TorchBackend:
     def __init__(self, device: Device) -> None:
         self.device = device
-        self.batch_pixels = 2**19 if device.is_cpu else 2**24
+        self.batch_pixels = 330_000 if device.is_cpu else 2**24
         self.pads = not device.is_cpu  # a GPU plans each convolution anew for each shape of batch
         self._is_proved = device.is_cpu or device.precision != Precision.auto
         self._native = str(devices.precision(device.name)).removeprefix("torch.")
         # On x86, the operator that `torch.compile` uses activates as it convolves, in a third less time.
         on_x86 = device.is_cpu and torch.backends.cpu.get_cpu_capability().startswith("AVX")
         self.onednn_dtypes = {torch.float32, devices.precision("cpu")} if on_x86 else set()
-        devices.fit_threads()
+        self.workers = cpu_streams(device) if device.is_cpu else device.workers
 
     @property
     def precision(self) -> str:
@@ -64,7 +63,7 @@ class TorchBackend:
             trial = partial(
                 TorchNetwork(checkpoint, self).trial, (checkpoint.config.width, checkpoint.config.height)
             )
-            self.device.workers.submit(self.prove, trial).result()
+            self.workers.submit(self.prove, trial).result()
             self._is_proved = True
             if self.device.is_nvidia:
                 torch.cuda.empty_cache()  # PyTorch would keep the trial's memory from NVDEC
@@ -99,7 +98,7 @@ class TorchNetwork:
     def __init__(self, checkpoint: Checkpoint, backend: TorchBackend) -> None:
         self._model = for_bfloat16(fold(checkpoint)) if backend.precision == "bfloat16" else fold(checkpoint)
         self._heads = fold_heads(checkpoint)
-        self._backend, self._submit = backend, backend.device.workers.submit
+        self._backend, self._submit = backend, backend.workers.submit
         self._shrinking = devices.Shrinking()
         self._tensors: dict[tuple[int, torch.dtype], list[Tensor]] = {}
 
