@@ -1,6 +1,7 @@
 """From `--weights` values to the scorers that run, and how much each counts."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -66,7 +67,7 @@ class LoadedEnsemble:
         members: list[Member] = []
         guided: dict[Checkpoint, float] = {}
         for member, checkpoints in zip(self.ensemble.members, self._checkpoints, strict=True):
-            each, by_family = member.weight / len(checkpoints), defaultdict(list)
+            each, by_family = member.weight / _count(checkpoints), defaultdict(list)
             for one in checkpoints:
                 if _guide_of(one) or (self._guide and member.files == (self._guide.path,)):
                     guided[one] = each
@@ -74,13 +75,23 @@ class LoadedEnsemble:
                     by_family[FAMILIES[one.family].scorer or ""].append(one)
             for load_scorers, own in by_family.items():
                 scorers = resolve(load_scorers)(own, device)
-                members += [Member(scorer, each * len(scorer.checkpoints)) for scorer in scorers]
+                members += [Member(scorer, each * _count(scorer.checkpoints)) for scorer in scorers]
         if self._guide:
             weight = sum(guided.values())
             shares = {one: own / weight for one, own in guided.items() if _guide_of(one)}
             follow = resolve(FAMILIES[next(iter(shares)).family].scorer or "")
             members.append(Member(follow(self._guide, shares, device), weight))
         return members
+
+
+def _count(checkpoints: Sequence[Checkpoint]) -> int:
+    """A student counts only where it was given without the models that it stands in for."""
+    taught = {one.group for one in checkpoints if not _is_student(one)}
+    return sum(not (_is_student(one) and one.group in taught) for one in checkpoints)
+
+
+def _is_student(checkpoint: Checkpoint) -> bool:
+    return getattr(checkpoint.config, "is_student", False)
 
 
 def _guide_of(checkpoint: Checkpoint) -> Path | None:
