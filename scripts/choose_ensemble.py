@@ -1,24 +1,24 @@
-"""Choose an ensemble on every labelled video, and score that way of choosing with each match left out.
+"""Choose an ensemble on a few labelled videos, and score that way of choosing with each match left out.
 
     python scripts/choose_ensemble.py LABELS.csv SCORES... --matches MATCHES.csv -o ensemble.json
 
-`pitchspot ensemble` holds out a third of the matches, which on a few clips leaves too little on both sides.
-Here each match's events come from a search that never saw that match, and all are then scored together.
-A class that only one match has cannot be left out, so it is scored, but no search is judged on it.
+On a few dozen events, one greedy search fits noise. So many searches each see a random half of the matches,
+and their shares are averaged. A match is scored with the average of the searches that never saw it.
 """
 
 import argparse
-from collections import Counter
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from tqdm import tqdm
 
-from pitchspot.ensemble import build_ensemble
 from pitchspot.ensemble.candidates import load_candidates
 from pitchspot.ensemble.search import Judge, Weights, greedy_search
 from pitchspot.formats import read_labels
+from pitchspot.formats.ensemble import Ensemble
 from pitchspot.metrics import Evaluator
 from pitchspot.metrics.intervals import Predictions, lead_interval
 
@@ -28,23 +28,23 @@ def found_by(judge: Judge, weights: tuple[float, ...]) -> Predictions:
     return judge.predictions(np.array(weights))
 
 
-class Without(Judge):
-    """A judge that does not see some of another's videos, and counts only `classes`."""
+def found_in(judge: Judge, weights: Weights, video_ids: list[str]) -> Predictions:
+    found = found_by(judge, tuple(weights))
+    kept = np.isin(found.video, judge.evaluator.video_index(video_ids))
+    return Predictions(*(values[kept] for values in found))
 
-    def __init__(self, whole: Judge, video_ids: list[str], classes: list[str]) -> None:
+
+class PartJudge(Judge):
+    """A judge that sees only some of another's videos."""
+
+    def __init__(self, whole: Judge, video_ids: list[str]) -> None:
         labels = whole.evaluator.labels
-        rest = labels.with_events(labels.events[~labels.events.table["video_id"].isin(video_ids)])
-        self.count, self.evaluator = whole.count, Evaluator(rest, classes=whole.evaluator.classes)
-        self._whole, self._videos_left_out = whole, whole.evaluator.video_index(video_ids)
-        self._counted = self.evaluator.class_index(classes)
+        own = labels.with_events(labels.events[labels.events.table["video_id"].isin(video_ids)])
+        self.count, self.evaluator = whole.count, Evaluator(own, classes=whole.evaluator.classes)
+        self._whole, self._video_ids = whole, video_ids
 
-    def score(self, weights: Weights, radii: object = None) -> float:
-        return float(self.evaluator.per_class(*self.predictions(weights))[self._counted].mean())
-
-    def predictions(self, weights: Weights, radii: object = None, left_out: bool = False) -> Predictions:
-        found = found_by(self._whole, tuple(weights))
-        kept = np.isin(found.video, self._videos_left_out) == left_out
-        return Predictions(*(values[kept] for values in found))
+    def predictions(self, weights: Weights, radii: object = None) -> Predictions:
+        return found_in(self._whole, weights, self._video_ids)
 
 
 def main() -> None:
@@ -52,41 +52,44 @@ def main() -> None:
     parser.add_argument("labels", type=Path)
     parser.add_argument("scores", type=Path, nargs="+", help="a folder of saved scores for each candidate")
     parser.add_argument("--matches", type=Path, required=True, help="a CSV of video_id,match")
+    parser.add_argument("--splits", type=int, default=20, help="of the matches into two halves")
     parser.add_argument("-o", "--output", type=Path, required=True)
     args = parser.parse_args()
 
     labels = read_labels(args.labels)
     candidates = load_candidates(args.scores, labels)
     judge, names = Judge(candidates, evaluator := Evaluator(labels)), [one.name for one in candidates]
-    rows = {
-        name: found_by(judge, tuple(alone)) for name, alone in zip(names, np.eye(len(names)), strict=True)
-    }
+    rows = {name: judge.predictions(alone) for name, alone in zip(names, np.eye(len(names)), strict=True)}
     best = max(rows, key=lambda name: evaluator.score(*rows[name]))
     rows["plain average"] = judge.predictions(np.ones(len(names)))
 
-    matches = pd.read_csv(args.matches).query("video_id in @labels.video_ids")
-    events = labels.events.table.merge(matches[["video_id", "match"]])
-    counted = [name for name, own in events.groupby("event")["match"] if own.nunique() > 1]
-    parts, choices = [], Counter[str]()
-    for _, video_ids in matches.groupby("match")["video_id"]:
-        rest = Without(judge, video_ids.tolist(), counted)
-        weights = greedy_search(rest)[-1].weights
-        parts.append(rest.predictions(weights, left_out=True))
-        choices[", ".join(f"{name} {w:.2f}" for name, w in zip(names, weights, strict=True) if w)] += 1
-    rows["ensemble, each match left out"] = ours = Predictions(*map(np.concatenate, zip(*parts, strict=True)))
+    videos = pd.read_csv(args.matches).query("video_id in @labels.video_ids")
+    numbers = pd.factorize(videos["match"])[0]
+    rng = np.random.default_rng(0)
+    halves = np.array([rng.permutation(numbers.max() + 1)[numbers] % 2 == 0 for _ in range(args.splits)])
+    seen = np.concatenate([halves, ~halves])  # whether each search sees each video
+    parts = (PartJudge(judge, videos["video_id"][own].tolist()) for own in tqdm(seen, disable=None))
+    chosen = np.array([greedy_search(part)[-1].weights for part in parts])
+    unseen = [
+        found_in(judge, chosen[~seen[:, column]].mean(0), [video_id])
+        for column, video_id in enumerate(videos["video_id"])
+    ]
+    rows["ensemble, each match left out"] = ours = Predictions(
+        *map(np.concatenate, zip(*unseen, strict=True))
+    )
+    rows["ensemble, as saved"] = judge.predictions(shares := chosen.mean(0).round(3))
 
-    common = labels.with_events(labels.events[labels.events.table["event"].isin(counted)])
-    ensemble, _ = build_ensemble(common, args.scores, hold_out=())
-    shares = {member.name: member.weight for member in ensemble.members}
-    rows["ensemble, as saved"] = judge.predictions(np.array([shares.get(name, 0) for name in names]))
     table = pd.DataFrame({name: evaluator.per_class(*own) for name, own in rows.items()}, evaluator.classes).T
-    table = table.assign(mean=table.mean(axis=1), judged=table[counted].mean(axis=1), share=pd.Series(shares))
-    print(table.round(3).fillna("").to_string())
+    print(table.assign(mean=table.mean(axis=1), share=pd.Series(shares, names)).round(3).to_string(na_rep=""))
     print(f"Labels: {dict(zip(evaluator.classes, evaluator.truth_counts.tolist(), strict=True))}")
     for other in (best, "plain average"):
         print(f"Left out, its lead over {other} is {lead_interval(evaluator, ours, rows[other])} (95%)")
-    print(*(f"{count} searches chose {choice}" for choice, count in choices.most_common()), sep="\n")
-    ensemble.save(args.output)
+    members = [
+        replace(member, weight=member.weight * share)
+        for candidate, share in zip(candidates, shares.tolist(), strict=True)
+        for member in candidate.members
+    ]
+    Ensemble(tuple(member for member in members if member.weight)).save(args.output)
 
 
 if __name__ == "__main__":
