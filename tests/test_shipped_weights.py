@@ -17,6 +17,7 @@ from pitchspot.formats import read_events, read_labels
 from pitchspot.metrics import evaluate
 from pitchspot.metrics.dfl import average_precision
 from pitchspot.models.checkpoint import find_weights, load_model, read_checkpoint
+from pitchspot.simulation.dataset import film_match, write_match
 from pitchspot.video import VideoReader, write_video
 
 # Over the cells of simulated crops, where chance gives under 0.01.
@@ -101,3 +102,28 @@ def test_real_footage_scores_within_noise_of_the_model_card(shared, cli, tmp_pat
     for figure, least in {"shot recall": 0.5, "shot precision": 0.6, "team": 0.8, "arrival": 0.55}.items():
         right, count = card[figure]
         assert right >= least * count > 0, figure
+
+
+@pytest.fixture(scope="module")
+def unseen_match(tmp_path_factory):
+    video = tmp_path_factory.mktemp("match") / "match.mp4"
+    return video, write_match(video, film_match(2**30, 12, (960, 540)))
+
+
+@pytest.mark.parametrize(("name", "ran"), [("e2e-spot", ["regnet"]), ("ensemble", ["b1", "regnet", "wide"])])
+def test_the_other_methods_find_passes_by_name(cli, unseen_match, tmp_path, name, ran):
+    video, labels = unseen_match
+    result = cli("predict", video, "--weights", name, "--min-score", 0.01, "-o", tmp_path / "events.csv")
+    assert result.returncode == 0, result.stderr
+    assert all(f"{model} at" in result.stderr for model in ran)
+    assert "another release" not in result.stderr  # a member was retrained, and the shares not chosen again
+    assert evaluate(labels, read_events(tmp_path / "events.csv")).per_class["play"] > 0.6
+
+
+def test_e2e_spot_finds_real_passes(shared):
+    clips = ["tv_angers_psg_a", "dfl_cross_freekick"]
+    found = pitchspot.spot(
+        [shared / "footage" / "videos" / f"{clip}.mp4" for clip in clips], weights="e2e-spot", min_score=0.01
+    )
+    labels = read_labels(shared / "footage" / "labels.csv").of_videos(clips)
+    assert pitchspot.evaluate(labels, found).per_class["play"] >= 0.8

@@ -252,6 +252,15 @@ def test_only_the_weights_in_use_are_packed(checkout, packed):
     assert [path.name for path in packed[0].glob("**/weights/*.safetensors")] == ["b0.safetensors"]
 
 
+def test_packed_e2e_spot_brings_its_guide(run, tmp_path):
+    write_bundle(tmp_path / "out", Upload("me"), ["e2e-spot"])
+    assert sorted(path.stem for path in tmp_path.glob("**/weights/**/*.safetensors")) == ["b0", "regnet"]
+    flash_video(tmp_path / "in" / "a.mp4", [], frames=20)
+    done = run(tmp_path / "out" / "kernel" / "submit.py", "--input", "in", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "regnet at 64x64" in done.stderr
+
+
 @like_kaggle
 def test_a_dataset_of_videos_needs_no_competition(weights, image, run, tmp_path):
     metadata = pack(tmp_path / "out", "--dataset", "Club/Matches", "--weights", weights)

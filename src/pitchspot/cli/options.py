@@ -24,7 +24,7 @@ Open = Annotated[bool, typer.Option("--open", help="Open the result in the brows
 # The models, and what runs them.
 Weights = Annotated[
     list[Path] | None,
-    typer.Option(help="A weights file, a run's folder or an ensemble's .json. Default: the shipped pair."),
+    typer.Option(help="shipped (default), e2e-spot, ensemble; or your own file, run's folder or .json."),
 ]
 Device = Annotated[str, typer.Option(help="auto, cpu, cuda (every GPU), mps, or a list like cuda:0,cuda:1.")]
 Runtime = Annotated[hardware.Runtime, typer.Option(case_sensitive=False, help="What runs the models.")]
