@@ -258,7 +258,7 @@ def test_packed_e2e_spot_brings_its_guide(run, tmp_path):
     flash_video(tmp_path / "in" / "a.mp4", [], frames=20)
     done = run(tmp_path / "out" / "kernel" / "submit.py", "--input", "in", cwd=tmp_path)
     assert done.returncode == 0, done.stderr
-    assert "regnet at 64x64" in done.stderr
+    assert "regnet at 64x64" in done.stdout
 
 
 @like_kaggle
