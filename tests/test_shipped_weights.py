@@ -85,7 +85,8 @@ def test_the_kernel_finds_real_passes(shared, tmp_path):
 
 def test_colour_frames_score_as_their_file_does(shared):
     """The passer is in red, whose grey depends most on how colours are weighed."""
-    video, spotter = shared / "footage" / "videos" / "tv_liverpool_benfica_b.mp4", pitchspot.Spotter()
+    video = shared / "footage" / "videos" / "tv_liverpool_benfica_b.mp4"
+    spotter = pitchspot.Spotter(find_weights()[0])
     frames = VideoReader(video, fps=None, colour=True, end=4.5)
     streamed = sorted(spotter.stream(frames, frames.info.fps))
     found = spotter.spot(video, end=4.5, keep_replays=True)

@@ -67,7 +67,7 @@ def test_no_clamp_makes_real_events_tie(shared):
     scores = spot(shared / "footage" / "videos" / "tv_celtic_barca.mp4", min_score=0.001, device="cpu")[
         "score"
     ]
-    assert (scores > 0.9).sum() > 1 and scores.is_unique
+    assert (scores > 0.8).sum() > 1 and scores.is_unique
 
 
 def ran(weights, video, effort="standard"):

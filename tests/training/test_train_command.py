@@ -220,7 +220,7 @@ def test_wrong_usage_is_named(data, tmp_path, options, message):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"model": "b7"}, "unknown model 'b7'; choose from b0, b1, regnet-gsm"),
+        ({"model": "b7"}, "unknown model 'b7'; choose from b0, b1, student, regnet-gsm"),
         ({"steps": 2.5}, "--steps must be a whole number of 1 or more"),
         ({"budget": -1}, "not a duration"),
         ({"epochs": 3}, "--epochs does not apply"),

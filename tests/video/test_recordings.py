@@ -9,6 +9,7 @@ from videos import damage, encode, keyframes, number_of, numbered, numbered_vide
 
 from pitchspot.errors import UsageError, VideoError
 from pitchspot.formats import read_events
+from pitchspot.formats.shipped import shipped_file
 from pitchspot.video import Recording, VideoReader, find_recordings, find_videos, probe
 
 
@@ -256,9 +257,8 @@ def test_a_pass_at_the_join_of_two_upside_down_chapters_is_found_once_at_its_tim
         encode(tmp_path / "GH010007.MP4", pictures[:join]),
         encode(tmp_path / "GH020007.MP4", pictures[join:]),
     )
-    result = cli(
-        "predict", *files, "--join", "--rotate", 180, "--device", "cpu", "-o", tmp_path / "events.csv"
-    )
+    options = "--join", "--rotate", 180, "--device", "cpu", "--weights", shipped_file("b0")
+    result = cli("predict", *files, *options, "-o", tmp_path / "events.csv")
     assert result.returncode == 0, result.stderr
     events = read_events(tmp_path / "events.csv").table
     near = events[(events["time"] - kick_s).abs() < 0.8]
