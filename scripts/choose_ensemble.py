@@ -7,7 +7,6 @@ and their shares are averaged. A match is scored with the average of the searche
 """
 
 import argparse
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
@@ -84,12 +83,8 @@ def main() -> None:
     print(f"Labels: {dict(zip(evaluator.classes, evaluator.truth_counts.tolist(), strict=True))}")
     for other in (best, "plain average"):
         print(f"Left out, its lead over {other} is {lead_interval(evaluator, ours, rows[other])} (95%)")
-    members = [
-        replace(member, weight=member.weight * share)
-        for candidate, share in zip(candidates, shares.tolist(), strict=True)
-        for member in candidate.members
-    ]
-    Ensemble(tuple(member for member in members if member.weight)).save(args.output)
+    used = [(one, share) for one, share in zip(candidates, shares.tolist(), strict=True) if share]
+    Ensemble(tuple(member for one, share in used for member in one.members_at(share))).save(args.output)
 
 
 if __name__ == "__main__":

@@ -100,6 +100,6 @@ def test_the_shipped_student_is_that_of_the_shipped_b0():
     """It fails if B0 is trained further and the student is not taught again."""
     teacher, _, student = map(load_model, find_weights())
     task = DistillationTask(teacher, 2, 1, 2**30, None, None, None)
-    lessons = [task.answers(task.batch(step) | {"draft": task.batch(step)["true"]}) for step in range(3)]
+    lessons = [task.answers(batch | {"draft": batch["true"]}) for batch in map(task.batch, range(3))]
     with torch.no_grad():
         assert np.mean([imitation_loss(student, lesson)["features"] for lesson in lessons]) < 1.5

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -78,9 +77,9 @@ def build_ensemble(
         lead,
     )
     members = tuple(
-        replace(member, weight=round(member.weight * float(weights[step.candidate]), 12) or 1e-12)
+        member
         for step in steps
-        for member in candidates[step.candidate].members
+        for member in candidates[step.candidate].members_at(float(weights[step.candidate]))
     )
     return Ensemble(members, report.radii), report
 

@@ -32,6 +32,10 @@ class Candidate:
     def classes(self) -> tuple[str, ...]:
         return next(iter(self.scores.values())).classes
 
+    def members_at(self, share: float) -> list[EnsembleMember]:
+        """Its members, with weights that add up to `share`."""
+        return [replace(one, weight=round(one.weight * share, 12) or 1e-12) for one in self.members]
+
 
 def load_candidates(folders: Sequence[Path], labels: Labels) -> list[Candidate]:
     """Each folder's scores for the labelled videos. All must hold the same videos, and share a class."""

@@ -11,6 +11,7 @@ STEM_WIDTH = 32
 FEATURE_WIDTH = 192
 REACH_WIDTH = 64
 NORM_EPS = 1e-3
+BALL_PRIOR = -3  # added to the logit of `StackNet.ball`, since few cells hold a ball
 MOTION_GAIN = 3.0  # differences between a stack's frames count this many times their mean
 GREY_SCALE = 58.0  # grey levels to one unit of an ImageNet input
 

@@ -4,13 +4,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.families.stack import heads
-from pitchspot.families.stack.config import STACKS
+from pitchspot.families.stack.config import BALL_PRIOR, STACKS
 from pitchspot.families.stack.network import StackNet
 
 Maps = dict[str, Tensor]
 
 NEAR_BALL = 20  # cells round the ball count this many times more: they are few, and hold every event
-BALL_PRIOR = -3  # `StackNet.ball` learned its logit without this
 
 
 def maps_of(model: StackNet, opening: Tensor) -> Maps:

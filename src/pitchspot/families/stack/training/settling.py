@@ -41,7 +41,7 @@ def measure_norms(model: StackNet, batches: Iterable[Tensor]) -> None:
 
     hooks = [layer.register_forward_pre_hook(record) for layer in moments]
     for stacks in batches:
-        model.eval()(stacks)
+        model.eval()(stacks.to(model.classifier.weight.device))
     for hook, (layer, found) in zip(hooks, moments.items(), strict=True):
         hook.remove()
         (mean, square), (gain, bias) = torch.stack(found).mean(0), layer.folded_norm()

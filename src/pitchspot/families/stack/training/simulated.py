@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from pitchspot.errors import UsageError
-from pitchspot.families.stack.config import STACKS, StackConfig
+from pitchspot.families.stack.config import BALL_PRIOR, STACKS, StackConfig
 from pitchspot.families.stack.network import StackNet
 from pitchspot.families.stack.training.pool import Pool
 from pitchspot.families.stack.training.targets import RANGE, Targets, crop_targets, unrelated_targets
@@ -109,7 +109,7 @@ class SimulatedTask:
         terms = {
             "events": _cross_entropy(maps[:outputs], batch["events"]),
             "places": 0.4 * _regression(maps[-2:], places[1:], places[:1]),
-            "ball": 0.12 * _cross_entropy(ball[:, 0] - 3, batch["ball"]),
+            "ball": 0.12 * _cross_entropy(ball[:, 0] + BALL_PRIOR, batch["ball"]),
             "motion": 0.08 * _regression(ball[:, 1:], motion[:, 1:], motion[:, :1]),
         }
         if HOLDER in self.config.outputs and model.chest:

@@ -84,7 +84,4 @@ class SimulatorRecipe(StackRecipe):
 
 
 def _measure_norms(task: SimulatedTask, model: StackNet) -> None:
-    device = model.classifier.weight.device
-    measure_norms(
-        model, (mosaic(task.batch(step)["stacks"])[None].to(device) for step in range(NORM_BATCHES))
-    )
+    measure_norms(model, (mosaic(task.batch(step)["stacks"])[None] for step in range(NORM_BATCHES)))

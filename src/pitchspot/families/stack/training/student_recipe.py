@@ -65,5 +65,4 @@ class StudentRecipe(Recipe):
 
 
 def _measure_norms(task: DistillationTask, steps: range, model: StackNet) -> None:
-    device = model.classifier.weight.device
-    measure_norms(model, (task.batch(step)["draft"][None].to(device) for step in steps))
+    measure_norms(model, (task.batch(step)["draft"][None] for step in steps))
